@@ -1,0 +1,153 @@
+:- module(planlog_ops,
+          [ op_arity/2, op_route/2, op_effect_class/2, op_capability/2, op_summary/2, op_result/2,
+            plan_native/1, expert_owned/2, direct_tool/1,
+            op_table/2, expert_mapping_faults/2
+          ]).
+:- encoding(utf8).
+
+/** <module> The op table, and the routing that follows from it
+
+This is the only list of ops. Help, schemas, tools and the tables in the docs are derived from it.
+*/
+
+%   row(Op, Route, EffectClass, Capability)
+
+row(sync_remote/1, plan_native,       external_effect, tool(sync_remote)).
+row(run/1,         plan_native,       external_effect, tool(run)).
+row(index/1,       plan_native,       external_effect, tool(index)).
+row(delete/1,      plan_native,       external_effect, tool(delete)).
+row(edit/2,        expert(write),     external_effect, tool(edit)).
+row(create/2,      expert(write),     external_effect, tool(create)).
+row(read/1,        expert(retrieval), observation,     tool(read)).
+row(search/2,      expert(retrieval), observation,     tool(search)).
+row(locate/1,      expert(retrieval), observation,     tool(locate)).
+row(diff/2,        expert(retrieval), observation,     tool(diff)).
+row(validate/1,    expert(verify),    orchestration,   tool(validate)).
+row(delegate/2,    expert(agent),     orchestration,   tool(spawn_agent)).
+row(tool/3,        host_tool,         external_effect, tool('Name')).
+
+%!  op_summary(?Name:atom, ?Summary:string) is nondet.
+
+op_summary(sync_remote, "Fetch, fast-forward pull or push, never forced.").
+op_summary(run,         "Run one command in a sandbox, without a shell.").
+op_summary(index,       "Update the symbol index.").
+op_summary(delete,      "Delete a file, a link or a whole folder.").
+op_summary(edit,        "Change one place in a file and no other byte.").
+op_summary(create,      "Create a file that does not exist yet.").
+op_summary(read,        "Read a file or a place in it.").
+op_summary(search,      "Find the lines that match a regular expression.").
+op_summary(locate,      "Find where a symbol is defined or used.").
+op_summary(diff,        "Compare two places or two revisions.").
+op_summary(validate,    "Check the workspace against a frozen spec.").
+op_summary(delegate,    "Have a child plan written and run with fewer capabilities.").
+op_summary(tool,        "Call a tool that the host provides.").
+
+%!  op_result(?Name:atom, ?Fields) is nondet.
+%
+%   Fields is what a later step may take from the op's result: a list of names and of Name-Fields for a nested
+%   object, or `any` where the op cannot know.
+
+op_result(sync_remote, [op, remote, branch, before, after]).
+op_result(run,         [exit_code, stdout, stderr, truncated, confined]).
+op_result(index,       [files, symbols, parsed]).
+op_result(delete,      [path, files, bytes]).
+op_result(edit,        [path, before, after, diff]).
+op_result(create,      [path, before, after, diff]).
+op_result(read,        [path, text, truncated]).
+op_result(search,      [matches, truncated]).
+op_result(locate,      [name, kind, owner, arity, span-[file, start_byte, end_byte], line]).
+op_result(diff,        [unified, truncated]).
+op_result(validate,    [passed, requirements]).
+op_result(delegate,    [run]).
+op_result(tool,        any).
+
+%!  op_arity(?Name:atom, ?Arity:integer) is nondet.
+
+op_arity(Name, Arity) :-
+    row(Name/Arity, _, _, _).
+
+%!  op_route(?Op, ?Route) is nondet.
+%
+%   Route is `plan_native`, `expert(Expert)` or `host_tool`. Op is Name/Arity, here and below.
+
+op_route(Op, Route) :-
+    row(Op, Route, _, _).
+
+%!  op_effect_class(?Op, ?Class:atom) is nondet.
+
+op_effect_class(Op, Class) :-
+    row(Op, _, Class, _).
+
+%!  op_capability(?Op, ?Capability) is nondet.
+%
+%   For tool/3, 'Name' stands for the name of the host's tool.
+
+op_capability(Op, Capability) :-
+    row(Op, _, _, Capability).
+
+%!  plan_native(?Op) is nondet.
+%
+%   Op runs at the plan layer. It needs no model, so no expert may stand between it and the boundary.
+
+plan_native(Op) :-
+    op_route(Op, plan_native).
+
+%!  expert_owned(?Op, ?Expert:atom) is nondet.
+
+expert_owned(Op, Expert) :-
+    op_route(Op, expert(Expert)).
+
+%!  direct_tool(?Op) is nondet.
+%
+%   Op may be offered to a model as a tool of its own: an expert owns it, and it starts no further work.
+
+direct_tool(Op) :-
+    row(Op, expert(_), Class, _),
+    Class \== orchestration.
+
+%!  op_table(+Request, -Rows:list) is det.
+%
+%   The whole table, for Python.
+
+op_table(_, Rows) :-
+    findall(Row, table_row(Row), Rows).
+
+table_row([OpText, RouteText, Expert, ClassText, CapabilityText, Direct, Summary, FieldNames]) :-
+    row(Name/Arity, Route, Class, Capability),
+    format(string(OpText), '~w/~w', [Name, Arity]),
+    route_texts(Route, RouteText, Expert),
+    atom_string(Class, ClassText),
+    format(string(CapabilityText), '~w', [Capability]),
+    ( direct_tool(Name/Arity) -> Direct = true ; Direct = false ),
+    op_summary(Name, Summary),
+    op_result(Name, Fields),
+    field_names(Fields, FieldNames).
+
+route_texts(plan_native, "plan_native", null).
+route_texts(host_tool, "host_tool", null).
+route_texts(expert(Expert), "expert_owned", Text) :-
+    atom_string(Expert, Text).
+
+field_names(any, []).
+field_names([], []).
+field_names([Field|Fields], [Text|Texts]) :-
+    ( Field = Name-_ -> true ; Name = Field ),
+    atom_string(Name, Text),
+    field_names(Fields, Texts).
+
+%!  expert_mapping_faults(+Names:list(string), -Faults:list) is det.
+%
+%   One [Kind, Message, Hint] for each of the named ops that a host may not give to an expert.
+
+expert_mapping_faults(Names, Faults) :-
+    findall(["expert_mapping_excluded", Message, Hint],
+            ( op_route(Name/Arity, Route),
+              atom_string(Name, Text),
+              memberchk(Text, Names),
+              exclusion(Route, Reason, Hint),
+              format(string(Message), '~w/~w ~w and cannot be given to an expert.', [Name, Arity, Reason])
+            ),
+            Faults).
+
+exclusion(plan_native, "runs at the plan layer", "Leave it out of experts: a released plan performs it directly.").
+exclusion(host_tool, "calls a host's tool", "Name the tool in tools instead.").

@@ -1,0 +1,3 @@
+"""A plan interpreter for coding agents."""
+
+__version__ = "0.1.0"

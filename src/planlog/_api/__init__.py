@@ -1,0 +1,1 @@
+"""The public objects, and the wiring of the engine to its ports."""

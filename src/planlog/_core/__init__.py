@@ -1,0 +1,1 @@
+"""Frozen values, parsing, printing and ports. Nothing here does I/O."""

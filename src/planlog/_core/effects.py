@@ -1,0 +1,66 @@
+"""An effect on its way through the boundary: previewed, admitted, and observed."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+from planlog._core.fingerprints import fingerprint
+from planlog._core.problems import Problem
+
+Json = Mapping[str, Any]
+NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+ABSENT = "absent"
+"""The digest of a path where there is nothing."""
+
+
+class Preview(NamedTuple):
+    """What an adapter sees of an effect without performing it."""
+
+    payload: Json
+    """All that says what the effect does. It is fingerprinted, so it holds no time, id or absolute path of ours."""
+    evidence: Json = NOTHING
+    """What `perform` and `settle` need besides. It is stored with the attempt, so it holds no secret."""
+    pins: Mapping[str, str] = NOTHING
+    """Digests of what a review relies on, named `file:PATH`, `remote:NAME` or `commit:BRANCH`."""
+    unpinned: tuple[str, ...] = ()
+    """The pins that a review must leave out, because an earlier command or pull has yet to make the thing."""
+    note: str = ""
+    """A few words for the reviewer, such as `3 files, 12 kB`."""
+    diff: str = ""
+    result: Json | None = None
+    """The result, where it can be predicted."""
+    misfit: Problem | None = None
+    """Why the effect does not fit the workspace as it is."""
+    opaque: bool = False
+    """Whether it may change the workspace's files in ways that cannot be previewed."""
+
+
+class Effect(NamedTuple):
+    op: str
+    """The op whose adapter performs it."""
+    name: str
+    """What a release calls it: the op, or the name of a host's tool."""
+    target: str
+    payload: Json
+    evidence: Json = NOTHING
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint("effect", {"op": self.name, "target": self.target, "payload": dict(self.payload)})
+
+
+class Admitted(NamedTuple):
+    """An effect whose admission is on disk. Only the boundary builds one, and adapters perform nothing else."""
+
+    attempt: str
+    """An id that is safe as a file name."""
+    effect: Effect
+
+
+class Outcome(NamedTuple):
+    """What was observed of one attempt."""
+
+    status: Literal["observed", "failed", "indeterminate"]
+    result: Json | None = None
+    problem: Problem | None = None

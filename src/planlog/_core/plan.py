@@ -1,0 +1,77 @@
+"""The one frozen value that every spelling of a plan becomes."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from planlog._core.fingerprints import fingerprint
+from planlog._core.problems import Position
+
+Args = Mapping[str, Any]
+"""An op's arguments in their normal form, which is the JSON spelling with every default and alias gone."""
+
+
+class Step(NamedTuple):
+    id: str
+    op: str
+    """The bare name, such as `edit`."""
+    args: Args
+    bind: str
+    requires: tuple[int, ...] = ()
+    """The steps that it directly depends on, by index, ascending."""
+    sources: tuple[int, ...] = ()
+    """The steps whose results its expressions use, by index, ascending."""
+    inputs: tuple[str, ...] = ()
+    """The names in its expressions that no step binds, which the caller must supply."""
+    has_expressions: bool = False
+
+
+class Obligation(NamedTuple):
+    step: str
+    satisfies: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan:
+    """A valid plan. Two plans are equal when their fingerprints are."""
+
+    steps: tuple[Step, ...]
+    order: tuple[int, ...]
+    """The indices of the steps in the order that they run."""
+    is_chain: bool
+    """Whether every step depends on the one that runs before it."""
+    obligations: tuple[Obligation, ...] = ()
+    position_of: Callable[[int], Position | None] = lambda _index: None
+    """Where the step with this index was written."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint("plan", self._normal_form())
+
+    def to_json(self) -> dict[str, Any]:
+        """The JSON spelling, as a value that the caller may change."""
+        copy: dict[str, Any] = json.loads(json.dumps(self._normal_form()))
+        return copy
+
+    def _normal_form(self) -> dict[str, Any]:
+        steps = self.steps
+        return {
+            "steps": [{"id": step.id, "op": step.op, "args": step.args, "bind": step.bind} for step in steps],
+            "depends_on": [
+                {"step": step.id, "requires": [steps[index].id for index in step.requires]}
+                for step in steps
+                if step.requires
+            ],
+            "obligations": [obligation._asdict() for obligation in self.obligations],
+        }
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Plan) and self.fingerprint == other.fingerprint
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    def __repr__(self) -> str:
+        return f"<Plan of {len(self.steps)} steps, {self.fingerprint[:19]}>"

@@ -1,0 +1,91 @@
+"""What the engine needs from the workspace and the machine."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, Protocol
+
+from planlog._core.effects import Admitted, Effect, Json, Outcome, Preview
+from planlog._core.plan import Args
+
+Kind = Literal["file", "folder", "link", "special"]
+
+
+class Site(NamedTuple):
+    """Where a plan works. All are real, absolute paths."""
+
+    root: str
+    home: str
+    policy_files: tuple[str, ...] = ()
+
+
+class View(Protocol):
+    """The workspace as the plan's earlier steps would leave it. Paths are canonical and relative to `root`."""
+
+    root: str
+    certain: bool
+    """False past a step whose changes cannot be previewed."""
+
+    @property
+    def written(self) -> Mapping[str, bytes]:
+        """The files that earlier steps would create or edit."""
+
+    @property
+    def removed(self) -> frozenset[str]:
+        """The paths on disk that earlier steps would delete, with all under them."""
+
+    def resolve(self, path: str, *, follow: bool) -> str:
+        """The canonical form of any path: absolute if it is outside. `follow` resolves the last link too."""
+
+    def kind(self, path: str) -> Kind | None:
+        """What is at the path, without following a link there."""
+
+    def read(self, path: str) -> bytes:
+        """A regular file's bytes. Raises `PlanError` if it is missing, unreadable or too large to hold."""
+
+    def digest(self, path: str) -> str:
+        """The digest of a regular file of any size, or `ABSENT`."""
+
+    def write(self, path: str, data: bytes) -> None:
+        """Play a write. The disk is not touched."""
+
+    def remove(self, path: str) -> None:
+        """Play a deletion. The disk is not touched."""
+
+
+class Watch(Protocol):
+    """Whoever waits for a step."""
+
+    def output(self, stream: Literal["stdout", "stderr"], data: bytes) -> None:
+        """Take a piece of a command's output, unfiltered."""
+
+    def progress(self, done: int, total: int) -> None: ...
+
+    def cancelled(self) -> bool:
+        """Whether the step should stop now. Slow work asks several times a second."""
+
+
+class Adapter(Protocol):
+    """Performs one op. Arguments arrive ground, with their paths resolved."""
+
+    def ready(self, args: Args) -> None:
+        """Raise a `setup` error if this machine cannot perform the op. The arguments may still hold expressions."""
+
+    def look(self, args: Args, view: View) -> Preview:
+        """Preview the effect and play it over the view, changing nothing."""
+
+    def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
+        """Do it. Raising `PlanError` is the same as a failed outcome."""
+
+    def settle(self, attempt: str, effect: Effect) -> Outcome | None:
+        """What came of an attempt whose process died, if that is certain. It changes nothing."""
+
+    def alive(self, attempt: str) -> bool:
+        """Whether a process that the attempt started is still going."""
+
+
+class Observer(Protocol):
+    """Answers one observation op. Both methods raise `PlanError` for a misfit."""
+
+    def fit(self, args: Args, view: View) -> None:
+        """Find a misfit as cheaply as it can be found."""
+
+    def observe(self, args: Args, view: View) -> Json: ...

@@ -1,0 +1,73 @@
+"""What went wrong, where, and what to do about it."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
+
+
+class Position(NamedTuple):
+    """A stretch of one line in a user's file. Lines and columns count from 1."""
+
+    line: int
+    column: int
+    length: int = 1
+    excerpt: str = ""
+    """The line, or a window of it when it is long."""
+    excerpt_column: int = 1
+    """The column at which the excerpt starts."""
+    file: str | None = None
+    """Set when the file is not the plan."""
+
+
+class Problem(NamedTuple):
+    """One error or warning: a kind for programs, a sentence for people, and a hint at the cure."""
+
+    kind: str
+    message: str
+    hint: str = ""
+    step: str | None = None
+    position: Position | None = None
+
+    @property
+    def line(self) -> int | None:
+        return self.position.line if self.position else None
+
+    @property
+    def column(self) -> int | None:
+        return self.position.column if self.position else None
+
+    def to_json(self) -> dict[str, Any]:
+        shown = {
+            "kind": self.kind,
+            "message": self.message,
+            "hint": self.hint,
+            "step": self.step,
+            "line": self.line,
+            "column": self.column,
+        }
+        return {**shown, "file": self.position.file} if self.position and self.position.file else shown
+
+    @classmethod
+    def from_json(cls, value: dict[str, Any]) -> Self:
+        position = Position(value["line"], value["column"], file=value.get("file")) if value["line"] else None
+        return cls(value["kind"], value["message"], value["hint"], value["step"], position)
+
+
+class PlanError(Exception):
+    """A plan, a call or the machine cannot be used. `errors` holds every independent fault that was found."""
+
+    def __init__(self, errors: Iterable[Problem]) -> None:
+        self.errors = tuple(errors)
+        super().__init__(self.errors)
+
+    def __str__(self) -> str:
+        return "\n".join(_one_line(problem) for problem in self.errors)
+
+
+def refusal(kind: str, message: str, hint: str = "", position: Position | None = None) -> PlanError:
+    return PlanError([Problem(kind, message, hint, position=position)])
+
+
+def _one_line(problem: Problem) -> str:
+    place = f"line {problem.line}, column {problem.column}: " if problem.position else ""
+    hint = f" ({problem.hint})" if problem.hint else ""
+    return f"{place}{problem.kind}: {problem.message}{hint}"

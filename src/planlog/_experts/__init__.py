@@ -1,0 +1,1 @@
+"""Experts propose and observe. They never write."""

@@ -1,0 +1,1 @@
+"""The Prolog knowledge base, and the questions that Python asks it."""

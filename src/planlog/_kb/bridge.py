@@ -1,0 +1,118 @@
+"""The one thread that talks to Prolog. Any other thread may ask it a question."""
+
+import json
+import os
+import threading
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import Any, NamedTuple
+
+from planlog._core.problems import refusal
+from planlog._kb import wire
+from planlog._kb.installation import find_installation
+from planlog._kb.libswipl import Library
+from planlog._resources import resource_path
+
+_STACK_BYTES = 64 << 20
+
+
+def ask(topic: str, question: str, request: Any, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+    """The answer of the predicate `question/2` in `prolog/planlog/TOPIC.pl`. Both names are ours, never a user's."""
+    return ask_term(topic, question, wire.encode(request), object_hook)
+
+
+def ask_term(topic: str, question: str, term: str, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+    """The same, for a request that is already written as one ground term."""
+    try:
+        request = term.encode()
+    except UnicodeEncodeError as error:
+        message = f"The text {term[max(0, error.start - 20) : error.end + 20]!a} is not valid Unicode."
+        raise refusal("unsupported", message, "Use names and text that can be written as UTF-8.") from error
+    reply = _prolog.submit(topic, question, request).get()
+    if isinstance(reply, Exception):
+        raise reply
+    state, answer = json.loads(wire.as_json(reply.decode()), object_hook=object_hook)
+    if state == "exhausted":
+        raise refusal("limit_exceeded", "The knowledge base ran out of memory.", "Split the plan into smaller ones.")
+    if state != "ok":
+        raise refusal("setup", f"The knowledge base could not answer {question}: {answer}", "Run `planlog doctor`.")
+    return answer
+
+
+def warm(*topics: str) -> None:
+    """Start loading topics in the background. A fault shows when a question is asked."""
+    for topic in topics:
+        _prolog.submit(topic, "", b"[]")
+
+
+class _Job(NamedTuple):
+    topic: str
+    question: str
+    request: bytes
+    reply: SimpleQueue[bytes | Exception]
+
+
+class _PrologThread:
+    """Starts with the first question: a thread that imports while planlog is being imported would deadlock."""
+
+    def __init__(self) -> None:
+        self._library: Library | None = None
+        self._reset()
+        os.register_at_fork(before=self._pause, after_in_parent=self._go_on, after_in_child=self._reset)
+
+    def _reset(self) -> None:
+        self._jobs: SimpleQueue[_Job] = SimpleQueue()
+        self._starting, self._working = threading.Lock(), threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._attached = False
+
+    def _pause(self) -> None:
+        # A child that is forked in the middle of a call would inherit Prolog's locks, held.
+        self._working.acquire()
+
+    def _go_on(self) -> None:
+        self._working.release()
+
+    def submit(self, topic: str, question: str, request: bytes) -> SimpleQueue[bytes | Exception]:
+        if self._thread is None:
+            self._start()
+        job = _Job(topic, question, request, SimpleQueue())
+        self._jobs.put(job)
+        return job.reply
+
+    def _start(self) -> None:
+        with self._starting:
+            if self._thread is None:
+                # Prolog reads and writes nested terms on the C stack, and some platforms give threads very little.
+                usual = threading.stack_size(_STACK_BYTES)
+                thread = threading.Thread(target=self._serve, name="planlog-prolog", daemon=True)
+                try:
+                    thread.start()
+                finally:
+                    threading.stack_size(usual)
+                self._thread = thread
+
+    def _serve(self) -> None:
+        while True:
+            job = self._jobs.get()
+            try:
+                with self._working:
+                    names = (f"'{name}'".encode() for name in (job.topic, job.question))
+                    reply = self._ready().call("planlog_wire", "answer", *names, job.request, answers=True)
+            except Exception as error:
+                job.reply.put(error)
+            else:
+                job.reply.put(reply)
+
+    def _ready(self) -> Library:
+        if self._library is None:
+            self._library = Library(find_installation())
+        if not self._attached:
+            self._library.attach()
+            source = wire.encode(resource_path("prolog", "planlog", "wire.pl")).encode()
+            self._library.call("system", "load_files", source, b"[if(not_loaded), imports([])]")
+            self._attached = True
+        return self._library
+
+
+_prolog = _PrologThread()

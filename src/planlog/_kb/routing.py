@@ -1,0 +1,42 @@
+"""The op table, asked for once."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from planlog._core.problems import PlanError, Problem, refusal
+from planlog._core.routes import Route
+from planlog._kb.bridge import ask
+
+_BY_NAME: dict[str, Route] = {}
+
+
+@cache
+def routes() -> tuple[Route, ...]:
+    """Every op, in the table's order."""
+    return tuple(Route._make([*row, tuple(fields)]) for *row, fields in ask("ops", "op_table", []))
+
+
+def route(op: str) -> Route:
+    """The routing of an op, named as `edit/2` or `edit`."""
+    try:
+        return _BY_NAME[op]
+    except KeyError:
+        _BY_NAME.update({name: row for row in routes() for name in (row.op, row.name)})
+    if op not in _BY_NAME:
+        raise _unknown_op(str(op))
+    return _BY_NAME[op]
+
+
+def check_expert_mapping(ops: Iterable[str]) -> None:
+    """Refuse to give an op to an expert unless an expert owns it."""
+    names = [route(op).name for op in ops]
+    if names and (faults := ask("ops", "expert_mapping_faults", names)):
+        raise PlanError(Problem(*fault) for fault in faults)
+
+
+def _unknown_op(op: str) -> PlanError:
+    from difflib import get_close_matches
+
+    near = get_close_matches(op.partition("/")[0], [row.name for row in routes()], n=1)
+    hint = f"Did you mean {route(near[0]).op}?" if near else f"The ops are {', '.join(row.op for row in routes())}."
+    return refusal("unknown_op", f"There is no op {op}.", hint)

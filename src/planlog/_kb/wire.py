@@ -1,0 +1,31 @@
+"""The wire format: the part of Prolog's term syntax that is also JSON.
+
+Both sides then read and write it at the speed of C, and neither needs a reader of ours. Text is always a string.
+"""
+
+import json
+import re
+from typing import Any
+
+# The space after the colon keeps `:-1` from being read as the operator `:-`.
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ": "))
+_ESCAPE = re.compile(r"\\(?:x([0-9A-Fa-f]+)\\|([0-7]+)\\|U([0-9A-Fa-f]{8})|([aves])|.)")
+_LETTERS = {"a": 7, "v": 11, "e": 27, "s": 32}
+
+
+def encode(value: Any) -> str:
+    """One ground term. An object becomes `{"key": Value, ...}`; null, true and false become atoms."""
+    return _ENCODER.encode(value)
+
+
+def as_json(written: str) -> str:
+    """JSON text from a term that Prolog wrote. Only some escapes differ."""
+    return _ESCAPE.sub(_json_escape, written) if "\\" in written else written
+
+
+def _json_escape(found: re.Match[str]) -> str:
+    hexadecimal, octal, wide, letter = found.groups()
+    if not found.lastindex:
+        return found[0]
+    code = _LETTERS[letter] if letter else int(octal, 8) if octal else int(hexadecimal or wide, 16)
+    return json.dumps(chr(code))[1:-1]
