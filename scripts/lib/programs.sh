@@ -1,0 +1,26 @@
+# The programs that do not come from PyPI. Sourced by scripts/setup, which defines `need` and `want`.
+# shellcheck shell=bash disable=SC2154
+
+has_python() { venv_works || find_python; }
+
+# Some distributions split off the libraries, plunit among them.
+has_swipl() {
+    "$swipl" -f none --no-packs -t halt \
+        -g 'current_prolog_flag(version, V), V >= 90004, exists_source(library(plunit))'
+}
+
+# need|want  NAME  PROBE  APT  HOMEBREW  CONDA-FORGE      ("-" where there is no package)
+programs_to_run() {
+    need git 'git --version' git git git
+    need 'Python 3.11+ with venv' has_python \
+        'python3-venv (>= 3.11) | python3.12-venv | python3.11-venv' python 'python>=3.11,<3.14'
+    need 'SWI-Prolog 9.0.4+' has_swipl 'swi-prolog-nox (>= 9.0.4)' swi-prolog 'swi-prolog>=9.0.4'
+    if [ "$(uname -s)" = Linux ]; then
+        want bubblewrap 'bwrap --version' bubblewrap bubblewrap bubblewrap
+    fi
+}
+
+# Rows added here are never installed for the demo.
+programs_to_test() {
+    programs_to_run
+}
