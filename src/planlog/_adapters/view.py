@@ -106,6 +106,9 @@ class Overlay:
         """Whether what the disk has at this path would be deleted by now."""
         return bool(self._removed) and any(above in self._removed for above in _upwards(path))
 
+    def played_folder(self, path: str) -> bool:
+        return path in self._children
+
     def played_under(self, folder: str) -> list[str]:
         """The files that earlier steps would write under a folder, and the folders that lead to them."""
         found = list(self._children.get(folder, ()))

@@ -32,6 +32,8 @@ class Preview(NamedTuple):
     """The result, where it can be predicted."""
     misfit: Problem | None = None
     """Why the effect does not fit the workspace as it is."""
+    reaches: tuple[str, ...] = ()
+    """Paths that it would change besides its target, where the rules on paths must hear of them."""
     opaque: bool = False
     """Whether it may change the workspace's files in ways that cannot be previewed."""
 

@@ -1,0 +1,1 @@
+"""Edit, create and delete, each atomic and each with what it takes to undo it."""

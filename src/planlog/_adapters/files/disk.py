@@ -1,0 +1,158 @@
+"""Durable changes to one name in one folder, reached without following a link."""
+
+import errno
+import os
+import posixpath
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from planlog._adapters.view import open_plainly
+from planlog._core.problems import PlanError, refusal
+
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+_NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS)
+
+
+class Entry(NamedTuple):
+    """A name in an open folder. Whatever becomes of the path that led there, it stays that folder."""
+
+    folder: int
+    name: str
+
+    def beside(self, name: str) -> "Entry":
+        return Entry(self.folder, name)
+
+    def status(self) -> os.stat_result | None:
+        try:
+            return os.stat(self.name, dir_fd=self.folder, follow_symlinks=False)
+        except FileNotFoundError:
+            return None
+
+    def open(self, flags: int, mode: int = 0o666) -> int:
+        return os.open(self.name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, mode, dir_fd=self.folder)
+
+    def read(self) -> bytes:
+        with open(self.open(os.O_RDONLY), "rb") as file:
+            return file.read()
+
+    def move_to(self, other: "Entry") -> None:
+        os.rename(self.name, other.name, src_dir_fd=self.folder, dst_dir_fd=other.folder)
+
+    def unlink(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self.name, dir_fd=self.folder)
+
+
+@contextmanager
+def entry_at(root: str, path: str, *, make_parents: bool = False) -> Iterator[Entry]:
+    """A canonical path has no links among its parents, so meeting one means that it has moved."""
+    *parents, name = path.split("/")
+    folder = os.open(root, _FOLDER)
+    try:
+        for parent in parents:
+            if make_parents:
+                with suppress(FileExistsError):
+                    os.mkdir(parent, dir_fd=folder)
+                    os.fsync(folder)
+            folder, outer = os.open(parent, _FOLDER, dir_fd=folder), folder
+            os.close(outer)
+        yield Entry(folder, name)
+    finally:
+        os.close(folder)
+
+
+def scratch_name(attempt: str) -> str:
+    """The name under which an attempt prepares its change. Recovery finds it by this after a crash."""
+    return f".planlog-{attempt}"
+
+
+def put_new(entry: Entry, data: bytes, attempt: str) -> None:
+    """Make a file appear whole. Raises FileExistsError rather than overwrite."""
+    with _prepared(entry.beside(scratch_name(attempt)), data) as scratch:
+        try:
+            os.link(scratch.name, entry.name, src_dir_fd=entry.folder, dst_dir_fd=entry.folder)
+        except OSError as error:
+            if error.errno not in _NO_HARD_LINKS:
+                raise
+            move_without_overwriting(scratch, entry)
+
+
+def put_over(entry: Entry, data: bytes, attempt: str) -> None:
+    """Replace a file's content at one stroke, keeping its mode, owner and extended attributes."""
+    with _prepared(entry.beside(scratch_name(attempt)), data, like=entry) as scratch:
+        scratch.move_to(entry)
+
+
+def move_without_overwriting(source: Entry, destination: Entry) -> None:
+    if destination.status():
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+    source.move_to(destination)
+
+
+def remove_empty_folders(root: str, folders: Sequence[str]) -> None:
+    """Remove the folders that a `create` made, innermost first, as far as nothing else has come to be in them."""
+    for folder in reversed(folders):
+        with suppress(OSError), entry_at(root, folder) as entry:
+            os.rmdir(entry.name, dir_fd=entry.folder)
+            os.fsync(entry.folder)
+
+
+def sync_path(path: str) -> None:
+    descriptor = open_plainly(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def unchanged(path: str, error: OSError) -> PlanError:
+    """The error for a change that the system refused before any of it took effect."""
+    if isinstance(error, FileExistsError):
+        return refusal("already_exists", f"{path} has come to exist, and was left as it is.", "Edit it instead.")
+    if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+        return refusal("not_found", f"{path} has moved or gone, so nothing was touched.", "Check the plan again.")
+    hint = f"Check the free space, and the permissions of {posixpath.dirname(path) or 'the workspace'} and the home."
+    return refusal("unsupported", f"{path} was left as it was: {error.strerror or error}.", hint)
+
+
+@contextmanager
+def _prepared(scratch: Entry, data: bytes, like: Entry | None = None) -> Iterator[Entry]:
+    descriptor = scratch.open(os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if like else 0o666)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(data)
+            file.flush()
+            if like:
+                _copy_metadata(like, descriptor)
+            os.fsync(descriptor)
+        yield scratch
+    finally:
+        scratch.unlink()
+    os.fsync(scratch.folder)
+
+
+def _copy_metadata(original: Entry, copy: int) -> None:
+    source = original.open(os.O_RDONLY)
+    try:
+        old, new = os.fstat(source), os.fstat(copy)
+        if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+            os.fchown(copy, old.st_uid, old.st_gid)
+        for name in _attribute_names(source):
+            # The system labels a new file itself, and lets few users set these.
+            with suppress(*([OSError] if name.startswith("security.") else [])):
+                os.setxattr(copy, name, os.getxattr(source, name))
+        # Last, because a change of owner clears the set-id bits.
+        os.fchmod(copy, stat.S_IMODE(old.st_mode))
+    finally:
+        os.close(source)
+
+
+def _attribute_names(descriptor: int) -> list[str]:
+    try:
+        return os.listxattr(descriptor) if hasattr(os, "listxattr") else []
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            raise
+        return []

@@ -1,0 +1,24 @@
+"""The `read` observation."""
+
+from planlog._core.effects import Json
+from planlog._core.places import excerpt, place_path
+from planlog._core.plan import Args
+from planlog._core.ports import View
+from planlog._core.text import is_utf8
+
+MAX_READ_BYTES = 1 << 20
+
+
+class ReadObserver:
+    def fit(self, args: Args, view: View) -> None:
+        excerpt(args["source"], view.read(place_path(args["source"])))
+
+    def observe(self, args: Args, view: View) -> Json:
+        path = place_path(args["source"])
+        data = excerpt(args["source"], view.read(path))
+        return {
+            "path": path,
+            "text": data[:MAX_READ_BYTES].decode(errors="replace"),
+            "truncated": len(data) > MAX_READ_BYTES,
+            "lossy": not is_utf8(data),
+        }
