@@ -1,0 +1,104 @@
+"""git's ignore rules.
+
+pathspec's patterns also match all that lies under a name, which gives wrong answers once a nested file takes a
+folder back. A walk needs to ask about one entry alone, and in linear time, so the globs are turned into RE2 here.
+"""
+
+import codecs
+import os
+import re
+from contextlib import suppress
+
+_TOKEN = re.compile(rb"\\.|\*+|\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]\\])*+\]|.", re.DOTALL)
+_MEMBER = re.compile(rb"(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?", re.DOTALL)
+_MAX_RULE_BYTES = 4096
+_RULES_PER_SET = 500
+
+
+class IgnoreFile:
+    """The rules of one file. `folder` is where they apply: empty for the workspace, else ending in a slash."""
+
+    def __init__(self, folder: str, text: bytes) -> None:
+        self._skip = len(folder)
+        lines = text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").split(b"\n")
+        rules = [rule for rule in map(_rule, lines) if rule]
+        self._sets = [_RuleSet(rules[at : at + _RULES_PER_SET]) for at in range(0, len(rules), _RULES_PER_SET)]
+
+    def verdict(self, path: str) -> bool | None:
+        """Whether the last rule that matches ignores the path. A folder's path ends in a slash."""
+        name = os.fsencode(path[self._skip :])
+        for rules in reversed(self._sets):
+            if matched := rules.patterns.Match(name):
+                return rules.ignores[int(max(matched))]
+        return None
+
+
+class _RuleSet:
+    def __init__(self, rules: list[tuple[bytes, bool]]) -> None:
+        import re2
+
+        options = re2.Options()
+        options.encoding, options.dot_nl, options.log_errors = re2.Options.Encoding.LATIN1, True, False
+        options.max_mem = 64 << 20
+        self.patterns = re2.Set.FullMatchSet(options)
+        self.ignores: list[bool] = []
+        for pattern, ignores in rules:
+            # In git too, a malformed rule matches nothing.
+            with suppress(re2.error):
+                self.patterns.Add(pattern)
+                self.ignores.append(ignores)
+        self.patterns.Compile()
+
+
+def _rule(line: bytes) -> tuple[bytes, bool] | None:
+    if line.startswith(b"#") or len(line) > _MAX_RULE_BYTES:
+        return None
+    tokens = _TOKEN.findall(line.removeprefix(b"!"))
+    while tokens[-1:] == [b" "]:
+        tokens.pop()
+    folders_only = tokens[-1:] == [b"/"]
+    if folders_only:
+        tokens.pop()
+    if not tokens or b"[" in tokens or b"\\" in tokens:
+        return None
+    start = b"" if b"/" in tokens else b"(?:.*/)?"
+    glob = _glob(tokens[1:] if tokens[0] == b"/" else tokens)
+    return start + glob + (b"/" if folders_only else b"/?"), not line.startswith(b"!")
+
+
+def _glob(tokens: list[bytes]) -> bytes:
+    names: list[list[bytes]] = [[]]
+    for token in tokens:
+        if token == b"/":
+            names.append([])
+        else:
+            names[-1].append(token)
+    *folders, last = names
+    leading = b"".join(b"(?:.*/)?" if _any_depth(name) else _name(name) + b"/" for name in folders)
+    return leading + (b".*[^/]" if _any_depth(last) else _name(last))
+
+
+def _any_depth(name: list[bytes]) -> bool:
+    return len(name) == 1 and name[0].startswith(b"**")
+
+
+def _name(tokens: list[bytes]) -> bytes:
+    # A lone star must not match the nothing that follows a folder's slash.
+    return b"[^/]+" if tokens == [b"*"] else b"".join(map(_piece, tokens))
+
+
+def _piece(token: bytes) -> bytes:
+    if token.startswith(b"*"):
+        return b"[^/]*"
+    if token == b"?":
+        return b"[^/]"
+    if token.startswith((b"[!", b"[^")):
+        return b"[^/" + _MEMBER.sub(_member, token[2:-1]) + b"]"
+    if token.startswith(b"["):
+        return b"[" + _MEMBER.sub(_member, token[1:-1]) + b"]"
+    return b"\\x%02x" % token[-1]
+
+
+def _member(found: re.Match[bytes]) -> bytes:
+    named, low, high = found.groups()
+    return named or b"\\x%02x-\\x%02x" % (low[0], max(low, high or low)[0])

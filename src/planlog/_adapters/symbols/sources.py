@@ -1,0 +1,78 @@
+"""The workspace's source files as a view shows them, with the index as a cache."""
+
+import re
+from collections.abc import Iterator
+
+from planlog._adapters.symbols import languages
+from planlog._adapters.symbols.store import Store
+from planlog._adapters.symbols.symbol import ReadProlog, Symbol
+from planlog._adapters.walk import Walk, as_unicode
+from planlog._core.fingerprints import digest
+from planlog._core.ports import Site, View
+
+_PARSED_FOR_A_HINT_BYTES = 500_000
+
+
+class Sources:
+    """Stored symbols are used only for the very bytes that they were made from, so they cannot be stale."""
+
+    def __init__(self, site: Site, view: View, read_prolog: ReadProlog) -> None:
+        self._walk = Walk(site, view)
+        self._read_prolog = read_prolog
+        self._store = Store.for_reading(site)
+
+    def close(self) -> None:
+        if self._store:
+            self._store.close()
+
+    def named(self, name: str, *, references: bool) -> Iterator[tuple[str, bytes, list[Symbol]]]:
+        """Each file that holds the name: its path, its bytes, and the symbols of that name."""
+        word = _word(name)
+        for path, data in self._parsable():
+            # A Prolog name can be spelled in Latin-1, or with escapes.
+            if word.search(data) or (not name.isidentifier() or not name.isascii()):
+                stored = None if references else self._stored(path, data)
+                if stored is None:
+                    stored = languages.symbols_in(path, data, self._read_prolog, name if references else None)
+                yield path, data, [symbol for symbol in stored if symbol.name == name]
+
+    def unparsed_mention(self, name: str) -> str | None:
+        """Words about the first source file that holds the name and cannot be parsed."""
+        word = _word(name)
+        for path in filter(languages.is_source, self._walk.files(".")):
+            obstacle = languages.obstacle(path, self._walk.start(path, languages.MAX_SOURCE_BYTES + 1) or b"")
+            if obstacle and any(word.search(piece) for piece in self._walk.pieces(path, 64 << 20)):
+                return f"{as_unicode(path)}, which {obstacle}"
+        return None
+
+    def names_like(self, name: str) -> set[str]:
+        """Defined names to choose a near one from. It parses only so much, and more of files that look promising."""
+        halves = (name[: len(name) // 2 + 1].encode(), name[len(name) // 2 :].encode())
+        names: set[str] = set()
+        spent = 0
+        for path, data in self._parsable():
+            allowed = _PARSED_FOR_A_HINT_BYTES * (3 if any(half in data for half in halves) else 1)
+            if spent + len(data) <= allowed:
+                symbols = self._stored(path, data)
+                if symbols is None:
+                    spent += len(data)
+                    symbols = languages.symbols_in(path, data, self._read_prolog)
+                names.update(symbol.name for symbol in symbols)
+        return names
+
+    def _parsable(self) -> Iterator[tuple[str, bytes]]:
+        for path in filter(languages.may_parse, self._walk.files(".")):
+            data = self._walk.start(path, languages.MAX_SOURCE_BYTES + 1)
+            if data and not languages.obstacle(path, data):
+                yield path, data
+
+    def _stored(self, path: str, data: bytes) -> list[Symbol] | None:
+        entry = self._store.get(path) if self._store else None
+        return entry.symbols() if entry and entry.digest == digest(data) else None
+
+
+def _word(name: str) -> re.Pattern[bytes]:
+    """The name as a whole word. The name comes first, because `re` skips quickly to a literal start."""
+    literal = re.escape(name.encode())
+    before = rb"(?<!\w" + literal + rb")" if name[:1].isalnum() or name[:1] == "_" else b""
+    return re.compile(literal + before + (rb"(?!\w)" if name[-1:].isalnum() or name[-1:] == "_" else b""))
