@@ -1,0 +1,16 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_homes(tmp_path_factory, monkeypatch):
+    """No test sees the user's ledger, git settings or model key."""
+    base = tmp_path_factory.mktemp("homes")
+    (base / "user").mkdir()
+    monkeypatch.setenv("HOME", str(base / "user"))
+    monkeypatch.setenv("PLANLOG_HOME", str(base / "state"))
+    for name in ("XDG_CONFIG_HOME", "PLANLOG_LEDGER", "PLANLOG_UNCONFINED", "PLANLOG_MODEL_KEY", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
