@@ -1,0 +1,103 @@
+"""The ways, besides hooks, in which a file that a plan can write would make git run code outside the sandbox."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from planlog._adapters.git import urls
+from planlog._adapters.git.config import Config
+from planlog._adapters.git.folders import git_folders, within
+from planlog._adapters.git.program import Git
+from planlog._adapters.git.repository import Repository
+from planlog._core.problems import refusal
+
+_COMMAND_KEYS = re.compile(
+    r"core\.(?:sshcommand|gitproxy|alternaterefscommand)|credential\.(?:.*\.)?helper"
+    r"|remote\..*\.(?:uploadpack|receivepack)|gpg\.(?:.*\.)?(?:program|defaultkeycommand)|hook\..*\.command"
+)
+_COMMAND_VARIABLES = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_PROXY_COMMAND")
+_FILTER_COMMANDS = ("clean", "smudge", "process")
+_LFS_COMMAND = re.compile(r"git-lfs (?:clean|smudge|filter-process)(?: --skip)?(?: -- %f| %f)?")
+
+HOOKS_HINT = "If you trust that code, allow it with the option hooks, as in sync_remote(op({op}, [hooks]))."
+
+
+def require_none(repository: Repository, remote_urls: Sequence[str], op: str) -> None:
+    if reason := next(_exposures(repository, remote_urls), None):
+        message = f"{urls.printable(reason)}, so a plan could make git run code outside the sandbox."
+        raise refusal("unsupported", message, HOOKS_HINT.format(op=op))
+
+
+def filters(config: Config) -> list[str]:
+    return config.names("filter", "|".join(_FILTER_COMMANDS))
+
+
+def untrusted_filters(config: Config) -> list[str]:
+    """Every content filter but Git LFS as it installs itself, whose commands name nothing in the workspace."""
+
+    def is_lfs(name: str) -> bool:
+        commands = (config.last(f"filter.{name}.{command}") for command in _FILTER_COMMANDS)
+        return all(_LFS_COMMAND.fullmatch(command) for command in commands if command)
+
+    return [name for name in filters(config) if not is_lfs(name)]
+
+
+def without_filters(git: Git, names: Sequence[str]) -> Git:
+    off = {**dict.fromkeys(_FILTER_COMMANDS, ""), "required": "false"}
+    return git.configured({f"filter.{name}.{key}": value for name in names for key, value in off.items()})
+
+
+def needed_filter(git: Git, names: Sequence[str], old: str | None, new: str) -> tuple[str, str] | None:
+    """A path that moving from one commit to another would write through one of these filters, and the filter."""
+    if not names:
+        return None
+    listing = ("diff-tree", "--diff-filter=d", old) if old else ("ls-tree",)
+    with tempfile.TemporaryDirectory() as folder, open(os.path.join(folder, "paths"), "w+b", buffering=0) as paths:
+        paths.write(os.fsencode(git.ask(listing[0], "-r", "-z", "--name-only", *listing[1:], new)))
+        paths.seek(0)
+        # The attributes that count are the new commit's, which git reads only from an index.
+        scratch = replace(git, variables={"GIT_INDEX_FILE": os.path.join(folder, "index")})
+        scratch.configured({"core.splitIndex": "false"}).ask("read-tree", new)
+        fields = replace(scratch, stdin=paths.fileno()).ask("check-attr", "--cached", "--stdin", "-z", "filter")
+    rows = fields.split("\0")
+    return next(((path, name) for path, name in zip(rows[::3], rows[2::3], strict=False) if name in names), None)
+
+
+def _exposures(repository: Repository, remote_urls: Sequence[str]) -> Iterator[str]:
+    root, settings = repository.root, repository.config.settings
+    for file in dict.fromkeys(setting.file for setting in settings):
+        if file and _writable(root, file):
+            yield f"git reads settings from {_relative(root, file)} in the workspace"
+    commands = [(setting.key, setting.value) for setting in settings if _COMMAND_KEYS.fullmatch(setting.key)]
+    for key, command in [*commands, *((name, os.environ.get(name, "")) for name in _COMMAND_VARIABLES)]:
+        if file := _named_file(root, command):
+            section, name = key.partition(".")[0], key.rpartition(".")[2]  # Between them there may be a URL.
+            yield f"git's {key if section == name else f'{section}.{name}'} uses {file} in the workspace"
+    for path in filter(None, map(urls.local_path, remote_urls)):
+        if within(root, os.path.realpath(os.path.join(root, path))) or _writable(root, path):
+            yield "The remote repository, with its hooks and settings, is inside the workspace"
+
+
+def _named_file(root: str, command: str) -> str | None:
+    words = re.findall(r"[^\s\"'`;|&()<>=!]+", command)
+    if words and "/" not in words[0]:
+        del words[0]  # The shell looks this one up in PATH.
+    for word in [command, *words] if "/" in command else words:
+        path = os.path.expanduser(os.path.expandvars(word))
+        if os.path.isfile(os.path.join(root, path)) and _writable(root, path):
+            return _relative(root, path)
+    return None
+
+
+def _writable(root: str, path: str) -> bool:
+    """Whether a plan could change the file, or a link on the way to it."""
+    absolute = os.path.join(root, path)
+    forms = (os.path.normpath(absolute), os.path.realpath(absolute))
+    protected = (os.path.join(root, ".git"), *git_folders(root))
+    return any(within(root, form) and not any(within(folder, form) for folder in protected) for form in forms)
+
+
+def _relative(root: str, path: str) -> str:
+    return os.path.relpath(os.path.join(root, path), root)

@@ -1,0 +1,78 @@
+"""Push one commit to one branch, and find out afterwards whether it arrived."""
+
+import re
+from dataclasses import replace
+
+from planlog._adapters.git.child import Bounds, Ended
+from planlog._adapters.git.connection import Connection
+from planlog._adapters.git.repository import HEADS
+from planlog._adapters.git.trace import Trace
+from planlog._core.effects import Outcome
+
+_PUSH = ("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
+_REHEARSAL = ("--dry-run", "--no-verify")
+_VERDICT = re.compile(r"^([ *=!])\t[0-9a-f]+:refs/heads/\S+\t(.*)$", re.MULTILINE)
+_PACK_STARTED = re.compile(r"Writing objects|Total \d+ \(delta")
+_TURNED_AWAY = re.compile(r"HTTP 4\d\d")
+_CHECK_SECONDS = 5.0
+
+
+def push(connection: Connection, trace: Trace) -> Outcome:
+    commit = connection.evidence["commit"]
+    connection.git = connection.git.configured(_settings(connection))
+    # A rehearsal that fails has certainly sent nothing, which cannot be said of a push that is cut short.
+    trace.note_before(_before(connection.contact(*_words(connection, *_REHEARSAL)), commit))
+    verify = "--verify" if connection.git.hooks else "--no-verify"
+    ended = connection.transfer(*_words(connection, verify, "--progress"))
+    if ended.ok:
+        return connection.observed(_before(ended, commit), commit)
+    problem = connection.explain(ended)
+    if _certainly_refused(ended):
+        if any(flag in " *" for flag, _ in _verdicts(ended)):
+            problem = problem._replace(message=f"{problem.message} Another of the remote's URLs took the commit.")
+        return Outcome("failed", problem=problem)
+    if ended.stop is None and (settled := settle(connection, trace)):
+        return settled
+    message = f"{problem.message} The commit may still reach {connection.remote}."
+    hint = f"See whether {connection.branch} on {connection.remote} has {commit[:12]}, then resolve the step."
+    return Outcome("indeterminate", problem=problem._replace(message=message, hint=hint))
+
+
+def settle(connection: Connection, trace: Trace) -> Outcome | None:
+    """Success, if the branch is at the commit at every push URL.
+
+    Anything else proves nothing: the remote may yet be working on the push, or have taken it and moved on.
+    """
+    # Not ls-remote, which asks the fetch URL.
+    git = replace(connection.git, hooks=False).configured(_settings(connection))
+    ended = git.run(*_words(connection, *_REHEARSAL), bounds=Bounds(_CHECK_SECONDS))
+    arrived = ended.ok and {flag for flag, _ in _verdicts(ended)} == {"="}
+    return connection.observed(trace.before(), connection.evidence["commit"]) if arrived else None
+
+
+def _settings(connection: Connection) -> dict[str, str]:
+    return {f"remote.{connection.remote}.mirror": "false", "core.abbrev": "no", "push.negotiate": "false"}
+
+
+def _words(connection: Connection, *options: str) -> tuple[str, ...]:
+    return (*_PUSH, *options, "--", connection.remote, f"{connection.evidence['commit']}:{HEADS}{connection.branch}")
+
+
+def _verdicts(ended: Ended) -> list[tuple[str, str]]:
+    """git's flag and summary for the branch, once for each URL that answered."""
+    return _VERDICT.findall(ended.output.decode(errors="replace"))
+
+
+def _before(ended: Ended, commit: str) -> str | None:
+    flag, summary = next(iter(_verdicts(ended)), ("*", ""))
+    return {"=": commit, " ": summary.partition("..")[0]}.get(flag)
+
+
+def _certainly_refused(ended: Ended) -> bool:
+    if ended.stop or ended.code < 0:
+        return False
+    refusals = [summary for flag, summary in _verdicts(ended) if flag == "!"]
+    if refusals:
+        return all("rejected]" in summary for summary in refusals)
+    # No remote moves a branch before it has a whole pack, even an empty one.
+    return not _PACK_STARTED.search(ended.errors) or bool(_TURNED_AWAY.search(ended.errors))

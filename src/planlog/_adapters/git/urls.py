@@ -1,0 +1,78 @@
+"""Remote URLs and git's messages, made fit to show and to store."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from planlog._core.fingerprints import digest
+
+_SCHEME = re.compile(r"(?:\w+::)?[A-Za-z][\w+.-]*://")
+_HOST = re.compile(r"(?:\[[^\]]*\]|[^:]*)(?::\d*)?")
+_LOGIN_IN_TEXT = re.compile(r"(?<=://)[^\s/]*@")
+_CHATTER = re.compile(r"hint:|(?:remote: )?(?:[A-Z][a-z]+ (?:objects|deltas|files):|Total \d|Delta compression)")
+_QUOTED_LINES = 8
+_QUOTED_CHARACTERS = 800
+
+
+class _Parts(NamedTuple):
+    scheme: str
+    user: str
+    password: str
+    rest: str
+
+
+def shown(url: str) -> str:
+    """The URL without its login and query, either of which may be a token."""
+    scheme, _, _, rest = _split(url)
+    return printable(scheme + (rest.partition("?")[0] if scheme else rest))
+
+
+def pin(urls: Sequence[str]) -> str:
+    """A digest of where the URLs lead. A new password leaves it as it was."""
+    parts = map(_split, urls)
+    return digest(os.fsencode("\0".join(f"{part.scheme}{part.user}@{part.rest}" for part in parts)))
+
+
+def local_path(url: str) -> str | None:
+    """The path that a URL names, if it is on this machine."""
+    if url.startswith("file://"):
+        return "/" + unquote(url.removeprefix("file://")).partition("/")[2]
+    return None if ":" in url.partition("/")[0] else os.path.expanduser(url)
+
+
+def quotation(errors: str, urls: Iterable[str] = ()) -> str:
+    """The end of what git said, as a sentence on one line with no secret of these URLs in it."""
+    errors = _LOGIN_IN_TEXT.sub("", errors)
+    for secret in sorted({secret for url in urls for secret in _secrets(url)}, key=len, reverse=True):
+        errors = errors.replace(secret, "***")
+    lines = [" ".join(line.split()) for line in errors.splitlines() if line.strip() and not _CHATTER.match(line)]
+    said = printable(" ".join(lines[-_QUOTED_LINES:]))[-_QUOTED_CHARACTERS:]
+    return f'git said: "{said}".' if said else ""
+
+
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else "\ufffd" for character in text)
+
+
+def _secrets(url: str) -> set[str]:
+    scheme, user, password, rest = _split(url)
+    secret = password or (user if "http" in scheme else "")
+    query = rest.partition("?")[2] if scheme else ""
+    # Where a password has an unescaped delimiter, git and curl take a piece of it for the host and print that.
+    pieces = [piece for piece in re.split(r"[@/?#:]", secret) if len(piece) > 2]
+    return {secret, unquote(secret), query, *pieces} - {""}
+
+
+def _split(url: str) -> _Parts:
+    scheme = _SCHEME.match(url)
+    if not scheme:
+        return _Parts("", "", "", url)
+    rest = url[scheme.end() :]
+    authority = re.split(r"[/?#]", rest, maxsplit=1)[0]
+    login, _, host = authority.rpartition("@")
+    if not _HOST.fullmatch(host):
+        login = rest.rpartition("@")[0]
+    user, _, password = login.partition(":")
+    return _Parts(scheme.group(), user, password, rest[len(login) :].removeprefix("@"))
