@@ -16,17 +16,20 @@ _RULES_PER_SET = 500
 
 
 class IgnoreFile:
-    """The rules of one file. `folder` is where they apply: empty for the workspace, else ending in a slash."""
+    """The rules of one file. `folder` is where they apply: empty for the workspace, else ending in a slash.
 
-    def __init__(self, folder: str, text: bytes) -> None:
-        self._skip = len(folder)
+    For a file above the workspace, `lead` is the way from its folder down to the workspace.
+    """
+
+    def __init__(self, folder: str, text: bytes, lead: str = "") -> None:
+        self._skip, self._lead = len(folder), lead
         lines = text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").split(b"\n")
         rules = [rule for rule in map(_rule, lines) if rule]
         self._sets = [_RuleSet(rules[at : at + _RULES_PER_SET]) for at in range(0, len(rules), _RULES_PER_SET)]
 
     def verdict(self, path: str) -> bool | None:
         """Whether the last rule that matches ignores the path. A folder's path ends in a slash."""
-        name = os.fsencode(path[self._skip :])
+        name = os.fsencode(self._lead + path[self._skip :])
         for rules in reversed(self._sets):
             if matched := rules.patterns.Match(name):
                 return rules.ignores[int(max(matched))]

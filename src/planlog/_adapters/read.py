@@ -1,5 +1,7 @@
 """The `read` observation."""
 
+import codecs
+
 from planlog._core.effects import Json
 from planlog._core.places import excerpt, place_path
 from planlog._core.plan import Args
@@ -16,9 +18,7 @@ class ReadObserver:
     def observe(self, args: Args, view: View) -> Json:
         path = place_path(args["source"])
         data = excerpt(args["source"], view.read(path))
-        return {
-            "path": path,
-            "text": data[:MAX_READ_BYTES].decode(errors="replace"),
-            "truncated": len(data) > MAX_READ_BYTES,
-            "lossy": not is_utf8(data),
-        }
+        truncated = len(data) > MAX_READ_BYTES
+        # The incremental decoder holds back a character that the limit cuts in two.
+        text = codecs.getincrementaldecoder("utf-8")("replace").decode(data[:MAX_READ_BYTES], final=not truncated)
+        return {"path": path, "text": text, "truncated": truncated, "lossy": not is_utf8(data)}

@@ -77,21 +77,24 @@ def _matching_lines(pattern: Any, pieces: Iterable[bytes]) -> Iterator[tuple[int
 
 def _blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:
     """Whole lines that end in LF, without a BOM. Only a line too long to hold is cut."""
-    held = b""
+    held: list[bytes] = []
     for number, piece in enumerate(pieces):
         if not number:
-            held = piece.removeprefix(codecs.BOM_UTF8)
-        elif (cut := piece.find(b"\n") + 1) or len(held) >= _MAX_LINE_BYTES:
-            yield _with_lf(held + piece[:cut])
-            held = piece[cut:]
+            held = [piece.removeprefix(codecs.BOM_UTF8)]
+        elif (cut := piece.find(b"\n") + 1) or len(held) >= _MAX_LINE_BYTES // _PIECE_BYTES:
+            yield _with_lf(b"".join([*held, piece[:cut]]))
+            held = [piece[cut:]]
         else:
-            held += piece
-    if held:
-        yield _with_lf(held)
+            held.append(piece)
+    if rest := b"".join(held):
+        yield _with_lf(rest)
 
 
 def _with_lf(block: bytes) -> bytes:
-    return block.replace(b"\r\n", b"\n") if b"\r" in block else block
+    """Lines are numbered as `read` and `edit` number them."""
+    if b"\r" not in block:
+        return block
+    return block.replace(b"\r\n" if b"\n" in block else b"\r", b"\n")
 
 
 def _window(block: bytes, start: int, end: int, at: int) -> str:

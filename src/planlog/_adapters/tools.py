@@ -1,7 +1,7 @@
 """The adapter for `tool/3`: a function of the host's."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
 from planlog._core.effects import Admitted, Effect, Outcome, Preview
@@ -17,7 +17,7 @@ class ToolAdapter:
         self._tools = tools
 
     def ready(self, args: Args) -> None:
-        if args["name"] not in self._tools:
+        if isinstance(args["name"], str) and args["name"] not in self._tools:
             known = f"The host's tools are {', '.join(sorted(self._tools))}." if self._tools else ""
             hint = known or "Give it to the Workspace in `tools`, or name a mapping with --tools MODULE:NAME."
             raise refusal("unknown_tool", f"The host has no tool named {args['name']}.", hint)
@@ -31,8 +31,10 @@ class ToolAdapter:
         effect = admitted.effect
         try:
             returned = self._tools[effect.name](effect.target, json.loads(json.dumps(effect.payload["value"])))
+            if isinstance(returned, Coroutine):
+                returned = _awaited(returned)
         except (Exception, SystemExit) as error:
-            message = f"The tool {effect.name} raised {type(error).__name__}: {error}"
+            message = f"The tool {effect.name} raised {type(error).__name__}: {_as_unicode(str(error))}"
             return Outcome("failed", problem=Problem("tool_failed", message, "Mend the cause, then resume the run."))
         value = _as_data(returned)
         return Outcome("observed", value if isinstance(value, dict) else {"value": value})
@@ -44,9 +46,23 @@ class ToolAdapter:
         return False
 
 
+def _awaited(call: Coroutine[Any, Any, Any]) -> Any:
+    """An `async def` tool has done nothing until it is awaited."""
+    import asyncio
+
+    try:
+        return asyncio.run(call)
+    finally:
+        call.close()
+
+
+def _as_unicode(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
 def _as_data(returned: object) -> Any:
     """The effect has happened, so a result that is not JSON is recorded as its description rather than refused."""
     try:
-        return json.loads(json.dumps(returned, allow_nan=False, default=repr))
-    except (TypeError, ValueError, RecursionError):
+        return json.loads(_as_unicode(json.dumps(returned, allow_nan=False, ensure_ascii=False, default=repr)))
+    except Exception:
         return object.__repr__(returned)

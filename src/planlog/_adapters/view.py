@@ -35,6 +35,8 @@ class Overlay:
         return frozenset(self._removed)
 
     def resolve(self, path: str, *, follow: bool) -> str:
+        if "\0" in path:
+            raise refusal("invalid_args", f"The path {path!r} holds a NUL.", "No file can have such a name.")
         # Not os.path.realpath: a link that an earlier step deletes must not be followed.
         current = "/" if path.startswith("/") else self.root
         parts, links = _parts(path), 0

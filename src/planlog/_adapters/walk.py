@@ -61,9 +61,9 @@ class Walk:
         if self._view.kind(scope) == "file":
             yield scope
             return
-        top, rules = "", _Rules()
+        top, rules = "", _outer_rules(self._view.root)
         for name in scope.split("/") if scope != "." else ():
-            rules = self._rules(top, {".gitignore", ".git"}, rules)
+            rules = self._rules(top, self._names(top), rules)
             top += name + "/"
         pending = [(top, rules)]
         while pending:
@@ -131,12 +131,9 @@ class Walk:
 
     def _rules(self, folder: str, names: set[str], above: _Rules) -> _Rules:
         if ".git" in names or ".git/" in names:
-            exclude = _small_file(os.path.join(_git_folder(self._prefix + folder + ".git"), "info", "exclude"))
-            if any(line and not line.startswith(b"#") for line in exclude.splitlines()):
-                above = (*above, IgnoreFile(folder, exclude))
-        path = folder + ".gitignore"
-        present = ".gitignore" in names and (path in self._written or not self._is_removed(path))
-        if present and (text := self.start(path, _MAX_IGNORE_BYTES)):
+            # A repository is not bound by the rules of one around it.
+            above = _excludes(self._prefix + folder, folder)
+        if ".gitignore" in names and (text := self.start(folder + ".gitignore", _MAX_IGNORE_BYTES)):
             return (IgnoreFile(folder, text), *above)
         return above
 
@@ -146,6 +143,33 @@ def _ignored(path: str, rules: _Rules) -> bool:
         if (verdict := file.verdict(path)) is not None:
             return verdict
     return False
+
+
+def _outer_rules(root: str) -> _Rules:
+    """The rules of the repository that the workspace is a subfolder of. One that ignores the workspace has no say."""
+    top, names = root, list[str]()
+    while not os.path.lexists(os.path.join(top, ".git")):
+        top, name = os.path.split(top)
+        if not name:
+            return ()
+        names.insert(0, name + "/")
+    if not names:
+        return ()
+    texts = [(0, _exclude_text(top))]
+    for depth in range(len(names)):
+        texts.insert(0, (depth, _small_file(os.path.join(top, *names[:depth], ".gitignore"))))
+        if _ignored("", tuple(IgnoreFile("", text, "".join(names[at : depth + 1])) for at, text in texts)):
+            return ()
+    return tuple(IgnoreFile("", text, "".join(names[at:])) for at, text in texts if text)
+
+
+def _excludes(top: str, folder: str) -> _Rules:
+    text = _exclude_text(top)
+    return (IgnoreFile(folder, text),) if any(line[:1] not in b"#" for line in text.splitlines()) else ()
+
+
+def _exclude_text(top: str) -> bytes:
+    return _small_file(os.path.join(_git_folder(os.path.join(top, ".git")), "info", "exclude"))
 
 
 def _git_folder(dot_git: str) -> str:

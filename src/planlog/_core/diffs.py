@@ -1,12 +1,13 @@
 """Unified diffs whose cost stays near the size of their input."""
 
-import json
+from bisect import bisect
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from planlog._core.text import narrowed, shown
 
 _CONTEXT = 3
-_MAX_COMPARISONS = 4_000_000
+_MAX_COMPARISONS = 1_000_000
 """Beyond this many pairs of lines, a changed stretch is shown as replaced whole: true, though not the shortest."""
 
 _Change = tuple[int, int, int, int]
@@ -17,16 +18,33 @@ def unified(before: bytes | None, after: bytes | None, left: str, right: str | N
     if before == after:
         return ""
     old, new = _lines(before), _lines(after)
-    names = (_name("a", left, before), _name("b", right or left, after))
-    hunks = (_hunk(old, new, group) for group in _grouped(_changes(old, new)))
-    return "--- {}\n+++ {}\n".format(*names) + "".join(hunks)
+    hunks = "".join(_hunk(old, new, group) for group in _grouped(_changes(old, new)))
+    old_name, new_name = _quoted(f"a/{left}"), _quoted(f"b/{right or left}")
+    names = f"--- {_label(old_name, before)}\n+++ {_label(new_name, after)}\n"
+    if hunks or None not in (before, after):
+        return names + hunks
+    # An empty file has no hunk, so only git's own header can tell of it. The blank line ends that header.
+    return f"diff --git {old_name} {new_name}\n{'new' if before is None else 'deleted'} file mode 100644\n{names}\n"
 
 
-def _name(side: str, path: str, data: bytes | None) -> str:
-    if data is None:
-        return "/dev/null"
-    # A line break in a name must not be able to pass for a line of the diff.
-    return f"{side}/{path}" if path.isprintable() else json.dumps(f"{side}/{path}")
+def _quoted(name: str) -> str:
+    """git's quoting. A line break in a name must not be able to pass for a line of the diff."""
+    return name if all(map(_is_plain, name)) else '"' + "".join(map(_escaped, name)) + '"'
+
+
+def _is_plain(character: str) -> bool:
+    return character.isprintable() and character not in '"\\'
+
+
+def _escaped(character: str) -> str:
+    if _is_plain(character):
+        return character
+    return "".join(f"\\{byte:03o}" for byte in character.encode(errors="surrogateescape"))
+
+
+def _label(name: str, data: bytes | None) -> str:
+    """A tab marks the end of a name that has spaces."""
+    return "/dev/null" if data is None else name + "\t" * (" " in name)
 
 
 def _lines(data: bytes | None) -> list[bytes]:
@@ -34,16 +52,42 @@ def _lines(data: bytes | None) -> list[bytes]:
     return [line + b"\n" for line in whole] + ([rest] if rest else [])
 
 
-def _changes(old: list[bytes], new: list[bytes]) -> list[_Change]:
+def _changes(old: list[bytes], new: list[bytes], left: int = 0, right: int = 0, *, split: bool = True) -> list[_Change]:
+    """The stretches that differ. `left` and `right` say where these lines start in their files."""
     head = _shared_length(old, new)
     tail = _shared_length(old[head:][::-1], new[head:][::-1])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    old, new, left, right = old[head : len(old) - tail], new[head : len(new) - tail], left + head, right + head
+    if split and len(old) * len(new) > _MAX_COMPARISONS:
+        changes, a, c = [], 0, 0
+        for b, d in [*_anchors(old, new), (len(old), len(new))]:
+            if a < b or c < d:
+                changes += _changes(old[a:b], new[c:d], left + a, right + c, split=False)
+            a, c = b + 1, d + 1
+        return changes
     if not 1 < len(old) * len(new) <= _MAX_COMPARISONS:
-        return [(head, head + len(old), head, head + len(new))] if old or new else []
+        return [(left, left + len(old), right, right + len(new))] if old or new else []
     from difflib import SequenceMatcher
 
     opcodes = SequenceMatcher(None, old, new).get_opcodes()
-    return [(head + a, head + b, head + c, head + d) for tag, a, b, c, d in opcodes if tag != "equal"]
+    return [(left + a, left + b, right + c, right + d) for tag, a, b, c, d in opcodes if tag != "equal"]
+
+
+def _anchors(old: list[bytes], new: list[bytes]) -> list[tuple[int, int]]:
+    """The longest run, in the order of both sides, of lines that each side has once: patience diff's first step."""
+    in_old, in_new = Counter(old), Counter(new)
+    origins = {line: at for at, line in enumerate(old) if in_old[line] == 1 == in_new[line]}
+    destinations = {origins[line]: at for at, line in enumerate(new) if line in origins}
+    ends: list[int] = []
+    previous: dict[int, int] = {}
+    for origin in destinations:
+        length = bisect(ends, origin)
+        previous[origin] = ends[length - 1] if length else -1
+        ends[length : length + 1] = [origin]
+    run, origin = [], ends[-1] if ends else -1
+    while origin >= 0:
+        run.append((origin, destinations[origin]))
+        origin = previous[origin]
+    return run[::-1]
 
 
 def _shared_length(old: Sequence[bytes], new: Sequence[bytes]) -> int:

@@ -70,6 +70,8 @@ def _lines(path: str, lines: tuple[int, int], data: bytes, start: int) -> Extent
     first, last = lines
     mark = line_break(data)
     count = data.count(mark) + (len(data) > start and not data.endswith(mark))
+    if not 1 <= first <= last:
+        raise refusal("invalid_args", f"Lines {first} to {last} are no range.", "Count from 1, the first line first.")
     if last > count:
         message = f"There is no line {last} in {path}, which has {counted(count, 'line')}."
         raise refusal("no_match", message, "Lines count from 1, and the last one is included.")
@@ -95,21 +97,29 @@ def _ambiguous(path: str, needle: bytes, data: bytes) -> PlanError:
     starts = [data.find(needle)]
     while len(starts) <= _LISTED_PLACES and (start := data.find(needle, starts[-1] + 1)) >= 0:
         starts.append(start)
-    mark = line_break(data)
-    places = [f"line {line_number(data, at)} column {at - data.rfind(mark, 0, at)}" for at in starts[:_LISTED_PLACES]]
+    places = [f"line {line_number(data, at)} column {_column(data, at)}" for at in starts[:_LISTED_PLACES]]
     more = ", and more" if len(starts) > _LISTED_PLACES else ""
     message = f"The text {_quoted(shown(needle))} is in {path} more than once: {', '.join(places)}{more}."
     return refusal("ambiguous", message, "Add some of the text around it until it occurs once, or name its lines.")
+
+
+def _column(data: bytes, offset: int) -> int:
+    before = data[data.rfind(line_break(data), 0, offset) + 1 : offset]
+    return len(before.decode("utf-8-sig", errors="replace")) + 1
 
 
 def _nearest(text: str, data: bytes) -> str:
     """A hint that shows where the file comes closest to the text."""
     if not text.isascii() and not is_utf8(data):
         return "The file is not UTF-8, so only ASCII text can be matched in it."
-    lines = [line.rstrip("\r") for line in shown(data).split(line_break(data).decode())]
-    wanted = [line for line in text.splitlines() if line.strip()] or [text]
+    lines = [line.rstrip("\r") for line in shown(data).removeprefix("\ufeff").split(line_break(data).decode())]
+    whole, wanted = "\n".join(lines), re.split(r"\r\n?|\n", text)
+    if (at := whole.find("\n".join(wanted))) >= 0:
+        line = whole.count("\n", 0, at) + 1
+        return f"It is on line {line} with other line endings. Write them as the file has them, or name its lines."
     # The first lines may be right, and the one that the file lacks is the one to show.
-    known = set(lines)
+    known = {*lines, wanted[0]} if wanted[0] + "\n" in whole else set(lines)
+    wanted = [line for line in wanted if line.strip()] or [text]
     probe = next((line for line in wanted if line not in known), wanted[0])
     index = _closest_line(probe.strip()[:_COMPARED_CHARACTERS], lines)
     if index is None:

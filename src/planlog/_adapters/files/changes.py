@@ -1,79 +1,73 @@
-"""The adapters for `edit`, `create` and `delete`.
-
-The evidence of each is a path with its digests before and after, so a crashed attempt settles itself.
-"""
+"""The adapters for `edit`, `create` and `delete`."""
 
 import errno
 import os
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 
-from planlog._adapters.files.disk import entry_at, put_new, put_over, remove_empty_folders, scratch_name, unchanged
-from planlog._adapters.files.store import UndoStore
+from planlog._adapters.files.adapter import FileAdapter
+from planlog._adapters.files.disk import (
+    Entry,
+    entry_at,
+    overtaken,
+    put_new,
+    put_over,
+    remove_empty_folders,
+    scratch_name,
+)
 from planlog._adapters.files.trees import measure, remove_tree
-from planlog._adapters.view import Overlay
 from planlog._core.diffs import unified
 from planlog._core.edits import edited
-from planlog._core.effects import ABSENT, Admitted, Effect, Json, Outcome, Preview
+from planlog._core.effects import ABSENT, Effect, Json, Preview
 from planlog._core.fingerprints import digest
 from planlog._core.places import place_path
 from planlog._core.plan import Args
-from planlog._core.ports import Site, View, Watch
+from planlog._core.ports import View
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.text import byte_size, counted, is_utf8
 
 _MAX_SHOWN_DELETION = 64 << 10
+_MAX_NAME_BYTES = 255
+_UNSEEN = "unseen"
+"""The pin of what could not be looked at. Nothing that can be changed has this digest."""
 
 
-class FileAdapter(ABC):
-    def __init__(self, site: Site) -> None:
-        self._root = site.root
-        self._store = UndoStore(site.home)
-
-    def ready(self, args: Args) -> None:  # noqa: B027
-        """Files need nothing of the machine."""
-
-    def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
-        evidence = admitted.effect.evidence
+class _Change(FileAdapter):
+    def look(self, args: Args, view: View) -> Preview:
+        path = args["path"] if "path" in args else place_path(args["target"])
         try:
-            self._change(admitted.attempt, admitted.effect)
-        except OSError as error:
-            if isinstance(error, FileExistsError) or self._state(evidence["path"]) != evidence["after"]:
-                raise unchanged(evidence["path"], error) from error
-            raise
-        return Outcome("observed", evidence["result"])
-
-    def settle(self, attempt: str, effect: Effect) -> Outcome | None:
-        evidence = effect.evidence
-        state = self._state(evidence["path"])
-        if state == evidence["after"]:
-            return Outcome("observed", evidence["result"])
-        return Outcome("failed") if state == evidence["before"] else None
-
-    def alive(self, attempt: str) -> bool:
-        return False
+            return self._look(path, args, view)
+        except PlanError as error:
+            if error.errors[0].kind != "unsupported":
+                raise
+            return _pinned(args, path, _UNSEEN, unpinned=False)._replace(misfit=error.errors[0])
 
     @abstractmethod
-    def _change(self, attempt: str, effect: Effect) -> None: ...
+    def _look(self, path: str, args: Args, view: View) -> Preview: ...
 
-    def _state(self, path: str) -> str | None:
-        """The digest of what is at the path, or None if that cannot be told."""
-        view = Overlay(self._root)
-        try:
-            return measure(path, view).digest if view.resolve(path, follow=False) == path else None
-        except PlanError:
+    def _closed_folder(self, path: str, view: View) -> Problem | None:
+        """Every change is a rename, for which the folder must be writable."""
+        folder = path.rpartition("/")[0]
+        on_disk = os.path.join(self._root, folder)
+        if os.access(on_disk, os.W_OK | os.X_OK) or not os.path.isdir(on_disk):
             return None
+        if any(f"{folder}/".startswith(f"{gone}/") for gone in view.removed):
+            return None
+        message = f"{path} cannot be changed, because {folder or 'the workspace'} is not writable."
+        return Problem("unsupported", message, "Check the folder's permissions.")
 
 
-class EditAdapter(FileAdapter):
+class EditAdapter(_Change):
     """Its arguments are an edit action's payload, or only the target while the action is not known."""
 
-    def look(self, args: Args, view: View) -> Preview:
-        path = place_path(args["target"])
-        basis = view.digest(path)
-        seen = _pinned(args, path, basis, unpinned=basis == ABSENT and not view.certain)
+    def _look(self, path: str, args: Args, view: View) -> Preview:
+        # Read before any digest is taken, so that a file past the limit is refused at once.
+        held = view.read(path) if view.kind(path) == "file" else None
+        seen = _pinned(args, path, ABSENT if held is None else digest(held), unpinned=held is None and not view.certain)
         try:
-            before = view.read(path)
+            before = view.read(path) if held is None else held
             self._refuse_hard_links(path, view)
+            if closed := self._closed_folder(path, view):
+                return seen._replace(misfit=closed)
             if "operation" not in args:
                 return seen._replace(opaque=True)
             after = edited(args["target"], args["operation"], args["content"], before)
@@ -90,19 +84,20 @@ class EditAdapter(FileAdapter):
     def _change(self, attempt: str, effect: Effect) -> None:
         action, path = effect.payload, effect.evidence["path"]
         with entry_at(self._root, path) as entry:
-            before = entry.read()
-            if digest(before) != action["basis"]:
-                message = f"{path} changed while its edit was being admitted, and was left as it is."
-                raise refusal("no_match", message, "Check the plan again.")
+            stamp, before = entry.stamp(), entry.read()
+            if digest(before) != action["basis"] or digest(before) != effect.evidence["before"]:
+                raise overtaken(path)
+            after = edited(action["target"], action["operation"], action["content"], before)
             self._store.keep_bytes(attempt, before)
-            put_over(entry, edited(action["target"], action["operation"], action["content"], before), attempt)
+            put_over(entry, after, attempt, stamp)
 
 
-class CreateAdapter(FileAdapter):
+class CreateAdapter(_Change):
     """Its arguments are those of `EditAdapter`."""
 
-    def look(self, args: Args, view: View) -> Preview:
-        path = place_path(args["target"])
+    def _look(self, path: str, args: Args, view: View) -> Preview:
+        if any(len(os.fsencode(name)) > _MAX_NAME_BYTES for name in path.split("/")):
+            raise refusal("unsupported", f"A name in {path} is longer than {_MAX_NAME_BYTES} bytes.", "Shorten it.")
         kind = view.kind(path)
         state = ABSENT if kind is None else view.digest(path) if kind == "file" else kind
         seen = _pinned(args, path, state, unpinned=kind is not None and not view.certain)
@@ -114,6 +109,8 @@ class CreateAdapter(FileAdapter):
         if parent and view.kind(parent) != "folder":
             message = f"{path} cannot be made, because {parent} exists and is not a folder."
             return seen._replace(misfit=Problem("already_exists", message, "Choose another path."))
+        if closed := self._closed_folder(folders[0] if folders else path, view):
+            return seen._replace(misfit=closed)
         if "operation" not in args:
             return seen._replace(opaque=True)
         view.write(path, args["content"].encode())
@@ -135,9 +132,8 @@ class CreateAdapter(FileAdapter):
             raise
 
 
-class DeleteAdapter(FileAdapter):
-    def look(self, args: Args, view: View) -> Preview:
-        path = args["path"]
+class DeleteAdapter(_Change):
+    def _look(self, path: str, args: Args, view: View) -> Preview:
         tree = measure(path, view)
         if tree.repository:
             return Preview(args, reaches=(tree.repository,))
@@ -145,6 +141,8 @@ class DeleteAdapter(FileAdapter):
         if tree.digest == ABSENT:
             hint = "Paths are relative to the workspace, and `~` and `*` are ordinary characters."
             return seen._replace(misfit=Problem("not_found", f"There is no {path} to delete.", hint))
+        if closed := self._closed_folder(path, view):
+            return seen._replace(misfit=closed)
         note = f"{counted(tree.files, 'file')}, {byte_size(tree.size)}"
         data = view.read(path) if view.kind(path) == "file" and 0 < tree.size <= _MAX_SHOWN_DELETION else b"\0"
         diff = unified(data, None, path) if b"\0" not in data and is_utf8(data) else f"Deletes {path!r}: {note}\n"
@@ -164,10 +162,21 @@ class DeleteAdapter(FileAdapter):
                 if error.errno not in (errno.EXDEV, errno.EACCES):
                     raise
                 self._store.keep_copy(attempt, os.path.join(self._root, path))
-                doomed = entry.beside(scratch_name(attempt))
-                entry.move_to(doomed)
-                remove_tree(doomed)
+                remove_tree(_set_aside(entry, attempt))
             os.fsync(entry.folder)
+
+
+def _set_aside(entry: Entry, attempt: str) -> Entry:
+    """Rename a tree before it is taken apart, so that no half of it is ever seen under its name."""
+    doomed = entry.beside(scratch_name(attempt))
+    try:
+        entry.move_to(doomed)
+    except OSError as error:
+        # overlayfs cannot rename a folder that came with a container's image.
+        if error.errno != errno.EXDEV:
+            raise
+        return entry
+    return doomed
 
 
 def _pinned(args: Args, path: str, state: str, *, unpinned: bool) -> Preview:
@@ -180,6 +189,6 @@ def _with_change(seen: Preview, path: str, before: bytes | None, after: bytes, *
     old, new = seen.pins[f"file:{path}"], digest(after)
     result: Json = {"path": path, "before": None if before is None else old, "after": new, "diff": diff}
     evidence = {"path": path, "before": old, "after": new, "result": result, **more}
-    marks = [line[:1] for line in diff.split("\n")[2:]]
+    marks = [line[:1] for line in diff.partition("\n@@")[2].split("\n")]
     note = f"+{marks.count('+')} -{marks.count('-')}"
     return seen._replace(evidence=evidence, result=result, diff=diff, note=note)

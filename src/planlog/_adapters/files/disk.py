@@ -13,6 +13,8 @@ from planlog._core.problems import PlanError, refusal
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS)
+_ACL = "system.posix_acl_access"
+MOVED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
 class Entry(NamedTuple):
@@ -35,7 +37,12 @@ class Entry(NamedTuple):
 
     def read(self) -> bytes:
         with open(self.open(os.O_RDONLY), "rb") as file:
-            return file.read()
+            return file.read(os.fstat(file.fileno()).st_size + 1) or b""
+
+    def stamp(self) -> tuple[int, ...] | None:
+        """Changes when the file is written, replaced, linked or given another mode."""
+        status = self.status()
+        return status and (status.st_ino, status.st_size, status.st_nlink, status.st_mtime_ns, status.st_ctime_ns)
 
     def move_to(self, other: "Entry") -> None:
         os.rename(self.name, other.name, src_dir_fd=self.folder, dst_dir_fd=other.folder)
@@ -79,9 +86,14 @@ def put_new(entry: Entry, data: bytes, attempt: str) -> None:
             move_without_overwriting(scratch, entry)
 
 
-def put_over(entry: Entry, data: bytes, attempt: str) -> None:
-    """Replace a file's content at one stroke, keeping its mode, owner and extended attributes."""
+def put_over(entry: Entry, data: bytes, attempt: str, stamp: tuple[int, ...] | None) -> None:
+    """Replace a file's content at one stroke, keeping its mode, owner and extended attributes.
+
+    `stamp` is from before the file was read. Syncing takes long enough for an editor to save it meanwhile.
+    """
     with _prepared(entry.beside(scratch_name(attempt)), data, like=entry) as scratch:
+        if entry.stamp() != stamp:
+            raise overtaken(entry.name)
         scratch.move_to(entry)
 
 
@@ -107,11 +119,15 @@ def sync_path(path: str) -> None:
         os.close(descriptor)
 
 
+def overtaken(path: str) -> PlanError:
+    return refusal("no_match", f"{path} changed at the last moment, and was left as it is.", "Check the plan again.")
+
+
 def unchanged(path: str, error: OSError) -> PlanError:
     """The error for a change that the system refused before any of it took effect."""
     if isinstance(error, FileExistsError):
         return refusal("already_exists", f"{path} has come to exist, and was left as it is.", "Edit it instead.")
-    if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+    if error.errno in MOVED:
         return refusal("not_found", f"{path} has moved or gone, so nothing was touched.", "Check the plan again.")
     hint = f"Check the free space, and the permissions of {posixpath.dirname(path) or 'the workspace'} and the home."
     return refusal("unsupported", f"{path} was left as it was: {error.strerror or error}.", hint)
@@ -139,6 +155,9 @@ def _copy_metadata(original: Entry, copy: int) -> None:
         old, new = os.fstat(source), os.fstat(copy)
         if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
             os.fchown(copy, old.st_uid, old.st_gid)
+        # A new file takes on its folder's default ACL, which the original may not have.
+        if _ACL in _attribute_names(copy):
+            os.removexattr(copy, _ACL)
         for name in _attribute_names(source):
             # The system labels a new file itself, and lets few users set these.
             with suppress(*([OSError] if name.startswith("security.") else [])):

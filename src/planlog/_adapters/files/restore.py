@@ -5,16 +5,17 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from planlog._adapters.files.changes import FileAdapter
+from planlog._adapters.files.adapter import FileAdapter
 from planlog._adapters.files.disk import (
     entry_at,
     move_without_overwriting,
+    overtaken,
     put_over,
     remove_empty_folders,
     scratch_name,
 )
 from planlog._adapters.files.trees import copy_tree, remove_tree
-from planlog._core.effects import ABSENT, Effect, Preview
+from planlog._core.effects import ABSENT, Effect, Json, Preview
 from planlog._core.fingerprints import digest
 from planlog._core.plan import Args
 from planlog._core.ports import View
@@ -41,13 +42,17 @@ class RestoreAdapter(FileAdapter):
             hint = "Put it back as the run left it, then undo again." + kept * self._store.has(args["attempt"])
             misfit = Problem("already_exists", f"{path} has changed since the run, and was left as it is.", hint)
         elif state != done["before"] != ABSENT and not self._store.has(args["attempt"]):
-            misfit = Problem("not_found", f"The undo data for {path} has been pruned.")
+            hint = "Restore it from git or a backup."
+            misfit = Problem("not_found", f"The undo data for {path} has been pruned.", hint)
         return Preview({"undoes": args["fingerprint"]}, evidence, misfit=misfit)
 
     def tidy(self, attempt: str, effect: Effect) -> None:
         """Remove the scratch file of an attempt that died, and the folders that it made for nothing."""
         with suppress(OSError), entry_at(self._root, effect.evidence["path"]) as entry:
             remove_tree(entry.beside(scratch_name(attempt)))
+        if self._store.has(scratch_name(attempt)):
+            with suppress(OSError), self._store.entry(scratch_name(attempt)) as entry:
+                remove_tree(entry)
         made = effect.evidence.get("folders") or effect.evidence.get("new_folders", [])
         remove_empty_folders(self._root, made)
 
@@ -72,15 +77,18 @@ class RestoreAdapter(FileAdapter):
         elif state == ABSENT:
             self._bring_back(attempt, evidence["attempt"], path)
         else:
-            self._write_back(attempt, evidence["attempt"], path, evidence["after"])
+            self._write_back(attempt, evidence)
         remove_empty_folders(self._root, evidence["new_folders"])
 
-    def _write_back(self, attempt: str, original: str, path: str, expected: str) -> None:
-        with self._store.entry(original) as saved, entry_at(self._root, path) as entry:
-            data = saved.read()
-            if digest(data) != expected:
+    def _write_back(self, attempt: str, evidence: Json) -> None:
+        path = evidence["path"]
+        with self._store.entry(evidence["attempt"]) as saved, entry_at(self._root, path) as entry:
+            data, stamp = saved.read(), entry.stamp()
+            if digest(data) != evidence["after"]:
                 raise refusal("unsupported", f"The undo data for {path} is damaged, so the file was left as it is.")
-            put_over(entry, data, attempt)
+            if digest(entry.read()) != evidence["before"]:
+                raise overtaken(path)
+            put_over(entry, data, attempt, stamp)
 
     def _bring_back(self, attempt: str, original: str, path: str) -> None:
         with self._store.entry(original) as saved, entry_at(self._root, path, make_parents=True) as entry:

@@ -3,8 +3,9 @@
 import os
 from contextlib import AbstractContextManager, suppress
 
-from planlog._adapters.files.disk import Entry, entry_at, put_new, scratch_name
+from planlog._adapters.files.disk import Entry, entry_at, put_new, scratch_name, sync_path
 from planlog._adapters.files.trees import copy_tree, remove_tree
+from planlog._core.problems import refusal
 
 _FOLDER = "undo"
 
@@ -20,12 +21,23 @@ class UndoStore:
         return os.path.lexists(self.path(attempt))
 
     def attempts(self) -> list[str]:
+        """All that have data, or a part of it that an interruption left."""
         with suppress(FileNotFoundError):
-            return sorted(name for name in os.listdir(os.path.join(self._home, _FOLDER)) if not name.startswith("."))
+            return sorted({name.removeprefix(scratch_name("")) for name in os.listdir(self.path(""))})
         return []
 
     def entry(self, attempt: str) -> AbstractContextManager[Entry]:
-        return entry_at(self._home, f"{_FOLDER}/{attempt}", make_parents=True)
+        folder = os.path.join(self._home, _FOLDER)
+        if not os.path.isdir(folder):
+            try:
+                os.makedirs(self._home, mode=0o700, exist_ok=True)
+                # Closed to others, because it holds copies of private files.
+                os.makedirs(folder, mode=0o700, exist_ok=True)
+                sync_path(self._home)
+            except OSError as error:
+                message = f"Undo data cannot be kept in {folder}: {error.strerror}. Nothing was changed."
+                raise refusal("setup", message, "Check that planlog's home is writable and has room.") from error
+        return entry_at(os.path.realpath(folder), attempt)
 
     def keep_bytes(self, attempt: str, data: bytes) -> None:
         with self.entry(attempt) as entry:

@@ -53,7 +53,8 @@ class IndexAdapter:
             raise refusal("setup", f"The index could not be written: {error}.", hint) from error
 
     def settle(self, attempt: str, effect: Effect) -> Outcome | None:
-        return None
+        """Certain, because the index is a cache that changes in transactions: building it again harms nothing."""
+        return Outcome("failed")
 
     def alive(self, attempt: str) -> bool:
         return False

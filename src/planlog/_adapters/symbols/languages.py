@@ -41,6 +41,10 @@ def may_parse(path: str) -> bool:
     return _LANGUAGES.get(_ending(path), "other") != "other"
 
 
+def is_prolog(path: str) -> bool:
+    return _LANGUAGES.get(_ending(path)) == "prolog"
+
+
 def obstacle(path: str, data: bytes) -> str | None:
     """Why a file's symbols cannot be read, as words that follow its name."""
     impostor = _IMPOSTORS.get(_ending(path))

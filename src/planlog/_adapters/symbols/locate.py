@@ -1,5 +1,6 @@
 """The `locate/1` observation: the one place that a symbol reference names."""
 
+import re
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,6 +11,7 @@ from planlog._core.effects import Json
 from planlog._core.plan import Args
 from planlog._core.ports import Site, View
 from planlog._core.problems import PlanError, refusal
+from planlog._core.text import line_number
 
 if TYPE_CHECKING:
     from planlog._adapters.symbols.sources import Sources
@@ -76,7 +78,7 @@ def _gather(sources: "Sources", wanted: Json) -> tuple[list[_Place], list[_Place
             fits = _fits(wanted, path, symbol, loosely=True)
             group = others if not fits else exact if _fits(wanted, path, symbol, loosely=False) else loose
             if len(group) <= _LISTED:
-                group.append(_Place(path, data.count(b"\n", 0, symbol.start) + 1, symbol))
+                group.append(_Place(path, line_number(data, symbol.start), symbol))
         if len(exact) > _LISTED:
             break
     return exact, loose, others
@@ -133,6 +135,9 @@ def _not_found(sources: "Sources", wanted: Json, others: list[_Place]) -> PlanEr
     if others:
         message = f"No {what} {name} fits the symbol_ref. The name is at {_listing(others)}."
         return refusal("unresolved", message, "Change or drop its kind, owner, arity or occurrence.")
+    if qualified := re.fullmatch(r"([\w.:]*\w)(?:\.|::?)(\w+)", name):
+        hint = f"Give the owner apart: symbol_ref{{name:'{qualified[2]}', owner:'{qualified[1]}'}}."
+        return refusal("unresolved", f"There is no {what} {name}.", hint)
     if mention := sources.unparsed_mention(name):
         hint = f"Use search, then match or lines. Symbols are read from {PARSED}."
         return refusal("unsupported", f"{name} occurs in {mention}.", hint)

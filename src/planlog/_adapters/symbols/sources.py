@@ -27,10 +27,10 @@ class Sources:
 
     def named(self, name: str, *, references: bool) -> Iterator[tuple[str, bytes, list[Symbol]]]:
         """Each file that holds the name: its path, its bytes, and the symbols of that name."""
-        word = _word(name)
+        word, plain = _word(name), name.isidentifier() and name.isascii()
         for path, data in self._parsable():
             # A Prolog name can be spelled in Latin-1, or with escapes.
-            if word.search(data) or (not name.isidentifier() or not name.isascii()):
+            if word.search(data) or (not plain and languages.is_prolog(path)):
                 stored = None if references else self._stored(path, data)
                 if stored is None:
                     stored = languages.symbols_in(path, data, self._read_prolog, name if references else None)

@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
+from planlog._adapters.symbols.joining import with_bracketed_lines_joined
 from planlog._adapters.symbols.symbol import Symbol
 
 _QUERIES = {"javascript": ("ecmascript", "javascript"), "typescript": ("ecmascript", "typescript")}
@@ -48,6 +49,9 @@ def symbols(language: str, data: bytes, uses_of: str | None) -> list[Symbol]:
     # The grammars do not take a lone CR for the end of a line. No offset moves.
     source = re.sub(rb"\r(?!\n)", b"\n", data) if b"\r" in data else data
     root = Parser(grammar).parse(source).root_node
+    if language == "python" and root.has_error:
+        second = Parser(grammar).parse(with_bracketed_lines_joined(source)).root_node
+        root = root if second.has_error else second
     matches, wrappers = _matches(query, root)
     uses = _uses(root, source, uses_of) if uses_of else ()
     return list(_in_context(matches, wrappers, list(uses), root.has_error))
@@ -104,6 +108,9 @@ def _in_context(matches: list[_Match], wrappers: dict[int, Node], uses: list[Nod
         elif event.name.start_byte not in named and _applies(event.settings, outer):
             owners = (*owners, _type_name(event.owner)) if event.owner else owners
             name = _type_name(event.name) if event.kind == "scope" else _text(event.name)
+            if _repeats_typedef(event, name, outer):
+                named.add(event.name.start_byte)
+                continue
             if event.kind != "scope":
                 named.add(event.name.start_byte)
                 yield _definition(event, name, owners, wrappers, broken)
@@ -116,13 +123,17 @@ def _applies(settings: dict[str, str | None], outer: _Match | None) -> bool:
     return settings.get("in", place) == place and settings.get("outside", "") != place
 
 
+def _repeats_typedef(match: _Match, name: str, outer: _Match | None) -> bool:
+    """C's `typedef struct node {...} node;` is one definition."""
+    return bool(outer and outer.node.type == "type_definition" and match.kind == "type" and _text(outer.name) == name)
+
+
 def _definition(match: _Match, name: str, owners: tuple[str, ...], wrappers: dict[int, Node], broken: bool) -> Symbol:
     node = match.node
     while node.id in wrappers:
         node = wrappers[node.id]
     last = _last_token(node)
-    closed = last.type == "}" and not last.is_missing and node.type != "function_definition"
-    closed = closed or (last.type == "}" and not last.is_missing and _has_braces(node))
+    closed = last.type == "}" and not last.is_missing and _has_braces(node)
     sound = not broken or closed or not (node.has_error or _error_follows(node))
     arity = _parameter_count(match.parameters) if match.parameters else None
     end = last.end_byte
@@ -132,8 +143,9 @@ def _definition(match: _Match, name: str, owners: tuple[str, ...], wrappers: dic
 
 
 def _has_braces(node: Node) -> bool:
+    """In Python a last `}` closes a dictionary, and says nothing of where the definition ends."""
     body = node.child_by_field_name("body")
-    return body is not None and body.type == "compound_statement"
+    return node.type not in ("function_definition", "class_definition") or (body is not None and body.type != "block")
 
 
 def _error_follows(node: Node) -> bool:
