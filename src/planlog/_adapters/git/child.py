@@ -29,6 +29,7 @@ class Ended(NamedTuple):
     """The tail of stderr. It may hold a password."""
     stop: Stop | None
     """Why the process was ended, unless it ended by itself."""
+    errors_cut: bool
 
     @property
     def ok(self) -> bool:
@@ -50,7 +51,7 @@ def run(argv: Sequence[str], cwd: str, environment: Mapping[str, str], bounds: B
             output, errors, stop = _collect(process, bounds)
         finally:
             _end_group(process)
-    return Ended(process.returncode, output, errors.decode(errors="replace"), stop)
+    return Ended(process.returncode, output, errors.decode(errors="replace"), stop, len(errors) >= _KEPT_ERROR_BYTES)
 
 
 def _collect(process: subprocess.Popen[bytes], bounds: Bounds) -> tuple[bytes, bytes, Stop | None]:

@@ -64,8 +64,9 @@ def _fast_forward(connection: Connection, local: str, before: str | None, tip: s
     patient_until = time.monotonic() + _CHECKOUT_GRACE_SECONDS
     bounds = Bounds(TRANSFER_SECONDS, cancelled=lambda: time.monotonic() > patient_until and connection.cancelled())
     ended = git.run(*words, "--quiet", "--no-overwrite-ignore", tip, bounds=bounds)
-    if connection.repository.git.commit("HEAD") == tip:
-        return connection.observed(before, tip)
+    after = connection.repository.git.commit("HEAD")
+    if after == tip or (ended.ok and after != before):  # A hook may have committed on top.
+        return connection.observed(before, after)
     problem = connection.explain(ended)
     if ended.stop or ended.code < 0:
         hint = "Some files may be updated already. Look at `git status`, then resolve the step."

@@ -1,6 +1,7 @@
 """Push one commit to one branch, and find out afterwards whether it arrived."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from planlog._adapters.git.child import Bounds, Ended
@@ -8,12 +9,13 @@ from planlog._adapters.git.connection import Connection
 from planlog._adapters.git.repository import HEADS
 from planlog._adapters.git.trace import Trace
 from planlog._core.effects import Outcome
+from planlog._core.problems import PlanError
 
 _PUSH = ("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
 _REHEARSAL = ("--dry-run", "--no-verify")
 _VERDICT = re.compile(r"^([ *=!])\t[0-9a-f]+:refs/heads/\S+\t(.*)$", re.MULTILINE)
 _PACK_STARTED = re.compile(r"Writing objects|Total \d+ \(delta")
-_TURNED_AWAY = re.compile(r"HTTP 4\d\d")
+_TURNED_AWAY = re.compile(r"^error: RPC failed; HTTP 4(?!08)\d\d", re.MULTILINE)
 _CHECK_SECONDS = 5.0
 
 
@@ -31,8 +33,9 @@ def push(connection: Connection, trace: Trace) -> Outcome:
         if any(flag in " *" for flag, _ in _verdicts(ended)):
             problem = problem._replace(message=f"{problem.message} Another of the remote's URLs took the commit.")
         return Outcome("failed", problem=problem)
-    if ended.stop is None and (settled := settle(connection, trace)):
-        return settled
+    with suppress(PlanError):  # From here on, an error must not pass for a push that failed.
+        if ended.stop is None and (settled := settle(connection, trace)):
+            return settled
     message = f"{problem.message} The commit may still reach {connection.remote}."
     hint = f"See whether {connection.branch} on {connection.remote} has {commit[:12]}, then resolve the step."
     return Outcome("indeterminate", problem=problem._replace(message=message, hint=hint))
@@ -75,4 +78,4 @@ def _certainly_refused(ended: Ended) -> bool:
     if refusals:
         return all("rejected]" in summary for summary in refusals)
     # No remote moves a branch before it has a whole pack, even an empty one.
-    return not _PACK_STARTED.search(ended.errors) or bool(_TURNED_AWAY.search(ended.errors))
+    return not (ended.errors_cut or _PACK_STARTED.search(ended.errors)) or bool(_TURNED_AWAY.search(ended.errors))
