@@ -1,0 +1,78 @@
+"""The adapter for `run/1`. What only a real run needs is imported when there is one."""
+
+import os
+
+from planlog._adapters.process.bubblewrap import working_bwrap
+from planlog._adapters.process.command import Command, within
+from planlog._adapters.process.pins import pins
+from planlog._core.effects import Admitted, Effect, Outcome, Preview
+from planlog._core.plan import Args
+from planlog._core.ports import Site, View, Watch
+from planlog._core.problems import PlanError, Problem, refusal
+
+
+class CommandAdapter:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+
+    def ready(self, args: Args) -> None:
+        if not args.get("unconfined"):
+            working_bwrap(self._site.root)
+
+    def look(self, args: Args, view: View) -> Preview:
+        command = Command.of(args, self._site.root)
+        seen = Preview(args, note=_note(command), opaque=True)
+        if problem := _unsayable(command):
+            return seen._replace(misfit=problem)
+        pinned, unpinned = pins(command, view)
+        return seen._replace(pins=pinned, unpinned=unpinned, misfit=self._misfit(command, args.get("cwd", "."), view))
+
+    def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
+        from planlog._adapters.process.launch import launch
+
+        command = Command.of(admitted.effect.payload, self._site.root)
+        if problem := _unsayable(command):
+            raise PlanError([problem])
+        for path in (command.cwd, *command.writes):
+            if os.path.realpath(path) != path:
+                message = f"{path} leads through a link to another place, so the command was not started."
+                raise refusal("unsupported", message, "Name the place itself.")
+        return launch(command, admitted.attempt, self._site, watch)
+
+    def settle(self, attempt: str, effect: Effect) -> Outcome | None:
+        return None
+
+    def alive(self, attempt: str) -> bool:
+        from planlog._adapters.process.records import Records
+
+        return Records(self._site.home, self._site.root).alive(attempt)
+
+    def _misfit(self, command: Command, cwd: str, view: View) -> Problem | None:
+        if cwd != "." and view.kind(cwd) != "folder":
+            return Problem("not_found", f"There is no folder {cwd} to run in.", "Paths are relative to the workspace.")
+        for path in command.writes if command.confined else ():
+            if not within(path, self._site.root) and not os.path.exists(path):
+                hint = "The sandbox can open only what exists. Make it first, or name the folder that will hold it."
+                return Problem("not_found", f"There is no {path} to write to.", hint)
+        return None
+
+
+def _note(command: Command) -> str:
+    if not command.confined:
+        return "not confined"
+    return "confined, with network" if command.network else "confined"
+
+
+def _unsayable(command: Command) -> Problem | None:
+    """Text that the system cannot pass to a program. A NUL would also start a new option for bubblewrap."""
+    names = command.variables.keys()
+    text = "".join([*command.argv, command.cwd, *command.writes, *names, *command.variables.values()])
+    if "\0" in text:
+        return Problem("invalid_args", "A command cannot be given a NUL character.", "Pass such data in a file.")
+    try:
+        os.fsencode(text)
+    except UnicodeError:
+        return Problem("invalid_args", "The command holds text that this locale cannot encode.", "Use a UTF-8 locale.")
+    if any(not name or "=" in name for name in names):
+        return Problem("invalid_args", "A variable's name cannot be empty or hold `=`.", "Write env('CI', '1').")
+    return None

@@ -1,0 +1,73 @@
+"""What a confined command may write, and what it may not even see."""
+
+import os
+from typing import NamedTuple, Self
+
+from planlog._adapters.process.command import Command, parents, within
+from planlog._adapters.process.credentials import credential_paths
+from planlog._adapters.process.repositories import Settings, git_folder
+from planlog._core.ports import Site
+
+
+class Bounds(NamedTuple):
+    """All are absolute paths, with no link among their folders."""
+
+    writable: tuple[str, ...]
+    hidden: tuple[str, ...]
+    protected: dict[str, str | None]
+    """Paths under writable ones that must stay as they are, each with its stand-in: `file`, `folder` or None."""
+
+    @classmethod
+    def of(cls, command: Command, site: Site) -> Self:
+        hidden = {site.home, *(path for path in credential_paths() if not within(site.root, path))}
+        shared = git_folder(site.root, site.root)
+        wanted = {site.root, *command.writes, *([shared] if shared else [])}
+        allowed = {path for path in wanted if path == site.root or not within(path, *hidden)}
+        settings = _git_settings(command, site.root)
+        # Git ignores an empty folder, and nobody can mistake one for a policy without rules.
+        stand_ins = {
+            **dict.fromkeys(settings.pointers),
+            **dict.fromkeys(settings.files, "file"),
+            **dict.fromkeys([*settings.folders, *site.policy_files], "folder"),
+        }
+        protected = {
+            path: stand_in
+            for named, stand_in in stand_ins.items()
+            for path in _link_and_destination(named)
+            if any(within(path, top) or within(top, path) for top in allowed)
+        }
+        writable = [path for path in allowed if not within(path, *protected)]
+        return cls(
+            writable=_outermost(writable, unless_under=hidden),
+            hidden=_outermost(list(hidden), unless_under=set(writable)),
+            protected={path: kind for path, kind in protected.items() if _nearest(path, writable, hidden)},
+        )
+
+
+def _git_settings(command: Command, root: str) -> Settings:
+    settings = Settings()
+    settings.add_user()
+    for top in {root, command.cwd, *parents(command.cwd), *command.writes}:
+        settings.add_checkout(top, root)
+    for path in command.writes:
+        if shared := git_folder(path, root):
+            settings.add_repository(shared)
+    return settings
+
+
+def _link_and_destination(path: str) -> set[str]:
+    folder, name = os.path.split(path)
+    return {os.path.join(os.path.realpath(folder), name), os.path.realpath(path)}
+
+
+def _nearest(path: str, these: list[str], those: set[str]) -> bool:
+    """Whether one of `these` is nearer above the path than any of `those`."""
+    for folder in parents(path):
+        if folder in those or folder in these:
+            return folder not in those
+    return False
+
+
+def _outermost(paths: list[str], unless_under: set[str]) -> tuple[str, ...]:
+    """A needless mount is not harmless: files cannot be renamed or linked across its edge."""
+    return tuple(sorted(path for path in paths if not _nearest(path, paths, unless_under)))

@@ -1,0 +1,100 @@
+"""A note in the home for each command under way, for whoever comes after a crash."""
+
+import contextlib
+import json
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from planlog._adapters.process import family, stand_ins
+from planlog._core.problems import refusal
+
+
+class Record:
+    def __init__(self, path: str, root: str) -> None:
+        self.mark = secrets.token_hex(16)
+        self._path = path
+        self._facts: dict[str, Any] = {"mark": self.mark, "root": root, "stand_ins": {}}
+        self._note(owner=_identity(os.getpid()))
+
+    def stand_in(self, paths: Mapping[str, str]) -> None:
+        if paths:
+            self._note(stand_ins={**self._facts["stand_ins"], **paths})
+            stand_ins.make(paths)
+
+    def started(self, pid: int) -> None:
+        self._note(leader=_identity(pid))
+
+    def close(self) -> None:
+        _close(self._path, self._facts)
+
+    def _note(self, **facts: object) -> None:
+        """Not synced: what it describes does not outlive the machine."""
+        self._facts |= facts
+        with open(f"{self._path}.new", "w", encoding="ascii") as file:
+            json.dump(self._facts, file)
+        os.replace(file.name, self._path)
+
+
+class Records:
+    def __init__(self, home: str, root: str) -> None:
+        self._home, self._root = home, root
+        self._folder = os.path.join(home, "commands")
+        self.empty_file = os.path.join(self._folder, "empty")
+
+    @contextlib.contextmanager
+    def keep(self, attempt: str) -> Iterator[Record]:
+        try:
+            for folder in (self._home, self._folder):
+                os.makedirs(folder, mode=0o700, exist_ok=True)
+            os.close(os.open(self.empty_file, os.O_CREAT | os.O_RDONLY, 0o444))
+            self._tidy()
+            record = Record(self._path(attempt), self._root)
+        except OSError as error:
+            message = f"The command was not started, because {self._folder} cannot be written: {error.strerror}."
+            raise refusal("setup", message, "Make room there, or set PLANLOG_HOME to another folder.") from error
+        with contextlib.closing(record):
+            yield record
+
+    def alive(self, attempt: str) -> bool:
+        facts = _read(self._path(attempt))
+        return facts is not None and _goes_on(facts)
+
+    def _tidy(self) -> None:
+        """Take away what a killed planlog left in this workspace."""
+        for name in os.listdir(self._folder):
+            path = os.path.join(self._folder, name)
+            facts = _read(path) if name.endswith(".json") else None
+            if facts and facts["root"] == self._root and not _lives(facts["owner"]) and not _goes_on(facts):
+                _close(path, facts)
+
+    def _path(self, attempt: str) -> str:
+        return os.path.join(self._folder, f"{attempt}.json")
+
+
+def _identity(pid: int) -> tuple[int, float | None]:
+    return pid, next(map(family.birth, family.identify(pid)), None)
+
+
+def _lives(identity: tuple[int, float | None]) -> bool:
+    pid, born = identity
+    return any(family.birth(process) == born for process in family.living(family.identify(pid)))
+
+
+def _goes_on(facts: Mapping[str, Any]) -> bool:
+    return ("leader" in facts and _lives(facts["leader"])) or bool(family.members(facts["mark"], None))
+
+
+def _read(path: str) -> dict[str, Any] | None:
+    try:
+        with open(path, encoding="ascii") as file:
+            return dict(json.load(file))
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def _close(path: str, facts: Mapping[str, Any]) -> None:
+    stand_ins.remove(facts["stand_ins"])
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)

@@ -1,0 +1,120 @@
+"""Git's own folders around a workspace, and the files in them that decide what git will run.
+
+They are found by reading, not by asking git: an earlier command may have written a `.git` that points anywhere, so a
+folder elsewhere counts only if it points back.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+
+from planlog._adapters.process.command import parents, within
+from planlog._adapters.view import open_plainly
+
+_MOST_READ = 1 << 20
+
+
+def git_folder(start: str, root: str) -> str | None:
+    """The folder that all worktrees of the repository around `start` share."""
+    for top in (start, *parents(start)):
+        entry = os.path.join(top, ".git")
+        if os.path.lexists(entry):
+            return _shared_folder(top, entry, root)
+    return None
+
+
+def _shared_folder(top: str, entry: str, root: str) -> str | None:
+    own = os.path.realpath(entry) if os.path.isdir(entry) else _pointer(entry)
+    if own is None or not os.path.isdir(own):
+        return None
+    if own == entry or _worktree(own) == top:
+        return own
+    shared, middle = os.path.split(os.path.dirname(own))
+    if middle == "worktrees" and _pointer(f"{own}/gitdir") == entry and os.path.isdir(f"{shared}/objects"):
+        return shared
+    return own if within(own, root) else None
+
+
+class Settings:
+    """The paths that a command must not change, by what stands in for one that is missing."""
+
+    def __init__(self) -> None:
+        self.files: set[str] = set()
+        self.folders: set[str] = set()
+        self.pointers: set[str] = set()
+        """No stand-in is harmless here: git would follow it."""
+
+    def add_user(self) -> None:
+        config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        paths = (os.path.expanduser("~/.gitconfig"), f"{config}/git/config", os.environ.get("GIT_CONFIG_GLOBAL", ""))
+        self.files.update(path for path in paths if os.path.isabs(path))
+
+    def add_checkout(self, top: str, root: str) -> None:
+        """The repository whose working tree starts here, if there is one, with its submodules."""
+        entry = os.path.join(top, ".git")
+        if not os.path.lexists(entry):
+            if os.path.isfile(f"{top}/HEAD") and os.path.isdir(f"{top}/objects"):
+                self.add_repository(top)
+            return
+        if os.path.islink(entry) or not os.path.isdir(entry):
+            self.pointers.add(entry)
+        shared = _shared_folder(top, entry, root)
+        if shared and f"{shared}/config" not in self.files:
+            self.add_repository(shared)
+            for path in _values(f"{top}/.gitmodules", "path"):
+                self.add_checkout(os.path.realpath(os.path.join(top, path)), root)
+
+    def add_repository(self, shared: str) -> None:
+        self.files.add(f"{shared}/config")
+        self.folders.add(f"{shared}/hooks")
+        per_worktree = self.files if _values(f"{shared}/config", "worktreeConfig") else self.pointers
+        for own in (shared, *_subfolders(f"{shared}/worktrees")):
+            per_worktree.add(f"{own}/config.worktree")
+            self.pointers.add(f"{own}/commondir")
+            if own != shared:
+                self.pointers.add(f"{own}/gitdir")
+            top = _worktree(own)
+            entry = f"{top}/.git" if top else _pointer(f"{own}/gitdir")
+            if entry and os.path.isfile(entry):
+                self.pointers.add(entry)
+            for module in _modules(f"{own}/modules"):
+                self.add_repository(module)
+
+
+def _modules(folder: str) -> Iterator[str]:
+    """A submodule's name may hold slashes, so its folder can be at any depth."""
+    for above, names, files in os.walk(folder):
+        if "config" in files or "HEAD" in files:
+            names.clear()
+            yield above
+
+
+def _subfolders(folder: str) -> list[str]:
+    try:
+        with os.scandir(folder) as entries:
+            return [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+    except OSError:
+        return []
+
+
+def _worktree(own: str) -> str | None:
+    named = _values(f"{own}/config", "worktree") + _values(f"{own}/config.worktree", "worktree")
+    return os.path.realpath(os.path.join(own, named[-1])) if named else None
+
+
+def _pointer(path: str) -> str | None:
+    named = _text(path).removeprefix("gitdir: ").rstrip("\r\n")
+    return os.path.realpath(os.path.join(os.path.dirname(path), named)) if named else None
+
+
+def _values(path: str, key: str) -> list[str]:
+    found = re.findall(rf"^[ \t]*{key}[ \t]*=(.*)$", _text(path), re.IGNORECASE | re.MULTILINE)
+    return [value.strip().strip('"') for value in found]
+
+
+def _text(path: str) -> str:
+    try:
+        with open(os.path.realpath(path), "rb", opener=open_plainly) as file:
+            return os.fsdecode((file.read(_MOST_READ) or b"").replace(b"\0", b""))
+    except OSError:
+        return ""

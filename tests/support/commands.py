@@ -1,0 +1,69 @@
+"""A scratch workspace whose commands go through the real adapter."""
+
+import itertools
+import os
+import subprocess
+import time
+
+from planlog._adapters.process import CommandAdapter
+from planlog._adapters.view import Overlay
+from planlog._core.effects import Admitted, Effect
+from planlog._core.ports import Site
+
+_attempts = itertools.count()
+
+
+class Listener:
+    def __init__(self, cancelled=lambda: False):
+        self.heard = {"stdout": b"", "stderr": b""}
+        self.cancelled = cancelled
+
+    def output(self, stream, data):
+        self.heard[stream] = (self.heard[stream] + data)[-1000:]
+
+
+class Shop:
+    def __init__(self, root, home=None, policy_files=()):
+        self.root = root
+        root.mkdir(parents=True, exist_ok=True)
+        self.site = Site(str(root), str(home or os.environ["PLANLOG_HOME"]), tuple(map(str, policy_files)))
+        self.adapter = CommandAdapter(self.site)
+
+    def put(self, name, text="", mode=0o644):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        path.chmod(mode)
+        return path
+
+    def look(self, *argv, view=None, **options):
+        return self.adapter.look({"command": list(argv), **options}, view or Overlay(self.site.root))
+
+    def run(self, *argv, watch=None, attempt=None, **options):
+        self.adapter.ready(options)
+        effect = Effect("run", "run", "", self.look(*argv, **options).payload)
+        return self.adapter.perform(Admitted(attempt or f"a{next(_attempts)}", effect), watch or Listener())
+
+    def sh(self, script, **options):
+        return self.run("sh", "-c", script, **options)
+
+    def git(self, *words):
+        argv = ["git", "-c", "protocol.file.allow=always", *map(str, words)]
+        return subprocess.run(argv, cwd=self.root, check=True, capture_output=True, text=True).stdout.strip()
+
+    def with_repository(self):
+        self.git("config", "--global", "user.name", "t")
+        self.git("config", "--global", "user.email", "t@example.org")
+        self.git("init", "-qb", "main")
+        self.git("commit", "-qm", "first", "--allow-empty")
+        return self
+
+    def names(self):
+        return sorted(str(path.relative_to(self.root)) for path in self.root.rglob("*"))
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
