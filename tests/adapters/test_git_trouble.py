@@ -14,7 +14,7 @@ import pytest
 from support.repositories import commit, git, head, init, publish, script, with_remote
 from support.syncing import ATTEMPT, adapter, effect, failure, perform, preview, refusing_server, sync
 
-from planlog._adapters.git import connection
+from planlog._adapters.git import connection, urls
 
 PERFORM = """
 import pickle, sys
@@ -73,6 +73,11 @@ def test_no_password_from_a_url_is_shown_or_stored(repos, login):
         for op in ("fetch", "push"):
             outcome = sync(repos.work, op)
             assert failure(outcome) and "s3cret" not in repr((outcome, preview(repos.work, op)))
+
+
+def test_a_short_password_is_masked_without_garbling_the_words_around_it():
+    said = urls.quotation("fatal: bad port a in http://me:a@host/r", ["http://me:a@host/r"])
+    assert said == 'git said: "fatal: bad port *** in http://host/r".'
 
 
 def test_a_refused_login_asks_nobody_even_on_a_terminal(repos, tmp_path, monkeypatch):

@@ -11,9 +11,11 @@ from planlog._core.fingerprints import digest
 _SCHEME = re.compile(r"(?:\w+::)?[A-Za-z][\w+.-]*://")
 _HOST = re.compile(r"(?:\[[^\]]*\]|[^:]*)(?::\d*)?")
 _LOGIN_IN_TEXT = re.compile(r"(?<=://)[^\s/]*@")
-_CHATTER = re.compile(r"hint:|(?:remote: )?(?:[A-Z][a-z]+ (?:objects|deltas|files):|Total \d|Delta compression)")
-_QUOTED_LINES = 8
-_QUOTED_CHARACTERS = 800
+_CHATTER = re.compile(
+    r"hint:|remote:\s*$|(?:remote: )?(?:[A-Z][a-z]+ (?:objects|deltas|files):|Total \d|Delta compression)"
+)
+_QUOTED_CHARACTERS = 400
+_SHORT_SECRET = 5
 
 
 class _Parts(NamedTuple):
@@ -43,12 +45,15 @@ def local_path(url: str) -> str | None:
 
 
 def quotation(errors: str, urls: Iterable[str] = ()) -> str:
-    """The end of what git said, as a sentence on one line with no secret of these URLs in it."""
+    """The start and end of what git said, as a sentence on one line with no secret of these URLs in it."""
     errors = _LOGIN_IN_TEXT.sub("", errors)
     for secret in sorted({secret for url in urls for secret in _secrets(url)}, key=len, reverse=True):
-        errors = errors.replace(secret, "***")
-    lines = [" ".join(line.split()) for line in errors.splitlines() if line.strip() and not _CHATTER.match(line)]
-    said = printable(" ".join(lines[-_QUOTED_LINES:]))[-_QUOTED_CHARACTERS:]
+        # Masking a short secret inside ordinary words would garble them, and spell it out.
+        edge = r"(?<![a-zA-Z]){}(?![a-zA-Z])" if len(secret) < _SHORT_SECRET else "{}"
+        errors = re.sub(edge.format(re.escape(secret)), "***", errors)
+    said = printable(" ".join(" ".join(line for line in errors.splitlines() if not _CHATTER.match(line)).split()))
+    if len(said) > 2 * _QUOTED_CHARACTERS:
+        said = f"{said[:_QUOTED_CHARACTERS]} … {said[-_QUOTED_CHARACTERS:]}"
     return f'git said: "{said}".' if said else ""
 
 
