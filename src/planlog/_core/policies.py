@@ -1,7 +1,7 @@
 """What a policy is told about a plan, and what it answers."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 
 
 class Policy(NamedTuple):
@@ -37,3 +37,32 @@ class Ruling(NamedTuple):
     denials: tuple[Denial, ...]
     issued: Mapping[int, int]
     """For each step that an `issue` rule holds for, the line of the first such rule."""
+
+
+WHOLE_PLAN = -1
+"""The step of a denial whose rule names no step."""
+
+
+class Example(NamedTuple):
+    """A plan that a policy carries, and what the policy must make of it."""
+
+    line: int
+    plan: str
+    expected: Literal["accepts", "rejects", "issues", "holds"]
+    """`issues` and `holds` are accepted too: with a release issued for every effect, or not for every one."""
+    reason: str = ""
+    """For `rejects`: words that the reason of some denial must hold."""
+
+    def mismatch(self, steps: Sequence[StepFacts], ruling: Ruling) -> str | None:
+        """How the ruling on this example's plan differs from what is expected, if it does."""
+        reasons = [denial.reason for denial in ruling.denials]
+        if self.expected == "rejects":
+            if any(self.reason in reason for reason in reasons):
+                return None
+            return f'It is rejected for another reason: "{reasons[0]}".' if reasons else "No rule rejects it."
+        if reasons:
+            return f'The rule on line {ruling.denials[0].line} rejects it: "{reasons[0]}".'
+        waiting = [step.id for index, step in enumerate(steps) if step.effects and index not in ruling.issued]
+        if self.expected == "issues" and waiting:
+            return f"No rule issues a release for step {waiting[0]}."
+        return "No step of it is left waiting for a release." if self.expected == "holds" and not waiting else None

@@ -1,0 +1,64 @@
+:- module(planlog_policy_language, [built_in/3, entry/3, near/3]).
+:- encoding(utf8).
+
+/** <module> The closed list of what a policy may ask and conclude */
+
+%!  built_in(?Name:atom, ?Class:atom, ?Parameters:list(atom)) is nondet.
+%
+%   A `fact` gives its arguments values, a `test` needs them to have values, and `logic` compares.
+
+built_in(step,     fact,  ['Step', 'Op']).
+built_in(effect,   fact,  ['Step', 'Effect', 'Target']).
+built_in(reads,    fact,  ['Step', 'Path']).
+built_in(writes,   fact,  ['Step', 'Path']).
+built_in(after,    fact,  ['Step', 'Earlier']).
+built_in(flows,    fact,  ['From', 'To']).
+built_in(under,    test,  ['Path', 'Dir']).
+built_in(overlaps, test,  ['Path', 'Path']).
+built_in(glob,     test,  ['Pattern', 'Path']).
+built_in(prefix,   test,  ['Prefix', 'Text']).
+built_in(member,   logic, ['Item', 'List']).
+built_in(=,        logic, ['A', 'B']).
+built_in(\=,       logic, ['A', 'B']).
+built_in(true,     logic, []).
+built_in(false,    logic, []).
+built_in(fail,     logic, []).
+
+%!  entry(?Name:atom, ?Class:atom, ?Parameters:list(atom)) is nondet.
+%
+%   The heads that planlog asks for. Every other head is a helper.
+
+entry(deny,    rule,    ['Step', 'Reason']).
+entry(issue,   rule,    ['Step']).
+entry(accepts, example, ['Plan']).
+entry(rejects, example, ['Plan']).
+entry(rejects, example, ['Plan', 'Reason']).
+entry(issues,  example, ['Plan']).
+entry(holds,   example, ['Plan']).
+
+%!  near(+Written, +Name, +Slips:integer) is semidet.
+%
+%   At most Slips letters were added, dropped, changed or swapped on the way from Name to Written.
+
+near(Written, Name, Slips) :-
+    string_length(Written, Length),
+    string_length(Name, NameLength),
+    abs(Length - NameLength) =< Slips,
+    string_lower(Written, Lower),
+    string_codes(Lower, These),
+    string_codes(Name, Those),
+    once(slips(These, Those, Slips)).
+
+slips([], [], _).
+slips([Code|These], [Code|Those], Slips) :-
+    !,
+    slips(These, Those, Slips).
+slips(These, Those, Slips) :-
+    succ(Fewer, Slips),
+    slip(These, Those, TheseLeft, ThoseLeft),
+    slips(TheseLeft, ThoseLeft, Fewer).
+
+slip([_|These], [_|Those], These, Those).
+slip([_|These], Those, These, Those).
+slip(These, [_|Those], These, Those).
+slip([A, B|These], [B, A|Those], These, Those).
