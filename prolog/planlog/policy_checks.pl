@@ -6,7 +6,7 @@
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(assoc), [get_assoc/3, gen_assoc/3, ord_list_to_assoc/2]).
 :- use_module(library(lists), [member/2, same_length/2]).
-:- use_module(library(ordsets), [ord_intersection/3, ord_memberchk/2, ord_union/3]).
+:- use_module(policy_bindings).
 :- use_module(policy_language).
 :- use_module(policy_reader).
 
@@ -17,51 +17,45 @@
 clause_faults(Clauses, Faults) :-
     key_set(Head, member(clause(Head, _, _), Clauses), Defined),
     key_set(Goal, ( member(clause(_, Body, _), Clauses), body_goal(Body, Goal) ), Called),
-    once(findnsols(20, Fault, ( member(Clause, Clauses), fault(Clause, Defined, Called, Fault) ), Faults)).
+    once(findnsols(20, Fault, ( member(Clause, Clauses), fault(Clause, Defined, Called, Fault) ), Found)),
+    (   Found == []         % what an unknown goal would have found cannot be told
+    ->  findall(Fault, binding_fault(Clauses, Fault), Faults)
+    ;   Faults = Found
+    ).
 
 key_set(Goal, Generator, Set) :-
-    findall(Key-true, ( Generator, key(Goal, Key) ), Pairs),
+    findall(Key-true, ( Generator, goal_key(Goal, Key) ), Pairs),
     sort(Pairs, Sorted),
     ord_list_to_assoc(Sorted, Set).
-
-key(goal(Name, Nodes, _), Name/Arity) :-
-    length(Nodes, Arity).
 
 fault(clause(Head, Body, _), _, Called, fault(Span, What)) :-
     Head = goal(_, _, Span),
     once(head_fault(Head, Body, Called, What)).
 fault(clause(Head, Body, _), Defined, _, Fault) :-
-    (   clause_fault(Head, Body, Defined, _)
-    ->  clause_fault(Head, Body, Defined, Fault)
-    ;   catch(( check_bindings(Head, Body), fail ), fault(Span, What), Fault = fault(Span, What))
-    ).
+    clause_fault(Head, Body, Defined, Fault).
 
 clause_fault(_, Body, Defined, fault(Span, unknown_goal(Key, Suggestion))) :-
     body_goal(Body, Goal),
-    \+ class(Goal, _),
-    key(Goal, Key),
+    \+ goal_class(Goal, _),
+    goal_key(Goal, Key),
     \+ get_assoc(Key, Defined, _),
     Goal = goal(_, _, Span),
     suggestion(Key, Defined, Suggestion).
 clause_fault(Head, Body, Defined, Fault) :-
     ( Goal = Head ; body_goal(Body, Goal) ),
-    ( class(Goal, _) -> true ; key(Goal, Key), get_assoc(Key, Defined, _) ),
+    ( goal_class(Goal, _) -> true ; goal_key(Goal, Key), get_assoc(Key, Defined, _) ),
     Goal = goal(_, Nodes, _),
     member(Node, Nodes),
     once(argument_fault(Goal, Node, Fault)).
 
-class(goal(Name, Nodes, _), Class) :-
-    built_in(Name, Class, Parameters),
-    same_length(Nodes, Parameters).
-
 head_fault(Head, _, _, redefines(Key)) :-
-    class(Head, _),
-    key(Head, Key).
+    goal_class(Head, _),
+    goal_key(Head, Key).
 head_fault(goal(Name, Nodes, _), _, _, head_arity(Name)) :-
     entry(Name, rule, Parameters),
     \+ same_length(Nodes, Parameters).
 head_fault(Head, Body, Called, What) :-
-    key(Head, Key),
+    goal_key(Head, Key),
     \+ get_assoc(Key, Called, _),
     Head = goal(Name, Nodes, _),
     (   entry(Name, example, _)
@@ -104,7 +98,7 @@ argument_fault(_, Node, fault(Span, unquoted)) :-
     ( memberchk(Name, [/, //]) ; \+ atom(Name) ; atom_codes(Name, `.`) ),
     Nodes \= [var(_, _), var(_, _)].
 argument_fault(Goal, Node, fault(Span, What)) :-
-    class(Goal, Class),
+    goal_class(Goal, Class),
     Class \== logic,
     (   Node = compound(_, _, Span), What = unquoted
     ;   Node = list(_, _, Span), What = list_for_text
@@ -112,74 +106,3 @@ argument_fault(Goal, Node, fault(Span, What)) :-
 argument_fault(goal(member, [_, List], _), Node, fault(Span, not_a_list)) :-
     Node == List,
     ( Node = text(_, Span) ; Node = compound(_, _, Span) ).
-
-inner_node(Node, Node).
-inner_node(Node, Inner) :-
-    ( Node = compound(_, Nodes, _) ; Node = list(Nodes, _, _) ),
-    member(Child, Nodes),
-    inner_node(Child, Inner).
-
-%   Goals run from left to right, and a negation gives no variable a value. A helper's caller may have given its
-%   arguments values; what is still missing then shows when the rule runs.
-
-check_bindings(goal(issue, [var(Step, Span)], _), Body) :-
-    !,
-    bound_after(Body, [Step], [], Bound),
-    (   ( Body == [] ; ord_memberchk(Step, Bound) )
-    ->  true
-    ;   throw(fault(Span, issues_any_step))
-    ).
-check_bindings(goal(deny, _, _), Body) :-
-    !,
-    bound_after(Body, [], [], _).
-check_bindings(Head, Body) :-
-    variables(Head, Given),
-    bound_after(Body, [], Given, _).
-
-%   bound_after(+Body, +Wanted, +Before, -After): Wanted are the variables that something after Body relies on.
-
-bound_after([], _, Bound, Bound).
-bound_after([Part|Parts], Wanted, Before, After) :-
-    positive_variables(Parts, Later),
-    ord_union(Wanted, Later, Needed),
-    part_binds(Part, Needed, Before, Middle),
-    bound_after(Parts, Wanted, Middle, After).
-
-part_binds(not(Body), Needed, Bound, Bound) :-
-    forall(( body_goal(Body, Goal), unbound(Goal, Bound, Variable, Span), ord_memberchk(Variable, Needed) ),
-           throw(fault(Span, negated_too_early))),
-    bound_after(Body, [], Bound, _).
-part_binds(or(Either, Or), Needed, Before, After) :-
-    bound_after(Either, Needed, Before, Left),
-    bound_after(Or, Needed, Before, Right),
-    ord_intersection(Left, Right, After).
-part_binds(goal(Name, Nodes, Span), _, Before, After) :-
-    Goal = goal(Name, Nodes, Span),
-    forall(( input(Goal, Node), Node = var(Variable, At), \+ ord_memberchk(Variable, Before) ),
-           throw(fault(At, no_value(Name)))),
-    variables(Nodes, Variables),
-    ord_union(Before, Variables, After).
-
-input(goal(member, [_, List], _), List).
-input(Goal, Node) :-
-    ( class(Goal, test) -> true ; Goal = goal(\=, [_, _], _) ),
-    Goal = goal(_, Nodes, _),
-    member(Node, Nodes).
-
-unbound(goal(_, Nodes, _), Bound, Variable, Span) :-
-    member(Node, Nodes),
-    inner_node(Node, var(Variable, Span)),
-    \+ ord_memberchk(Variable, Bound).
-
-positive_variables(Body, Variables) :-
-    positive(Body, Goals, []),
-    variables(Goals, Variables).
-
-positive([]) --> [].
-positive([not(_)|Parts]) --> !, positive(Parts).
-positive([or(Either, Or)|Parts]) --> !, positive(Either), positive(Or), positive(Parts).
-positive([Goal|Parts]) --> [Goal], positive(Parts).
-
-variables(Term, Set) :-
-    term_variables(Term, Variables),
-    sort(Variables, Set).

@@ -1,4 +1,5 @@
-:- module(planlog_policy_facts, [with_facts/3, fact/2, step_number/2, step_id/3, step_count/2, reach_row/4]).
+:- module(planlog_policy_facts,
+          [with_facts/3, fact/2, one_effect/3, step_number/2, step_id/3, step_count/2, reach_row/4]).
 :- encoding(utf8).
 
 /** <module> The facts about one plan
@@ -9,6 +10,7 @@ happens to know. The tables behind `after` and `flows` are made when a rule firs
 
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- use_module(policy_paths, [canonical/2]).
 :- use_module(policy_reach).
 
 :- thread_local step/3, effect/3, reads/2, writes/2.
@@ -18,7 +20,7 @@ happens to know. The tables behind `after` and `flows` are made when a rule firs
 %
 %   Each step is [Id, Op, Effects, Reads, Writes, Requires, Sources]; the last two count earlier steps from 0.
 
-with_facts(Steps, plan(Ids, Requires, Sources, tables(_, _, _, _)), Goal) :-
+with_facts(Steps, plan(Ids, Requires, Sources, tables(none, none, none, none), all), Goal) :-
     call_cleanup(( add_steps(Steps, 1, IdList, RequireList, SourceList),
                    compound_name_arguments(Ids, ids, IdList),
                    compound_name_arguments(Requires, edges, RequireList),
@@ -52,11 +54,23 @@ forget_steps :-
 %!  fact(+Fact, +Plan) is nondet.
 
 fact(step(Id, Op), _) :- step(Id, Op, _).
-fact(effect(Id, Effect, Target), _) :- effect(Id, Effect, Target).
+fact(effect(Id, Effect, Target), Plan) :- shown_effect(Plan, Id, Effect, Target).
 fact(reads(Id, Path), _) :- reads(Id, Path).
 fact(writes(Id, Path), _) :- writes(Id, Path).
 fact(after(Late, Early), Plan) :- reaches(after, Plan, Late, Early).
 fact(flows(Early, Late), Plan) :- reaches(flows, Plan, Late, Early).
+
+% Where a rule leaves the effect open, only the plan can tell whether './a' is a path or a command.
+shown_effect(plan(_, _, _, _, Shown), Id, Effect, Written) :-
+    (   Target = Written,
+        effect(Id, Effect, Target)
+    ;   string(Written),
+        canonical(Written, Target),
+        Target \== Written,
+        writes(Id, Target),
+        effect(Id, Effect, Target)
+    ),
+    ( Shown = only(Id, Pair) -> Pair == Effect-Target ; true ).
 
 reaches(Relation, Plan, Late, Early) :-
     (   var(Late), nonvar(Early)
@@ -75,6 +89,14 @@ reached(Table, Plan, From, To) :-
         in_row(End, Row)
     ).
 
+%!  one_effect(+Plan, +Id:string, -Narrowed) is nondet.
+%
+%   The step has several effects, and Narrowed is the plan in which it has just one of them.
+
+one_effect(plan(Ids, Requires, Sources, Tables, _), Id, plan(Ids, Requires, Sources, Tables, only(Id, Pair))) :-
+    findall(Effect-Target, effect(Id, Effect, Target), [First, Second|Others]),
+    member(Pair, [First, Second|Others]).
+
 %!  step_number(+Id, -Number:integer) is semidet.
 
 step_number(Id, Number) :-
@@ -84,22 +106,22 @@ step_number(Id, Number) :-
 
 %!  step_id(+Plan, +Number:integer, -Id:string) is det.
 
-step_id(plan(Ids, _, _, _), Number, Id) :-
+step_id(plan(Ids, _, _, _, _), Number, Id) :-
     arg(Number, Ids, Id).
 
 %!  step_count(+Plan, -Count:integer) is det.
 
-step_count(plan(Ids, _, _, _), Count) :-
+step_count(plan(Ids, _, _, _, _), Count) :-
     compound_name_arity(Ids, _, Count).
 
 %!  reach_row(+Table, +Plan, +Number:integer, -Row) is det.
 %
 %   Table is Relation-Direction: the steps that are `earlier` or `later` than this one by `after` or `flows`.
 
-reach_row(Relation-Direction, plan(_, Requires, Sources, Tables), Number, Row) :-
+reach_row(Relation-Direction, plan(_, Requires, Sources, Tables, _), Number, Row) :-
     ( Relation == after -> Edges = Requires, Base = 1 ; Edges = Sources, Base = 3 ),
     ( Direction == earlier -> Slot = Base ; Slot is Base + 1 ),
-    (   arg(Slot, Tables, Missing), var(Missing)
+    (   arg(Slot, Tables, none)
     ->  ( Direction == earlier -> Next = Edges ; reversed(Edges, Next) ),
         closure(Direction, Next, Made),
         nb_setarg(Slot, Tables, Made)

@@ -1,7 +1,9 @@
-:- module(planlog_policy_language, [built_in/3, entry/3, near/3]).
+:- module(planlog_policy_language, [built_in/3, goal_class/2, entry/3, near/3]).
 :- encoding(utf8).
 
 /** <module> The closed list of what a policy may ask and conclude */
+
+:- use_module(library(lists), [same_length/2]).
 
 %!  built_in(?Name:atom, ?Class:atom, ?Parameters:list(atom)) is nondet.
 %
@@ -23,6 +25,14 @@ built_in(\=,       logic, ['A', 'B']).
 built_in(true,     logic, []).
 built_in(false,    logic, []).
 built_in(fail,     logic, []).
+
+%!  goal_class(+Goal, ?Class:atom) is semidet.
+%
+%   Goal, as the reader gives it, is built in.
+
+goal_class(goal(Name, Nodes, _), Class) :-
+    built_in(Name, Class, Parameters),
+    same_length(Nodes, Parameters).
 
 %!  entry(?Name:atom, ?Class:atom, ?Parameters:list(atom)) is nondet.
 %

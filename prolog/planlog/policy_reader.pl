@@ -1,4 +1,4 @@
-:- module(planlog_policy_reader, [text_clauses/3, node_span/2, body_goal/2]).
+:- module(planlog_policy_reader, [text_clauses/3, node_span/2, body_goal/2, inner_node/2, goal_key/2]).
 :- encoding(utf8).
 
 /** <module> A policy's text as data
@@ -10,6 +10,8 @@ Nothing that is read takes effect. A span is From-To, in characters.
     Node   = var(Var, Span) | text(String, Span) | list(Nodes, Tail, Span) | compound(Name, Nodes, Span)
 */
 
+:- autoload(library(aggregate), [aggregate_all/3]).
+:- use_module(library(apply), [foldl/4]).
 :- use_module(library(lists), [member/2]).
 
 max_nesting(64).
@@ -40,25 +42,44 @@ next_clause(In, Text, Next) :-
     catch(read_term(In, Term, [ subterm_positions(Layout), quasi_quotations(Quotations), module(system),
                                 double_quotes(string), back_quotes(string), syntax_errors(error) ]),
           error(syntax_error(Error), stream(_, _, _, At)),
-          throw(fault(At-At, syntax(Error)))),
+          syntax_fault(Error, At, Text)),
     layout_span(Layout, From-To),
-    string_length(Text, Length),
-    (   Term == end_of_file, ( From < 0 ; To > Length ; \+ ends_a_clause(Text, From-To) )
+    max_goals(Most),
+    (   Term == end_of_file, \+ is_written(Text, From-To)
     ->  Next = end
     ;   Quotations \== []
     ->  throw(fault(From-To, not_data))
+    ;   \+ joints(Term, Most, _)
+    ->  throw(fault(From-To, too_many_goals(Most)))
     ;   max_nesting(Levels),
         node(Layout, Term, Text, Levels, Node),
         node_clause(Node, Next)
     ).
 
-% The reader gives the same atom for the end of the text and for a clause `end_of_file.`, quoted or not.
-ends_a_clause(Text, Span) :-
-    source(Text, Span, Source),
-    catch(term_string(Term, Source, [quasi_quotations(_)]), error(_, _), fail),
-    Term == end_of_file,
-    sub_string(Source, 0, 1, _, First),
-    memberchk(First, ["e", "'", "("]).
+syntax_fault(Error, Reported, Text) :-
+    (   Error == end_of_file_in_block_comment,      % the reader gives no place for this one
+        aggregate_all(max(Start), sub_string(Text, Start, _, _, "/*"), Last)
+    ->  At = Last
+    ;   At = Reported
+    ),
+    throw(fault(At-At, syntax(Error))).
+
+% The reader gives the same atom for the end of the text and for a clause `end_of_file.`. Only the clause lies within.
+is_written(Text, From-To) :-
+    string_length(Text, Length),
+    From >= 0,
+    To < Length.
+
+%   joints(+Term, +Room, -Left): fails as soon as the clause has joined more goals than there is room for.
+
+joints(Term, Room, Left) :-
+    (   compound(Term),
+        compound_name_arguments(Term, Name, Parts),
+        memberchk(Name, [:-, ',', ;, \+])
+    ->  succ(Less, Room),
+        foldl(joints, Parts, Less, Left)
+    ;   Left = Room
+    ).
 
 layout_span(Layout, From-To) :-
     arg(1, Layout, From),
@@ -117,9 +138,7 @@ node_clause(text("end_of_file", Span), _) :-
 node_clause(compound(:-, [HeadNode, BodyNode], Span), clause(Head, Body, Span)) :-
     !,
     head(HeadNode, Head),
-    max_goals(Max),
-    body(BodyNode, Body, [], 0, Count),
-    ( Count > Max -> throw(fault(Span, too_many_goals(Max))) ; true ).
+    body(BodyNode, Body, []).
 node_clause(Node, clause(Head, [], Span)) :-
     head(Node, Head),
     node_span(Node, Span).
@@ -134,20 +153,21 @@ head(Node, Head) :-
         throw(fault(Span, not_a_head))
     ).
 
-body(compound(',', [Left, Right], _), Body, Rest) -->
+body(compound(',', [Left, Right], _)) -->
     !,
-    body(Left, Body, Middle),
-    body(Right, Middle, Rest).
-body(compound(;, [Left, Right], _), [or(Either, Or)|Rest], Rest) -->
+    body(Left),
+    body(Right).
+body(compound(;, [Left, Right], _)) -->
     !,
-    body(Left, Either, []),
-    body(Right, Or, []).
-body(compound(\+, [Node], _), [not(Body)|Rest], Rest) -->
+    { body(Left, Either, []), body(Right, Or, []) },
+    [or(Either, Or)].
+body(compound(\+, [Node], _)) -->
     !,
-    body(Node, Body, []).
-body(Node, [Goal|Rest], Rest) -->
+    { body(Node, Body, []) },
+    [not(Body)].
+body(Node) -->
     (   { goal(Node, Goal) }
-    ->  succ
+    ->  [Goal]
     ;   { node_span(Node, Span), throw(fault(Span, not_a_goal)) }
     ).
 
@@ -175,3 +195,16 @@ part_goal(not(Body), Goal) :-
     body_goal(Body, Goal).
 part_goal(or(Either, Or), Goal) :-
     ( body_goal(Either, Goal) ; body_goal(Or, Goal) ).
+
+%!  inner_node(+Node, -Inner) is nondet.
+
+inner_node(Node, Node).
+inner_node(Node, Inner) :-
+    ( Node = compound(_, Nodes, _) ; Node = list(Nodes, _, _) ),
+    member(Child, Nodes),
+    inner_node(Child, Inner).
+
+%!  goal_key(+Goal, -NameAndArity) is det.
+
+goal_key(goal(Name, Nodes, _), Name/Arity) :-
+    length(Nodes, Arity).

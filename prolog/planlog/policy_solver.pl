@@ -7,7 +7,7 @@ No part of a policy is ever called: solve//3 knows a fixed set of goals. It leav
 Whatever goes wrong is thrown as fault(Span, What), so a rule that breaks is never taken for one that does not apply.
 */
 
-:- use_module(library(apply), [foldl/4, maplist/2]).
+:- use_module(library(apply), [exclude/3, foldl/4, maplist/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(terms), [term_size/2]).
 :- use_module(policy_facts).
@@ -22,9 +22,7 @@ Whatever goes wrong is thrown as fault(Span, What), so a rule that breaks is nev
 %   Solver is solver(Plan, Memo, Failed, Limits). Failed holds, by key, the steps that have failed a filter.
 
 with_solver(program(Rules, _, Keys), Steps, solver(Plan, Memo, Failed, limits(Deadline, Depth)), Goal) :-
-    length(Zeros, Keys),
-    maplist(=(0), Zeros),
-    compound_name_arguments(Failed, failed, Zeros),
+    none_failed(Keys, Failed),
     limits(Rules, Steps, Inferences, Depth, Bytes),
     current_prolog_flag(stack_limit, Usual),
     setup_call_cleanup(
@@ -40,6 +38,11 @@ with_solver(program(Rules, _, Keys), Steps, solver(Plan, Memo, Failed, limits(De
                    )),
         ( set_prolog_flag(stack_limit, Usual), retractall(helper(_, _, _)), trie_destroy(Memo) )).
 
+none_failed(Keys, Failed) :-
+    length(Zeros, Keys),
+    maplist(=(0), Zeros),
+    compound_name_arguments(Failed, failed, Zeros).
+
 % Sizes are in words of memory, so that long paths and long lists count for what they cost.
 limits(Rules, Steps, Inferences, Depth, Bytes) :-
     term_size(Rules, PolicySize),
@@ -53,8 +56,21 @@ limits(Rules, Steps, Inferences, Depth, Bytes) :-
 %
 %   Each is denied(Step, Reason, Span, Trace) or issued(Step, Span, Trace), in the order of the rules.
 
-conclusions(program(_, Queries, _), Solver, Conclusions) :-
-    foldl(query_conclusions(Solver), Queries, Conclusions, []).
+conclusions(Program, Solver, Conclusions) :-
+    Program = program(_, Queries, _),
+    foldl(query_conclusions(Solver), Queries, Found, []),
+    exclude(partly_issued(Program, Solver), Found, Conclusions).
+
+% A rule that speaks of one command of a `validate` step must not release the others with it.
+partly_issued(program(_, Queries, Keys), solver(Plan, _, _, Limits), issued(Step, _, _)) :-
+    one_effect(Plan, Step, Narrowed),
+    none_failed(Keys, Failed),
+    Solver = solver(Narrowed, Memo, Failed, Limits),
+    setup_call_cleanup(trie_new(Memo),
+                       \+ ( member(issuance(Span, Step, Body), Queries),
+                            limited(Solver, Span, solve(Body, Solver, at(Span, 0), _, []))
+                          ),
+                       trie_destroy(Memo)).
 
 query_conclusions(Solver, Query, Conclusions, Rest) :-
     arg(1, Query, Span),

@@ -11,7 +11,7 @@ for its use. A use is use(Path, Verbatim, Op, Effect); each part is `true` or un
     Body = a list of fact(Goal), test(Goal), logic(Goal), helper(Goal), not(Body) and or(Body, Body)
 */
 
-:- use_module(library(apply), [convlist/3, partition/4]).
+:- use_module(library(apply), [convlist/3, maplist/2, partition/4]).
 :- use_module(library(lists), [same_length/2]).
 :- use_module(ops, [op_arity/2, op_effect_class/2, op_route/2]).
 :- use_module(policy_language).
@@ -26,7 +26,8 @@ clauses_rules(Clauses, Rules, Faults) :-
     keysort(Places, Sorted),
     share_uses(Sorted),
     ( memberchk(names_tools, Readings) -> Tools = true ; Tools = false ),
-    settle(Readings, Tools, Faults).
+    maplist(settle, Readings),
+    convlist(text_fault(Tools), Readings, Faults).
 
 is_place(_-_).
 
@@ -53,7 +54,7 @@ part(or(Left, Right), or(Either, Or)) -->
     body(Left, Either),
     body(Right, Or).
 part(goal(Name, Nodes, _), Part) -->
-    (   { built_in(Name, Class, Parameters), same_length(Nodes, Parameters) }
+    (   { goal_class(goal(Name, Nodes, _), Class) }
     ->  { once(uses(Name, Nodes, Uses)) },
         values(Nodes, Uses, Values),
         { Goal =.. [Name|Values] },
@@ -111,25 +112,22 @@ items([Node|Nodes], Tail, Use, [Value|Values]) -->
     value(Node, Use, Value),
     items(Nodes, Tail, Use, Values).
 
-settle(Readings, Tools, Faults) :-
-    convlist(settled(Tools), Readings, Outcomes),
-    convlist(outcome_fault, Outcomes, Faults).
-
-outcome_fault(fault(Span, What), fault(Span, What)).
-
-settled(_, glob(use(Path, Verbatim, _, _), Pattern, Text, test(Goal)), fine) :-
+settle(names_tools).
+settle(glob(use(Path, Verbatim, _, _), Pattern, Text, test(Goal))) :-
     ( Verbatim == true, Path \== true -> Goal = wildcard(Pattern, Text) ; Goal = glob(Pattern, Text) ).
-settled(Tools, text(Text, Span, Use, Value), Outcome) :-
-    ( Use = use(Path, _, _, _), Path == true -> canonical(Text, Value) ; Value = Text ),
-    ( text_fault(Use, Tools, Text, Value, What) -> Outcome = fault(Span, What) ; Outcome = fine ).
+settle(text(Text, _, use(Path, _, _, _), Value)) :-
+    ( Path == true -> canonical(Text, Value) ; Value = Text ).
 
-text_fault(use(Path, Verbatim, _, _), _, Text, Value, What) :-
+text_fault(Tools, text(Text, Span, Use, Value), fault(Span, What)) :-
+    once(misuse(Use, Tools, Text, Value, What)).
+
+misuse(use(Path, Verbatim, _, _), _, Text, Value, What) :-
     Path == true,
     (   Verbatim == true
     ->  Text \== Value, What = path_or_target
     ;   leaves_workspace(Value), What = outside_workspace
     ).
-text_fault(use(Path, Verbatim, Op, Effect), Tools, Text, _, What) :-
+misuse(use(Path, Verbatim, Op, Effect), Tools, Text, _, What) :-
     Path \== true,
     Verbatim \== true,
     atom_string(Name, Text),

@@ -47,6 +47,8 @@ words(never_asked(Key, Meant), _, "Nothing uses ~q, so it would never apply."-[K
     form(Meant, Form).
 words(bad_example(Name), _, "This is not an example plan, and no rule uses it as a helper.",
       "Write an example as ~w(\"delete(a).\"). Rules start with deny or issue."-[Name]).
+words(unknown_goal(Dot/2, _), _, "This full stop does not end its clause.", "Put a space or a new line after it.") :-
+    atom_codes(Dot, `.`).
 words(unknown_goal(Name/_, _), _, "A policy cannot use ~w."-[Name], Hint) :-
     instead(Name, Hint).
 words(unknown_goal(Key, Suggestion), _, "There is no goal ~q, and no helper defines it."-[Key], Hint) :-
@@ -64,9 +66,11 @@ words(issues_any_step, Source, "Nothing says which step ~w is, so this rule coul
       "Start the rule, or each of its branches, with a goal such as effect(S, edit, P).").
 words(negated_too_early, Source, "~w has no value yet in this \\+, which would then speak of any value."-[Source],
       "Put a goal that finds ~w before the \\+."-[Source]).
+words(negated_by_helper(Key), Source, "~w has no value yet, and ~q uses it in a \\+."-[Source, Key],
+      "Put a goal that finds ~w before this one."-[Source]).
 words(no_value(Name), Source, "~w has no value yet, and ~w cannot find one."-[Source, Name],
       "Check its spelling, and put a goal that finds it first.").
-words(outside_workspace, Source, "The path ~w would never match: a plan's paths are relative to the workspace."-[Source],
+words(outside_workspace, Source, "The path ~w would never match, as paths are relative to the workspace."-[Source],
       "Write it from the workspace's root, as in 'src/app.py'.").
 words(path_or_target, Source, "~w is compared both with paths and with commands or other targets."-[Source],
       "Use one helper for paths and another for targets, and prefix/2 or glob/2 on a command.").
@@ -99,8 +103,6 @@ instead(forall, "Write \\+ (Condition, \\+ Goal) instead.").
 instead(->, "Write (If, Then ; \\+ If, Else) instead.").
 instead(!, "Leave it out: every rule that applies counts.").
 instead(:-, "End the clause before this one with a full stop.").
-instead(Dot, "Put a space or a new line after the full stop.") :-
-    atom_codes(Dot, `.`).
 
 form(Name, Form) :-
     once(( entry(Name, _, Parameters) ; built_in(Name, _, Parameters) )),

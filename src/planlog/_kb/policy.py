@@ -13,16 +13,20 @@ from planlog._kb.bridge import ask
 MAX_CHARACTERS = 1 << 20
 MAX_BRACKETS = 20_000
 """Prolog's reader recurses on brackets. Counting all of them bounds its depth without a second tokenizer."""
+MAX_WORD = 10_000
+"""Reading a number takes time that grows with the square of its length."""
 MAX_PROOFS = 100
 
 _EXCERPT_WIDTH = 160
 _RULE_WIDTH = 1000
+_ENDLESS_WORD = re.compile(rf"\b\w{{{MAX_WORD + 1}}}")
 # Control characters, and those that make an editor show other lines, or another order, than Prolog reads.
 _HIDDEN = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LOOKALIKES = (
     (re.compile("[\u2018-\u201f]"), "Curly quotes do not quote. Write ' or \" instead."),
-    (re.compile(r"^\s*(#|//)", re.MULTILINE), "A comment starts with %."),
-    (re.compile(r"^\s*```", re.MULTILINE), "A policy is Prolog alone. Remove the fence and the prose around it."),
+    (re.compile(r"^\s*(#|//)"), "A comment starts with %."),
+    (re.compile(r"^[A-Z]\w*\("), "The name of a rule starts with a small letter."),
+    (re.compile(r"^\s*```"), "A policy is Prolog alone. Remove the fence and the prose around it."),
 )
 
 
@@ -87,6 +91,8 @@ class _Source:
             raise self._too_large(f"{MAX_CHARACTERS:,} characters")
         if sum(map(policy.text.count, "([{")) > MAX_BRACKETS:
             raise self._too_large(f"{MAX_BRACKETS:,} opening brackets")
+        if _ENDLESS_WORD.search(policy.text):
+            raise self._too_large(f"{MAX_WORD:,} letters or digits in one word")
         # Only a line feed ends a comment, so a lone carriage return would hide the rules after one.
         self.text = policy.text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self._starts = [0, *(found.end() for found in re.finditer("\n", self.text))]
@@ -105,7 +111,8 @@ class _Source:
         return bisect_right(self._starts, offset)
 
     def proof(self, start: int, end: int, nodes: list[Any]) -> dict[str, Any]:
-        clause = f"{self.text[start:end]}." if end - start < _RULE_WIDTH else f"{self.text[start:][:_RULE_WIDTH]}…"
+        cut = start + _RULE_WIDTH
+        clause = f"{self.text[start:end]}." if end <= cut else f"{self.text[start:cut]}…"
         because = [{"kind": kind, "goal": goal, **(self.proof(*more) if more else {})} for kind, goal, *more in nodes]
         return {"line": self.line(start), "rule": clause, "because": because}
 
