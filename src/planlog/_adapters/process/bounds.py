@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple, Self
 
-from planlog._adapters.process.command import Command, parents, within
+from planlog._adapters.process.command import Command, or_locked_parent, parents, within
 from planlog._adapters.process.credentials import credential_paths
 from planlog._adapters.process.repositories import Settings, git_folder
 from planlog._core.ports import Site
@@ -57,7 +57,7 @@ def _git_settings(command: Command, root: str) -> Settings:
 
 def _link_and_destination(path: str) -> set[str]:
     folder, name = os.path.split(path)
-    return {os.path.join(os.path.realpath(folder), name), os.path.realpath(path)}
+    return set(map(or_locked_parent, (os.path.join(os.path.realpath(folder), name), os.path.realpath(path))))
 
 
 def _nearest(path: str, these: list[str], those: set[str]) -> bool:

@@ -1,5 +1,6 @@
 """A `run` step's arguments, with the defaults filled in and the paths made absolute."""
 
+import contextlib
 import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, Self
@@ -46,3 +47,15 @@ def parents(path: str) -> Iterator[str]:
     while path != "/":
         path = os.path.dirname(path)
         yield path
+
+
+def or_locked_parent(path: str) -> str:
+    """The path, or the folder that keeps us from seeing it, if a command could unlock that folder."""
+    for folder in parents(path):
+        with contextlib.suppress(OSError):
+            return folder if os.stat(folder).st_uid == os.getuid() and _is_locked(folder) else path
+    return path
+
+
+def _is_locked(folder: str) -> bool:
+    return os.path.isdir(folder) and not os.access(folder, os.X_OK)

@@ -6,6 +6,8 @@ import pwd
 import re
 from collections.abc import Mapping
 
+from planlog._adapters.process.command import or_locked_parent
+
 _SECRET_NAME = re.compile(
     r"""TOKEN(?!IZER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE|SIGNING)KEY|CONNECTION_?STRING
     | (^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|BEARER|COOKIES?|CREDS|DSN|JWT|WEBHOOK)(_|\d*$)
@@ -95,5 +97,5 @@ def credential_paths() -> set[str]:
         *(path for name in _NAMED_BY for path in os.environ.get(name, "").split(os.pathsep)),
         *_ON_MACHINE,
     ]
-    real = {os.path.realpath(path) for path in paths if os.path.isabs(path) and os.path.exists(path)}
-    return real - {os.devnull}
+    reachable = map(or_locked_parent, filter(os.path.isabs, paths))
+    return set(map(os.path.realpath, filter(os.path.exists, reachable))) - {os.devnull}

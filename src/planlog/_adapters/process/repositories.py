@@ -6,7 +6,6 @@ folder elsewhere counts only if it points back.
 
 import os
 import re
-from collections.abc import Iterator
 
 from planlog._adapters.process.command import parents, within
 from planlog._adapters.view import open_plainly
@@ -68,7 +67,7 @@ class Settings:
         self.files.add(f"{shared}/config")
         self.folders.add(f"{shared}/hooks")
         per_worktree = self.files if _values(f"{shared}/config", "worktreeConfig") else self.pointers
-        for own in (shared, *_subfolders(f"{shared}/worktrees")):
+        for own in (shared, *self._subfolders(f"{shared}/worktrees")):
             per_worktree.add(f"{own}/config.worktree")
             self.pointers.add(f"{own}/commondir")
             if own != shared:
@@ -77,24 +76,26 @@ class Settings:
             entry = f"{top}/.git" if top else _pointer(f"{own}/gitdir")
             if entry and os.path.isfile(entry):
                 self.pointers.add(entry)
-            for module in _modules(f"{own}/modules"):
+            self._add_modules(f"{own}/modules")
+
+    def _add_modules(self, folder: str) -> None:
+        """A submodule's name may hold slashes, so its folder can be at any depth."""
+        pending = self._subfolders(folder)
+        for module in pending:
+            if os.path.lexists(f"{module}/config") or os.path.lexists(f"{module}/HEAD"):
                 self.add_repository(module)
+            else:
+                pending.extend(self._subfolders(module))
 
-
-def _modules(folder: str) -> Iterator[str]:
-    """A submodule's name may hold slashes, so its folder can be at any depth."""
-    for above, names, files in os.walk(folder):
-        if "config" in files or "HEAD" in files:
-            names.clear()
-            yield above
-
-
-def _subfolders(folder: str) -> list[str]:
-    try:
-        with os.scandir(folder) as entries:
-            return [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
-    except OSError:
-        return []
+    def _subfolders(self, folder: str) -> list[str]:
+        if os.path.islink(folder) or (os.path.isdir(folder) and not os.access(folder, os.R_OK | os.X_OK)):
+            self.pointers.add(folder)  # What cannot be looked into is protected whole.
+            return []
+        try:
+            with os.scandir(folder) as entries:
+                return [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
+        except OSError:
+            return []
 
 
 def _worktree(own: str) -> str | None:
