@@ -39,6 +39,10 @@ def test_it_reads_the_machine_and_writes_where_it_is_told(shop, tmp_path):
     assert allowed(shop, "echo >> ../data", write=[f"{tmp_path}/data"]) and (tmp_path / "out/new").exists()
 
 
+def test_a_wider_write_path_takes_nothing_away_and_unprotects_nothing(shop):
+    assert allowed(shop.with_repository(), COMMIT, "git config a.b c", write=["/"]) == [COMMIT]
+
+
 def test_a_write_path_that_became_a_link_is_refused(shop, tmp_path):
     (tmp_path / "out").symlink_to(os.environ["HOME"])
     with pytest.raises(PlanError, match="link"):

@@ -38,7 +38,7 @@ class Bounds(NamedTuple):
         }
         writable = [path for path in allowed if not within(path, *protected)]
         return cls(
-            writable=_outermost(writable, unless_under=hidden),
+            writable=_outermost(writable, unless_under=hidden | {"/"}),
             hidden=_outermost(list(hidden), unless_under=set(writable)),
             protected={path: kind for path, kind in protected.items() if _nearest(path, writable, hidden)},
         )

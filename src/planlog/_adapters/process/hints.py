@@ -18,7 +18,7 @@ _NO_NETWORK = re.compile(
     re.IGNORECASE,
 )
 _NO_LOGIN = re.compile(r"publickey|host key verification|failed to sign|unable to locate credentials", re.IGNORECASE)
-_PATH = re.compile(r"""['"\u2018`]([^'"\u2019`\n]+)['"\u2019`]|([^\s'"\u2018`:,()]*/[^\s'"\u2019`:,()]+)""")
+_QUOTED_OR_BARE = re.compile(r"""['"\u2018`]([^'"\u2018\u2019`\n]+)['"\u2019`]|([^\s'"\u2018\u2019`:,()]+)""")
 _SOCKET = re.compile(r"(?<![\w.])(?:/var)?/run/[\w./-]*(?:sock|socket|bus|PGSQL\.\d+)\b")
 _PROTECTED = "No confined command may change or move git's config and hooks or the policy file."
 _LAST_RESORT = "Only --unconfined lifts that."
@@ -78,8 +78,9 @@ def _write_hints(command: Command, refusals: str, bounds: Bounds) -> Iterator[st
 
 def _paths(command: Command, text: str) -> list[str]:
     """Last first: a message names its program before the file that it could not use."""
-    words = (quoted or bare for quoted, bare in _PATH.findall(text.replace("\0", " ")))
-    return [os.path.realpath(absolute(command.cwd, word)) for word in list(words)[:-50:-1]]
+    found = _QUOTED_OR_BARE.findall(text.replace("\0", " "))
+    words = [quoted or bare for quoted, bare in found if quoted or "/" in bare]
+    return [os.path.realpath(absolute(command.cwd, word)) for word in words[:-50:-1] if len(word) < 1000]
 
 
 def _secret_hint(command: Command, said: str) -> str | None:

@@ -44,8 +44,9 @@ def mount_arguments(bounds: Bounds, mentions: Iterable[str], empty_file: str) ->
 def _layout(bounds: Bounds, mentions: Iterable[str]) -> dict[str, _Access]:
     """What holds from each path downwards, until a deeper one says otherwise."""
     temp = os.path.realpath("/tmp")
-    layout: dict[str, _Access] = {"/": "read", temp: "private"}
-    if temp not in bounds.writable:
+    layout: dict[str, _Access] = {"/": "read"}
+    if not within(temp, *bounds.writable):
+        layout[temp] = "private"
         layout |= dict.fromkeys(_shown_in_temp(temp, [*bounds.writable, *mentions]), "read")
     for path in (*_KEPT_IN_RUN, os.path.realpath("/etc/resolv.conf")):
         if within(path, "/run"):
