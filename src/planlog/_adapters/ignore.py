@@ -8,9 +8,11 @@ import codecs
 import os
 import re
 from contextlib import suppress
+from functools import cache
 
 _TOKEN = re.compile(rb"\\.|\*+|\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]\\])*+\]|.", re.DOTALL)
 _MEMBER = re.compile(rb"(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?", re.DOTALL)
+_CLASSES = b"alnum alpha blank cntrl digit graph lower print punct space upper xdigit".split()
 _MAX_RULE_BYTES = 4096
 _RULES_PER_SET = 500
 
@@ -62,9 +64,9 @@ def _rule(line: bytes) -> tuple[bytes, bool] | None:
     folders_only = tokens[-1:] == [b"/"]
     if folders_only:
         tokens.pop()
-    if not tokens or b"[" in tokens or b"\\" in tokens:
+    if not tokens or b"[" in tokens or tokens[-1] in (b"\\", b"\\/"):
         return None
-    start = b"" if b"/" in tokens else b"(?:.*/)?"
+    start = b"" if b"/" in b"".join(tokens) else b"(?:.*/)?"
     glob = _glob(tokens[1:] if tokens[0] == b"/" else tokens)
     return start + glob + (b"/" if folders_only else b"/?"), not line.startswith(b"!")
 
@@ -72,7 +74,7 @@ def _rule(line: bytes) -> tuple[bytes, bool] | None:
 def _glob(tokens: list[bytes]) -> bytes:
     names: list[list[bytes]] = [[]]
     for token in tokens:
-        if token == b"/":
+        if token in (b"/", b"\\/"):
             names.append([])
         else:
             names[-1].append(token)
@@ -95,13 +97,24 @@ def _piece(token: bytes) -> bytes:
         return b"[^/]*"
     if token == b"?":
         return b"[^/]"
-    if token.startswith((b"[!", b"[^")):
-        return b"[^/" + _MEMBER.sub(_member, token[2:-1]) + b"]"
-    if token.startswith(b"["):
-        return b"[" + _MEMBER.sub(_member, token[1:-1]) + b"]"
-    return b"\\x%02x" % token[-1]
+    return _bracket(token[1:-1]) if token.startswith(b"[") else b"\\x%02x" % token[-1]
 
 
-def _member(found: re.Match[bytes]) -> bytes:
-    named, low, high = found.groups()
-    return named or b"\\x%02x-\\x%02x" % (low[0], max(low, high or low)[0])
+def _bracket(inside: bytes) -> bytes:
+    """Spelled out byte by byte, because no range or class in git matches a slash."""
+    negated = inside.startswith((b"!", b"^"))
+    members: set[int] = set()
+    for named, low, high in _MEMBER.findall(inside[negated:]):
+        members.update(_class(named) if named else range(low[0], max(low, high)[0] + 1))
+    left_out = (members if negated else set(range(256)) - members) | {ord("/")}
+    return b"[^" + b"".join(b"\\x%02x" % byte for byte in sorted(left_out)) + b"]"
+
+
+@cache
+def _class(name: bytes) -> frozenset[int]:
+    """The bytes in the likes of `[:upper:]`."""
+    import re2
+
+    if name[2:-2] not in _CLASSES:
+        return frozenset()
+    return frozenset(byte for byte in range(128) if re2.fullmatch(b"[" + name + b"]", bytes([byte])))

@@ -65,6 +65,13 @@ def symbols_in(path: str, data: bytes, read_prolog: ReadProlog, uses_of: str | N
     return syntax.symbols(language, data, uses_of)
 
 
+def may_hide(path: str, data: bytes, name: str) -> bool:
+    """Whether a syntax error may hide a definition. Prolog's reader reports a broken clause as a symbol instead."""
+    from planlog._adapters.symbols import parsing
+
+    return not is_prolog(path) and parsing.may_hide(_LANGUAGES[_ending(path)], data, name)
+
+
 def _ending(path: str) -> str:
     _, dot, ending = path.rpartition(".")
     # By custom, a capital C or H is C++.

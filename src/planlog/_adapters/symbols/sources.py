@@ -40,7 +40,10 @@ class Sources:
         """Words about the first source file that holds the name and cannot be parsed."""
         word = _word(name)
         for path in filter(languages.is_source, self._walk.files(".")):
-            obstacle = languages.obstacle(path, self._walk.start(path, languages.MAX_SOURCE_BYTES + 1) or b"")
+            data = self._walk.start(path, languages.MAX_SOURCE_BYTES + 1) or b""
+            obstacle = languages.obstacle(path, data)
+            if not obstacle and word.search(data) and languages.may_hide(path, data, name):
+                obstacle = "has a syntax error"
             if obstacle and any(word.search(piece) for piece in self._walk.pieces(path, 64 << 20)):
                 return f"{as_unicode(path)}, which {obstacle}"
         return None

@@ -12,24 +12,21 @@ What a language defines is said in queries/LANGUAGE.scm, with these captures:
 `(#set! in "class")` keeps a match only directly in a class, and `(#set! outside "function")` only outside functions.
 """
 
-import importlib
-import os
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Node, Query, QueryCursor
 
-from planlog._adapters.symbols.joining import with_bracketed_lines_joined
+from planlog._adapters.symbols.parsing import is_hopeless, load, parse
 from planlog._adapters.symbols.symbol import Symbol
 
-_QUERIES = {"javascript": ("ecmascript", "javascript"), "typescript": ("ecmascript", "typescript")}
-_QUERIES["tsx"] = _QUERIES["typescript"]
 _PARTS = frozenset(("name", "parameters", "declarator", "owner"))
 _CALLABLE = frozenset(("function", "method", "constructor", "property"))
 _DECORATIONS = frozenset(("decorator", "annotation", "marker_annotation"))
 _NOT_PARAMETERS = frozenset(("keyword_separator", "positional_separator", "attribute_item", "receiver_parameter"))
+_MACRO_CODE = re.compile(rb"""\A(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|(?!//).)*+""", re.DOTALL)
+"""The body of a C macro up to a `//` comment, which the grammar counts as part of it."""
 _MAX_DEPTH = 1000
 _MAX_OWNERS = 16
 
@@ -45,29 +42,12 @@ class _Match(NamedTuple):
 
 
 def symbols(language: str, data: bytes, uses_of: str | None) -> list[Symbol]:
-    grammar, query = _load(language)
-    # The grammars do not take a lone CR for the end of a line. No offset moves.
-    source = re.sub(rb"\r(?!\n)", b"\n", data) if b"\r" in data else data
-    root = Parser(grammar).parse(source).root_node
-    if language == "python" and root.has_error:
-        second = Parser(grammar).parse(with_bracketed_lines_joined(source)).root_node
-        root = root if second.has_error else second
-    matches, wrappers = _matches(query, root)
-    uses = _uses(root, source, uses_of) if uses_of else ()
+    root = parse(language, data)
+    if is_hopeless(root):
+        return []
+    matches, wrappers = _matches(load(language)[1], root)
+    uses = _uses(root, data, uses_of) if uses_of else ()
     return list(_in_context(matches, wrappers, list(uses), root.has_error))
-
-
-@cache
-def _load(language: str) -> tuple[Language, Query]:
-    if language in ("typescript", "tsx"):
-        grammar = Language(getattr(importlib.import_module("tree_sitter_typescript"), f"language_{language}")())
-    else:
-        grammar = Language(importlib.import_module(f"tree_sitter_{language}").language())
-    source = ""
-    for name in _QUERIES.get(language, (language,)):
-        with open(os.path.join(os.path.dirname(__file__), "queries", f"{name}.scm"), encoding="utf-8") as file:
-            source += file.read()
-    return grammar, Query(grammar, source)
 
 
 def _matches(query: Query, root: Node) -> tuple[list[_Match], dict[int, Node]]:
@@ -138,7 +118,7 @@ def _definition(match: _Match, name: str, owners: tuple[str, ...], wrappers: dic
     arity = _parameter_count(match.parameters) if match.parameters else None
     end = last.end_byte
     if last.type == "preproc_arg":
-        end = last.start_byte + len((last.text or b"").rstrip())
+        end = last.start_byte + len(_MACRO_CODE.findall(last.text or b"")[0].rstrip())
     return Symbol(name, match.kind, owners, arity, _first_word(node), end, sound)
 
 

@@ -14,3 +14,11 @@
 (enumerator name: (_) @name) @field
 ((declaration declarator: (init_declarator) @declarator) @field (#set! outside "function"))
 ((declaration . type: (_) declarator: [(identifier) (array_declarator)] @declarator) @field (#set! outside "function"))
+((declaration
+   .
+   (storage_class_specifier) @_storage
+   declarator: [(identifier) (array_declarator) (pointer_declarator declarator: (identifier))] @declarator) @field
+ (#eq? @_storage "static")
+ (#set! outside "function"))
+((declaration . type: (_) declarator: (pointer_declarator declarator: (identifier)) @declarator) @field
+ (#set! outside "function"))

@@ -1,0 +1,134 @@
+import os
+from pathlib import Path
+
+import pytest
+from support.files import Unwatched, create, delete, edit, refused, tree
+from support.observing import Project
+
+from planlog._adapters.symbols import IndexAdapter, index, languages
+from planlog._adapters.symbols.store import location
+from planlog._adapters.walk import Walk
+from planlog._core.effects import Effect
+from planlog._kb.symbols import prolog_symbols
+
+CLASSES = "class A:\n    def go(self): pass\nclass B:\n    def go(self, far): pass\n"
+
+
+@pytest.fixture
+def work(tmp_path):
+    work = Project(tmp_path)
+    work.put("pkg/shapes.py", CLASSES), work.put("main.py", "def start(): pass\n")
+    return work
+
+
+def test_only_changed_files_are_parsed_again(work):
+    before, watch = work.tree(), Unwatched()
+    assert work.index(watch=watch) == {"files": 2, "symbols": 5, "parsed": 2}
+    assert (watch.seen, work.tree()) == ([(1, 2), (2, 2)], before)
+    os.utime(work.root / "main.py")
+    assert work.index() == {"files": 2, "symbols": 5, "parsed": 0}
+    work.put("main.py", "")
+    assert work.index("pkg") == {"files": 1, "symbols": 4, "parsed": 0}
+    (work.root / "pkg/shapes.py").unlink()
+    assert work.index() == {"files": 1, "symbols": 0, "parsed": 1}
+
+
+def test_settled_files_are_not_even_read_again(work, monkeypatch):
+    monkeypatch.setattr(index, "_TICK_NS", 0)
+    work.index()
+    monkeypatch.setattr(Walk, "pieces", lambda *_: pytest.fail("a file was read"))
+    assert work.index()["symbols"] == 5
+
+
+def test_a_change_that_keeps_size_and_time_is_seen(work):
+    work.index()
+    status = (work.root / "main.py").stat()
+    os.utime(work.put("main.py", "def begin(): pass\n"), ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert (work.locate("begin")["line"], refused(work.locate, "start").kind) == (1, "unresolved")
+    assert work.index()["parsed"] == 1
+
+
+def test_locate_writes_nothing_and_uses_an_index_that_is_there(work, monkeypatch):
+    found = work.locate("start")
+    assert not work.home.exists()
+    work.index()
+    home = tree(work.home)
+    monkeypatch.setattr(languages, "symbols_in", lambda *_: pytest.fail("a file was parsed"))
+    assert (work.locate("start"), tree(work.home)) == (found, home)
+
+
+def test_locate_sees_what_earlier_steps_would_leave(work):
+    work.index()
+    view = work.view()
+    for step in (edit("main.py", "\n\n", "insert_before"), delete("pkg"), create("n/w.rs", "fn go() {}")):
+        work.look(step, view)
+    assert (work.locate("start", view)["line"], work.locate("go", view)["span"]["file"]) == (3, "n/w.rs")
+
+
+def test_ignored_binary_and_linked_files_and_the_home_are_left_out(tmp_path):
+    work = Project(tmp_path, home=tmp_path / "work/state")
+    for path in ("a.py", "build/a.py", "state/a.py", ".git/a.py", "../outside/a.py"):
+        work.put(path, "def go(): pass\n")
+    work.put(".gitignore", "build/"), work.put("binary.py", "def go(): pass\n\0")
+    (work.root / "out").symlink_to("../outside"), (work.root / "link.py").symlink_to("../outside/a.py")
+    assert (work.index()["files"], work.locate("go")["span"]["file"]) == (1, "a.py")
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"not a database", lambda data: data[:5000], lambda data: b""])
+def test_a_damaged_index_misleads_nobody_and_is_rebuilt(work, damage):
+    work.index()
+    file = Path(location(work.site))
+    file.write_bytes(damage(file.read_bytes()))
+    assert work.locate("start")["line"] == 1
+    assert work.index() == {"files": 2, "symbols": 5, "parsed": 2}
+
+
+def test_a_cancelled_index_goes_on_where_it_stopped(work):
+    assert "stopped" in refused(work.index, watch=Unwatched(cancel_after=1)).message
+    assert work.index()["parsed"] == 1
+
+
+def test_an_index_that_died_settles_as_failed_and_can_be_repeated(work):
+    dying = Unwatched()
+    dying.progress = lambda done, total: os._exit(9)
+    if not (child := os.fork()):
+        try:
+            work.index(watch=dying)
+        finally:
+            os._exit(1)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 9
+    effect = Effect("index", "index", ".", {"scope": "all"})
+    assert IndexAdapter(work.site, prolog_symbols).settle("a1", effect).status == "failed"
+    assert (work.locate("start")["line"], work.index()["symbols"]) == (1, 5)
+
+
+@pytest.mark.parametrize(("path", "kind"), [("missing", "not_found"), ("a.rb", "unsupported")])
+def test_a_scope_that_cannot_be_indexed_is_a_misfit(work, path, kind):
+    work.put("a.rb")
+    assert IndexAdapter(work.site, prolog_symbols).look({"scope": {"path": path}}, work.view()).misfit.kind == kind
+
+
+def test_an_unusable_home_is_a_setup_error(work):
+    work.home.write_text("not a folder")
+    assert refused(work.index).kind == "setup"
+
+
+@pytest.mark.parametrize("fields", [{"owner": "B"}, {"arity": 2}, {"owner": "pkg.shapes.B", "kind": "method"}])
+def test_fields_narrow_a_name(work, fields):
+    assert work.locate("go", **fields)["line"] == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "kind", "words"),
+    [
+        ("go", {}, "ambiguous", "pkg/shapes.py:2 (method in A, arity 1), pkg/shapes.py:4 (method in B, arity 2)"),
+        ("go", {"owner": "C"}, "unresolved", "The name is at pkg/shapes.py:2"),
+        ("strat", {}, "unresolved", "Did you mean start?"),
+        ("B.go", {}, "unresolved", "symbol_ref{name:'go', owner:'B'}"),
+        ("", {}, "invalid_args", "printable"),
+    ],
+)
+def test_a_miss_says_what_to_try(work, name, fields, kind, words):
+    problem = refused(work.locate, name, **fields)
+    assert problem.kind == kind
+    assert words in problem.message + problem.hint
