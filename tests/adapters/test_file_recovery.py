@@ -1,5 +1,6 @@
 """Restoring, settling after a crash, tidying and pruning."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -141,3 +142,17 @@ def test_a_restore_makes_parents_that_have_gone(work):
     shutil.rmtree(work.root / "out/deep")
     work.undo(done)
     assert work.get("out/deep/x") == b"\0\xff"
+
+
+def test_an_error_after_the_change_is_not_reported_as_no_change(work, monkeypatch):
+    admitted, fsync = work.admit(edit("f", "new")), os.fsync
+
+    def failing(descriptor):
+        if work.get("f") == b"new":
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", failing)
+    outcome = work.perform(admitted)
+    assert (outcome.status, admitted.attempt in outcome.problem.hint) == ("indeterminate", True)
+    assert work.settle(admitted) == "observed"
