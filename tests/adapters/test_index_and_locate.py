@@ -5,7 +5,7 @@ import pytest
 from support.files import Unwatched, create, delete, edit, refused, tree
 from support.observing import Project
 
-from planlog._adapters.symbols import IndexAdapter, index, languages
+from planlog._adapters.symbols import IndexAdapter, index, languages, sources
 from planlog._adapters.symbols.store import location
 from planlog._adapters.walk import Walk
 from planlog._core.effects import Effect
@@ -132,3 +132,9 @@ def test_a_miss_says_what_to_try(work, name, fields, kind, words):
     problem = refused(work.locate, name, **fields)
     assert problem.kind == kind
     assert words in problem.message + problem.hint
+
+
+def test_the_near_name_is_found_where_not_every_file_can_be_parsed_for_it(work, monkeypatch):
+    monkeypatch.setattr(sources, "_PARSED_FOR_A_HINT_BYTES", 30)
+    work.put("a.py", "def split(): pass\n"), work.put("z.py", "def urlsplit(): pass\n")
+    assert refused(work.locate, "urlsplitt").hint == "Did you mean urlsplit?"

@@ -10,7 +10,8 @@ from planlog._adapters.walk import Walk, as_unicode
 from planlog._core.fingerprints import digest
 from planlog._core.ports import Site, View
 
-_PARSED_FOR_A_HINT_BYTES = 500_000
+_PARSED_FOR_A_HINT_BYTES = 1_500_000
+"""How much is parsed only to word an error well."""
 
 
 class Sources:
@@ -38,28 +39,29 @@ class Sources:
 
     def unparsed_mention(self, name: str) -> str | None:
         """Words about the first source file that holds the name and cannot be parsed."""
-        word = _word(name)
+        word, spent = _word(name), 0
         for path in filter(languages.is_source, self._walk.files(".")):
             data = self._walk.start(path, languages.MAX_SOURCE_BYTES + 1) or b""
             obstacle = languages.obstacle(path, data)
-            if not obstacle and word.search(data) and languages.may_hide(path, data, name):
-                obstacle = "has a syntax error"
+            if not obstacle and spent < _PARSED_FOR_A_HINT_BYTES and word.search(data):
+                spent += len(data)
+                obstacle = "has a syntax error" if languages.may_hide(path, data, name) else None
             if obstacle and any(word.search(piece) for piece in self._walk.pieces(path, 64 << 20)):
                 return f"{as_unicode(path)}, which {obstacle}"
         return None
 
     def names_like(self, name: str) -> set[str]:
-        """Defined names to choose a near one from. It parses only so much, and more of files that look promising."""
-        halves = (name[: len(name) // 2 + 1].encode(), name[len(name) // 2 :].encode())
+        """Defined names to choose a near one from, out of the files that hold the most pieces of the name."""
+        spelled = name.encode()
+        pieces = {spelled[at : at + 5] for at in range(0, max(len(spelled) - 4, 1), 1 + len(spelled) // 12)}
+        ranked = sorted((-sum(piece in data for piece in pieces), len(data), path) for path, data in self._parsable())
         names: set[str] = set()
         spent = 0
-        for path, data in self._parsable():
-            allowed = _PARSED_FOR_A_HINT_BYTES * (3 if any(half in data for half in halves) else 1)
-            if spent + len(data) <= allowed:
-                symbols = self._stored(path, data)
-                if symbols is None:
-                    spent += len(data)
-                    symbols = languages.symbols_in(path, data, self._read_prolog)
+        for _, size, path in ranked:
+            if spent + size <= _PARSED_FOR_A_HINT_BYTES:
+                spent += size
+                data = self._walk.start(path, size) or b""
+                symbols = self._stored(path, data) or languages.symbols_in(path, data, self._read_prolog)
                 names.update(symbol.name for symbol in symbols)
         return names
 
