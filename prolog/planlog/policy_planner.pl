@@ -14,6 +14,7 @@ Three goals are added to those of policy_values.pl. None changes which conclusio
 
 :- use_module(library(apply), [foldl/5]).
 :- use_module(library(ordsets), [ord_disjoint/2, ord_intersection/3, ord_memberchk/2, ord_subset/2, ord_union/3]).
+:- use_module(policy_ordering).
 
 %!  rules_program(+Rules:list, -Program) is det.
 %
@@ -24,8 +25,8 @@ rules_program(Rules, program(Planned, Queries, Count)) :-
     queries(Rules, Queries, Used, Count).
 
 planned_rule(rule(Span, Head, Body), rule(Span, Head, Planned)) -->
-    { variables(Head, Given) },
-    planned(Body, Given, Planned).
+    { variables(Head, Given), ordered(helper, Body, Given, Ordered) },
+    planned(Ordered, Given, Planned).
 
 queries([], []) --> [].
 queries([Rule|Rules], Queries) -->
@@ -34,7 +35,8 @@ queries([Rule|Rules], Queries) -->
         { variables(Step-Reason, InHead),
           variables(Body, InBody),
           ord_intersection(InHead, InBody, Variables),
-          one_proof(Body, [], Key, Variables, Pruned),
+          ordered(query, Body, [], Ordered),
+          one_proof(Ordered, [], Key, Variables, Pruned),
           Queries = [denial(Span, Step, Reason, Key-Variables, Planned)|Rest]
         },
         planned(Pruned, [], Planned)

@@ -79,6 +79,7 @@ def test_the_engine_agrees_with_a_plain_search():
         facts, goals, ops = tables(steps), written(body), {op: op for op in OPS}
         expected = [index for index in range(len(steps)) if holds(body, {"S": index, **ops}, facts)]
         assert denied(f"deny(S, x) :- step(S, _), {goals}.", steps) == expected, goals
+        assert denied(f"deny(S, x) :- after(S, _), {goals}.", steps) == [at for at in expected if steps[at].requires]
         answer = ruling(f"issue(S) :- step(S, _), helper(S). helper(S) :- {goals}.", steps)
         assert list(answer.issued) == expected, goals
         fired += 0 < len(expected) < len(steps)

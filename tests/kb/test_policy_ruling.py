@@ -97,10 +97,13 @@ def test_ten_thousand_steps_stay_within_the_limits(shape, untested):
     assert len(denied(TEST_FIRST, steps)) == untested
 
 
-def test_a_long_flow_stays_within_the_limits():
+@pytest.mark.parametrize(
+    "body", ["reads(R, key), flows(R, S), step(S, create)", "flows(R, S), reads(R, P), secret(P), step(S, create)"]
+)
+def test_a_long_flow_stays_within_the_limits(body):
     steps = [step(0, "read key")]
     steps += [step(at, "create out" if at % 1000 == 0 else "read key", [at - 1], [at - 1]) for at in range(1, 10_000)]
-    text = "deny(S, leak) :- reads(R, key), flows(R, S), step(S, create)."
+    text = f"deny(S, leak) :- {body}. secret(key)."
     assert denied(text, steps) == list(range(1000, 10_000, 1000))
 
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 
 class Policy(NamedTuple):
-    """A policy's text, which has been read and found sound. A run stores it, so later edits of the file do not count."""
+    """A policy's text, which has been read and found sound. A run stores it, so later edits do not count."""
 
     text: str
     name: str
