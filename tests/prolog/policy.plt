@@ -6,7 +6,8 @@
 
 :- begin_tests(policy).
 
-test(canonical, [forall(member(Written-Path, ["./a//b/"-"a/b", ""-".", "a/.."-".", "a/../../b"-"../b", "//a"-"/a"]))]) :-
+test(canonical,
+     [forall(member(Written-Path, ["./a//b/"-"a/b", ""-".", "a/.."-".", "a/../../b"-"../b", "//a"-"/a"]))]) :-
     canonical(Written, Path).
 
 glob_case(path, "*.pem", "a/b/.c.pem", true).
@@ -28,8 +29,8 @@ test(glob, [forall(glob_case(Kind, Pattern, Text, Expected)), true(Found == Expe
     ( matches(Matcher, Text) -> Found = true ; Found = false ).
 
 chain_words(Count, Direction, Words) :-
-    findall(Next, ( between(1, Count, Step), ( Step =:= 1 -> Next = [] ; succ(Before, Step), Next = [Before] ) ), Lists),
-    Earlier =.. [edges|Lists],
+    findall([Before], ( between(2, Count, Step), succ(Before, Step) ), Lists),
+    Earlier =.. [edges, []|Lists],
     ( Direction == earlier -> Edges = Earlier ; reversed(Earlier, Edges) ),
     closure(Direction, Edges, Rows),
     term_size(Rows, Words).
@@ -42,7 +43,8 @@ test(members_of_a_wide_set, all(Step == [5000, 64, 63, 1])) :-
     Bits is (1 << 5000) + (1 << 64) + (1 << 63) + 2,
     bit_member(Step, Bits).
 
-test(nothing_is_left_behind, [forall(member(Text, ["issue(s1).", "deny(_, x) :- a. a :- a."])), true(After == Before)]) :-
+test(nothing_is_left_behind,
+     [forall(member(Text, ["issue(s1).", "deny(_, x) :- a. a :- a."])), true(After == Before)]) :-
     state(Before),
     once(policy_ruling([Text, [["s1", "edit", [["edit", "a"]], ["a"], ["a"], [], []]]], _)),
     state(After).
