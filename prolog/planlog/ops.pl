@@ -1,6 +1,6 @@
 :- module(planlog_ops,
-          [ op_arity/2, op_route/2, op_effect_class/2, op_capability/2, op_summary/2, op_result/2,
-            plan_native/1, expert_owned/2, direct_tool/1,
+          [ op_arity/2, op_named/2, op_route/2, op_effect_class/2, op_capability/2, op_summary/2,
+            op_result/2, plan_native/1, expert_owned/2, direct_tool/1,
             op_table/2, expert_mapping_faults/2
           ]).
 :- encoding(utf8).
@@ -53,11 +53,11 @@ op_result(index,       [files, symbols, parsed]).
 op_result(delete,      [path, files, bytes]).
 op_result(edit,        [path, before, after, diff]).
 op_result(create,      [path, before, after, diff]).
-op_result(read,        [path, text, truncated]).
-op_result(search,      [matches, truncated]).
+op_result(read,        [path, text, truncated, lossy]).
+op_result(search,      [matches-any, truncated]).
 op_result(locate,      [name, kind, owner, arity, span-[file, start_byte, end_byte], line]).
 op_result(diff,        [unified, truncated]).
-op_result(validate,    [passed, requirements]).
+op_result(validate,    [passed, requirements-any]).
 op_result(delegate,    [run]).
 op_result(tool,        any).
 
@@ -65,6 +65,16 @@ op_result(tool,        any).
 
 op_arity(Name, Arity) :-
     row(Name/Arity, _, _, _).
+
+%!  op_named(+Text:string, -Op) is semidet.
+%
+%   Text is the bare name of Op. No atom is made of it, as it may be a user's.
+
+op_named(Text, Name/Arity) :-
+    row(Name/Arity, _, _, _),
+    atom_string(Name, Text0),
+    Text0 == Text,
+    !.
 
 %!  op_route(?Op, ?Route) is nondet.
 %

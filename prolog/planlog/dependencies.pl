@@ -1,0 +1,130 @@
+:- module(planlog_dependencies, [dependencies//4, ordered//4, clashing//2, obliged//2]).
+:- encoding(utf8).
+
+/** <module> The checks on a plan that is more than a chain
+
+Each nonterminal describes the faults that it finds.
+*/
+
+:- autoload(library(lists), [member/2, nth0/3]).
+:- use_module(graph).
+:- use_module(names).
+:- use_module(objects, [object_value/3]).
+:- use_module(order).
+:- use_module(shapes, [written_path/2]).
+
+%!  dependencies(+Dependencies:list, +Ids:list, -Requires:list, -Trusted)// is det.
+%
+%   Trusted is Requires, or `unknown` if a name leads nowhere: a fault that follows from that one is not reported.
+
+dependencies(Dependencies, Ids, Requires, Trusted, Faults, Rest) :-
+    edges(Dependencies, Edges, References),
+    resolve_names(Ids, References),
+    (   memberchk(_-none, References)
+    ->  findall(Fault, unknown_dependency(Dependencies, References, Fault), Faults, Rest),
+        Trusted = unknown
+    ;   Faults = Rest,
+        Trusted = Requires
+    ),
+    sort(Edges, Sorted),
+    requires(Ids, 0, Sorted, Requires).
+
+edges([], [], []).
+edges([[Id, Names]|Dependencies], Edges, [Id-Step|References]) :-
+    needs(Names, Step, Edges, MoreEdges, References, MoreReferences),
+    edges(Dependencies, MoreEdges, MoreReferences).
+
+needs([], _, Edges, Edges, References, References).
+needs([Name|Names], Step, [Step-Need|Edges], MoreEdges, [Name-Need|References], MoreReferences) :-
+    needs(Names, Step, Edges, MoreEdges, References, MoreReferences).
+
+% References lists each entry's step and then the steps that it requires, in the order of Dependencies.
+unknown_dependency(Dependencies, References, at(["depends_on", Entry|Way], Step, unknown_step(Name))) :-
+    findall(Entry0-Way0, reference_way(Dependencies, Entry0, Way0), Ways),
+    unresolved(Ways, References, none, Entry-Way, Step, Name).
+
+reference_way(Dependencies, Entry, Way) :-
+    nth0(Entry, Dependencies, [_, Names]),
+    ( Way = ["step"] ; nth0(Index, Names, _), Way = ["requires", Index] ).
+
+unresolved([Entry-Way|Ways], [Name-Index|References], Owner0, Found, Step, Missing) :-
+    ( Way == ["step"] -> Owner = Index ; Owner = Owner0 ),
+    (   Index == none,
+        Found-Step-Missing = Entry-Way-Owner-Name
+    ;   unresolved(Ways, References, Owner, Found, Step, Missing)
+    ).
+
+requires([], _, _, []).
+requires([_|Ids], Step, Edges, [Needs|Requires]) :-
+    own_edges(Edges, Step, Needs, Rest),
+    Next is Step + 1,
+    requires(Ids, Next, Rest, Requires).
+
+own_edges([Step-Need|Edges], Step, Needs, Rest) :-
+    !,
+    ( Need == none -> Needs = More ; Needs = [Need|More] ),
+    own_edges(Edges, Step, More, Rest).
+own_edges(Rest, _, [], Rest).
+
+%!  ordered(+Requires:list, +Trusted, +Steps, -Shape:list)// is det.
+
+ordered(Requires, Trusted, steps(Ops, Arguments, Normal), [Requires, Order, IsChain]) -->
+    { run_order(Requires, Result) },
+    (   { Result = cycles(Cycles) }
+    ->  cycles(Cycles)
+    ;   { Result = order(Order), indexed(Requires, Edges), is_chain(Order, Edges) }
+    ->  { IsChain = true }
+    ;   { Result = order(Order), IsChain = false, writes(Ops, Arguments, Normal, 0, Writes) },
+        ( { Trusted == unknown } -> [] ; clashing(Requires, Writes) )
+    ).
+
+cycles([]) -->
+    [].
+cycles([[Step|Steps]|Cycles]) -->
+    [at(["steps", Step, "id"], Step, cycle([Step|Steps]))],
+    cycles(Cycles).
+
+writes([], [], [], _, []).
+writes([Op|Ops], [Written|Arguments], [Answer|Normals], Step, Writes) :-
+    ( Answer == 0 -> Normal = Written ; Normal = Answer ),
+    (   written_path(Op, Keys),
+        text_at(Keys, Normal, Path),
+        \+ leads_up(Path)
+    ->  Writes = [Step-Path|More]
+    ;   Writes = More
+    ),
+    Next is Step + 1,
+    writes(Ops, Arguments, Normals, Next, More).
+
+text_at([], Text, Text) :-
+    string(Text).
+text_at([Key|Keys], Object, Text) :-
+    object_value(Object, Key, Value),
+    text_at(Keys, Value, Text).
+
+% Only the workspace can tell where such a path ends.
+leads_up(Path) :-
+    split_string(Path, "/", "", Parts),
+    memberchk("..", Parts).
+
+%!  clashing(+Requires:list, +Writes:list(pair))// is det.
+
+clashing(Requires, Writes) -->
+    (   { Writes = [_, _|_] }
+    ->  { dependency_graph(Requires, Graph), unordered_writes(Graph, Writes, Clashes) },
+        clashes(Clashes)
+    ;   []
+    ).
+
+clashes([]) -->
+    [].
+clashes([clash(Earlier, Step-Path)|Clashes]) -->
+    [at(["steps", Step, "id"], Step, clash(Earlier, Step-Path))],
+    clashes(Clashes).
+
+%!  obliged(+Obliged:list, +Ids:list)// is det.
+
+obliged(Obliged, Ids, Faults, Rest) :-
+    findall(Id-_, member(Id, Obliged), References),
+    resolve_names(Ids, References),
+    findall(at(["obligations", Index, "step"], none, unknown_step(Id)), nth0(Index, References, Id-none), Faults, Rest).

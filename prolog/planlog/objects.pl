@@ -1,0 +1,39 @@
+:- module(planlog_objects, [object_members/2, members_object/2, object_value/3]).
+:- encoding(utf8).
+
+/** <module> JSON objects as they come over the wire
+
+An object is `{}` or `{Key: Value, ...}`. Its members are a list of Key:Value.
+*/
+
+%!  object_members(+Object, -Members:list) is semidet.
+
+object_members({}, []).
+object_members({Members}, List) :-
+    listed(Members, List).
+
+listed((Member, Members), [Member|List]) :-
+    listed(Members, List).
+listed(Key:Value, [Key:Value]).
+
+%!  members_object(+Members:list, -Object) is det.
+
+members_object([], {}).
+members_object([Member|List], {Members}) :-
+    joined(List, Member, Members).
+
+joined([], Member, Member).
+joined([Next|List], Member, (Member, Members)) :-
+    joined(List, Next, Members).
+
+%!  object_value(+Object, +Key:string, ?Value) is semidet.
+
+object_value({Members}, Key, Value) :-
+    member_value(Members, Key, Value).
+
+member_value(Key:Value, Key, Value).
+member_value((First:Found, Members), Key, Value) :-
+    (   First == Key
+    ->  Value = Found
+    ;   member_value(Members, Key, Value)
+    ).

@@ -1,0 +1,117 @@
+:- module(planlog_shapes, [shape/2, shorthand/2, key_alias/3, key_default/3, written_path/2]).
+:- encoding(utf8).
+
+/** <module> What each op's arguments look like
+
+Tables only. They describe the JSON spelling, which the term spelling is translated to before it is checked.
+*/
+
+%!  shape(?Name:atom, ?Definition) is nondet.
+%
+%   Each op's name is the shape of its arguments. Wherever a shape is expected, an expression may stand for it.
+%
+%     - object(Required, Optional): two lists of Key:Shape. In a choice, its last required key tells it apart
+%     - choice(Shapes): the first that suits the value
+%     - list(Shape, Least), set(Shape), tuple(Shapes), mapping(Shape)
+%     - text(Rule), words(Texts), integer(Least), seconds, boolean
+%     - data: any JSON value
+
+shape(sync_remote,   object(["op":sync_op], ["remote":git_name, "branch":git_name, "hooks":boolean])).
+shape(run,           object(["command":command],
+                            ["cwd":path, "timeout":seconds, "env":environment, "write":paths, "network":boolean])).
+shape(index,         object(["scope":scope], [])).
+shape(delete,        object(["path":path], [])).
+shape(edit,          object(["target":place, "content":change], [])).
+shape(create,        object(["path":path, "content":content], [])).
+shape(read,          object(["source":place], [])).
+shape(search,        object(["pattern":phrase, "scope":scope], [])).
+shape(locate,        object(["symbol":symbol], [])).
+shape(diff,          object(["left":side, "right":side], [])).
+shape(validate,      object(["spec":spec], [])).
+shape(delegate,      object(["task":phrase, "caps":capabilities], [])).
+shape(tool,          object(["name":tool_name, "target":name], ["value":data])).
+
+shape(place,         choice([matched, line_range, spanned, referred, file])).
+shape(file,          object(["path":path], [])).
+shape(matched,       object(["path":path, "match":phrase], [])).
+shape(line_range,    object(["path":path, "lines":lines], [])).
+shape(spanned,       object(["span":span], [])).
+shape(referred,      object(["ref":symbol], [])).
+shape(lines,         tuple([line, line])).
+shape(span,          object(["file":path, "start_byte":count, "end_byte":count], [])).
+shape(scope,         choice([everything, file])).
+shape(everything,    words(["all"])).
+
+shape(change,        choice([file_text, before, after, instructed])).
+shape(content,       choice([file_text, instructed])).
+shape(before,        object(["insert_before":file_text], [])).
+shape(after,         object(["insert_after":file_text], [])).
+shape(instructed,    object(["instruction":phrase], [])).
+
+shape(symbol,        object(["name":name], ["kind":kind, "arity":count, "owner":name, "occurrence":occurrence])).
+shape(kind,          words(["function", "method", "constructor", "predicate", "rule", "macro", "operator", "class",
+                            "field", "property", "type", "module", "annotation"])).
+shape(occurrence,    words(["definition", "reference", "any"])).
+
+shape(side,          choice([at_revision, matched, line_range, spanned, referred, file])).
+shape(at_revision,   object(["revision":revision], [])).
+shape(revision,      choice([moving, committed, on_branch, on_remote])).
+shape(moving,        words(["head", "working"])).
+shape(committed,     object(["committed":git_name], [])).
+shape(on_branch,     object(["branch":git_name], [])).
+shape(on_remote,     object(["remote":remote_branch], [])).
+shape(remote_branch, tuple([git_name, git_name])).
+shape(sync_op,       words(["fetch", "pull", "push"])).
+
+shape(command,       list(argument, 1)).
+shape(environment,   mapping(argument)).
+shape(paths,         set(path)).
+shape(capabilities,  set(capability)).
+shape(spec,          object(["fingerprint":name], [])).
+
+shape(path,          text(path)).
+shape(file_text,     text(any)).
+shape(phrase,        text(filled)).
+shape(name,          text(name)).
+shape(argument,      text(argument)).
+shape(git_name,      text(git_name)).
+shape(tool_name,     text(tool_name)).
+shape(capability,    text(capability)).
+shape(line,          integer(1)).
+shape(count,         integer(0)).
+shape(seconds,       seconds).
+shape(boolean,       boolean).
+shape(data,          data).
+
+%!  shorthand(?Shape:atom, ?Key:string) is nondet.
+%
+%   Text or an expression in place of this object is the value of Key.
+
+shorthand(file,   "path").
+shorthand(symbol, "name").
+shorthand(spec,   "fingerprint").
+
+%!  key_alias(?Shape:atom, ?Alias:string, ?Key:string) is nondet.
+
+key_alias(edit,   "replacement", "content").
+key_alias(create, "literal",     "content").
+
+%!  key_default(?Shape:atom, ?Key:string, ?Value) is nondet.
+%
+%   The normal form leaves Key out when it has this value. So it does with any optional key that is null.
+
+key_default(run,    "cwd",        ".").
+key_default(run,    "timeout",    600).
+key_default(run,    "env",        {}).
+key_default(run,    "write",      []).
+key_default(run,    "network",    false).
+key_default(symbol, "occurrence", "definition").
+
+%!  written_path(?Op:atom, ?Keys:list(string)) is nondet.
+%
+%   The op writes the path that is found by following Keys through its arguments.
+
+written_path(delete, ["path"]).
+written_path(create, ["path"]).
+written_path(edit,   ["target", "path"]).
+written_path(edit,   ["target", "span", "file"]).

@@ -1,0 +1,42 @@
+"""Read and print plans, and read the files that go with them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from planlog._core.plan import Plan
+from planlog._core.syntax.fences import unwrapped
+from planlog._core.syntax.json_plans import draft_of_text, draft_of_value
+from planlog._core.syntax.json_text import is_json, plain, read_document
+from planlog._core.syntax.limits import MAX_BYTES
+from planlog._core.syntax.source import all_of, decoded
+from planlog._core.syntax.term_plans import draft_of_terms
+from planlog._core.syntax.terms import read_terms
+from planlog._kb import language
+
+MAX_PLAN_BYTES = MAX_BYTES
+
+
+def parse(source: str | bytes | Mapping[str, Any] | Plan) -> Plan:
+    """A plan from text or bytes in any spelling, or from decoded JSON. A PlanError holds every independent fault."""
+    if isinstance(source, Plan):
+        return source
+    language.warm()
+    if not isinstance(source, str | bytes):
+        return language.checked(draft_of_value(source))
+    text = unwrapped(decoded(source))
+    return language.checked(draft_of_text(text) if is_json(text.text) else draft_of_terms(text, read_terms(text)))
+
+
+def read_releases(data: bytes | str, name: str) -> list[tuple[str, str]]:
+    """The pairs of effect and target in `release/2` clauses or a JSON list. `name` is what messages call the file."""
+    from planlog._core.syntax.releases import releases_in
+
+    return releases_in(unwrapped(decoded(data, name)))
+
+
+def read_json(data: bytes | str, name: str) -> Any:
+    """One JSON value, without repeated keys, comments or text that is not Unicode."""
+    document = read_document(decoded(data, name))
+    if document.flaws:
+        raise all_of(flaw for _, flaw in document.flaws)
+    return plain(document.value)

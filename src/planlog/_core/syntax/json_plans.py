@@ -1,0 +1,99 @@
+"""The frame of a plan in JSON: its steps, dependencies and obligations."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from planlog._core.plan import Obligation
+from planlog._core.problems import PlanError, Position, refusal
+from planlog._core.syntax.draft import Draft
+from planlog._core.syntax.json_shapes import ANY, LIST, NAME, NAMES, TEXT, Frame
+from planlog._core.syntax.json_text import Document, Way, read_document
+from planlog._core.syntax.limits import MAX_STEPS, too_deep, too_many_steps
+from planlog._core.syntax.source import Source, all_of
+
+_STEP = '{"id": "a", "op": "delete", "args": {"path": "x"}}'
+_PLAN = f'{{"steps": [{_STEP}]}}'
+_DEPENDENCY = '{"step": "b", "requires": ["a"]}'
+_OBLIGATION = '{"step": "a", "satisfies": "r1"}'
+
+
+def draft_of_text(source: Source) -> Draft:
+    document = read_document(source, comments=True)
+    return _draft(document, document.locator.position)
+
+
+def draft_of_value(value: Any) -> Draft:
+    """JSON that the caller has decoded. It is read from its text, so that both pass the same checks."""
+    try:
+        document = read_document(Source(json.dumps(value, default=_as_dict)))
+    except RecursionError:
+        raise too_deep() from None
+    except (TypeError, ValueError) as error:
+        kind = "limit_exceeded" if "digits" in str(error) else "invalid_structure"
+        raise refusal(kind, f"The plan is not JSON data: {str(error).partition(';')[0]}.", f"Pass {_PLAN}.") from None
+    except PlanError as error:
+        raise PlanError(fault._replace(position=None) for fault in error.errors) from None
+    flaws = [(way, flaw._replace(position=None)) for way, flaw in document.flaws]
+    return _draft(document._replace(flaws=flaws), lambda _way: None)
+
+
+def _as_dict(value: object) -> dict[Any, Any]:
+    if not isinstance(value, Mapping):
+        raise TypeError(f"it holds a {type(value).__name__}")
+    return dict(value)
+
+
+def _draft(document: Document, locate: Callable[[Way], Position | None]) -> Draft:
+    draft = Draft("json", locate)
+    frame = Frame(locate, draft.faults)
+    plan = frame.members(document.value, [], _PLAN, {"steps": LIST}, {"depends_on": LIST, "obligations": LIST})
+    steps = plan.get("steps", [])
+    if len(steps) > MAX_STEPS:
+        raise too_many_steps()
+    if "steps" in plan and not steps:
+        frame.fault(["steps"], "The plan has no steps.", f"Add one, such as {_STEP}.")
+    _read_steps(steps, draft, frame)
+    draft.dependencies = _dependencies(plan.get("depends_on", []) if steps else [], frame)
+    for index, written in enumerate(plan.get("obligations", []) if steps else []):
+        sound = frame.members(written, ["obligations", index], _OBLIGATION, {"step": NAME, "satisfies": NAME}, {})
+        if len(sound) == 2:
+            draft.obligations.append(Obligation(**sound))
+    for way, flaw in document.flaws:
+        if flaw.kind == "syntax_error":
+            raise all_of(flaw for _, flaw in document.flaws if flaw.kind == "syntax_error")
+        in_args = len(way) > 3 and way[0] == "steps" and way[2] == "args" and isinstance(way[1], int)
+        draft.faults.append(flaw._replace(kind="invalid_args", step=draft.ids[way[1]]) if in_args else flaw)  # type: ignore[index]
+    return draft
+
+
+def _read_steps(steps: list[Any], draft: Draft, frame: Frame) -> None:
+    # Nearly every plan is sound, and whole columns are tested much faster than one step after another.
+    try:
+        ids, ops, arguments = ([step[key] for step in steps] for key in ("id", "op", "args"))
+        binds = [step.get("bind", step["id"]) for step in steps]
+        has_other_keys = sum(map(len, steps)) != 3 * len(steps) + sum(["bind" in step for step in steps])
+        if not has_other_keys and {*map(type, ids + ops + binds)} == {str} and all(ids) and all(binds):
+            draft.ids, draft.binds, draft.ops, draft.arguments = ids, binds, ops, arguments
+            return
+    except (KeyError, TypeError):
+        pass
+    for index, written in enumerate(steps):
+        step = frame.members(written, ["steps", index], _STEP, {"id": NAME, "op": TEXT, "args": ANY}, {"bind": NAME})
+        name = step.get("id", f"#{index + 1}")
+        draft.add_step(name, step.get("bind", name), step.get("op") if "args" in step else None, step.get("args"))
+
+
+def _dependencies(entries: list[Any], frame: Frame) -> list[tuple[str, list[str]]]:
+    try:
+        pairs = [(entry["step"], entry["requires"]) for entry in entries]
+        kinds = {(type(step), type(names)) for step, names in pairs} | {
+            (type(name), list) for _, names in pairs for name in names
+        }
+        if kinds <= {(str, list)} and sum(map(len, entries)) == 2 * len(entries):
+            return pairs
+    except (KeyError, TypeError):
+        pass
+    wants = {"step": NAME, "requires": NAMES}
+    read = [frame.members(entry, ["depends_on", index], _DEPENDENCY, wants, {}) for index, entry in enumerate(entries)]
+    return [(entry["step"], entry["requires"]) for entry in read if len(entry) == 2]

@@ -1,0 +1,168 @@
+"""Strict JSON. The standard library reads it; positions are found only when somebody asks for one."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
+from typing import Any, NamedTuple
+
+from planlog._core.problems import PlanError, Position, Problem
+from planlog._core.syntax import limits
+from planlog._core.syntax.numbers import Numeral
+from planlog._core.syntax.source import Source, clipped
+
+Way = Sequence[str | int | list[str]]
+"""Keys and indices that lead to a value. A last `[key]` means the key itself."""
+
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_COMMENT = r"//[^\n]*+|%[^\n]*+|/\*[\s\S]*?\*/"
+_BLANKS = re.compile(r"[ \t\n\r,:]*+")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
+_NESTING = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_SKIPPER = json.JSONDecoder(parse_int=len, parse_float=len)
+
+
+class Document(NamedTuple):
+    value: Any
+    """A number whose spelling Python would not give back is a Numeral."""
+    flaws: list[tuple[Way, Problem]]
+    """Repeated keys and halves of surrogate pairs, which the standard reader lets through."""
+    locator: "Locator"
+
+
+class _Repeating(dict[str, Any]):
+    repeated: str
+
+
+class Locator:
+    def __init__(self, source: Source, text: str) -> None:
+        self._source, self._text = source, text
+        self._known: dict[int, dict[str | int, tuple[int, int, int]]] = {}
+
+    def position(self, way: Way) -> Position:
+        """Where the way ends, or the last value on it that exists."""
+        start, end = len(self._text) - len(self._text.lstrip()), len(self._text)
+        for turn in way:
+            key = turn[0] if isinstance(turn, list) else turn
+            if self._text[start] not in "[{" or key not in self._members(start):
+                break
+            key_start, start, end = self._members(start)[key]
+            if isinstance(turn, list):
+                start, end = key_start, _SKIPPER.raw_decode(self._text, key_start)[1]
+        return self._source.position(start, end)
+
+    def _members(self, start: int) -> dict[str | int, tuple[int, int, int]]:
+        if start not in self._known:
+            text, members = self._text, self._known.setdefault(start, {})
+            at = self._next(start + 1)
+            while text[at] not in "]}":
+                key, after = _SKIPPER.raw_decode(text, at) if text[start] == "{" else (len(members), at)
+                value = self._next(after)
+                end = _SKIPPER.raw_decode(text, value)[1]
+                members[key] = (at, value, end)
+                at = self._next(end)
+        return self._known[start]
+
+    def _next(self, at: int) -> int:
+        found = _BLANKS.match(self._text, at)
+        return found.end() if found else at
+
+
+def is_json(text: str) -> bool:
+    """Whether the first thing after any comments opens an object or a list."""
+    return text.startswith(("{", "[")) or bool(re.match(rf"(?:\s++|{_COMMENT})*+[\[{{]", text))
+
+
+def read_document(source: Source, comments: bool = False) -> Document:
+    try:
+        return _document(source, source.text)
+    except PlanError as error:
+        if not comments or error.errors[0].kind != "syntax_error":
+            raise
+        text = re.sub(rf"{_STRING}|{_COMMENT}|/\*[\s\S]*+", _blanked, source.text)
+        if text == source.text:
+            raise
+    return _document(source, text)
+
+
+def _blanked(found: re.Match[str]) -> str:
+    is_comment = found[0][0] != '"' and (not found[0].startswith("/*") or found[0].endswith("*/"))
+    return " " * len(found[0]) if is_comment else found[0]
+
+
+def _document(source: Source, text: str) -> Document:
+    _refuse_excess(source, text)
+    suspect = "\\ud" in text or "\\uD" in text
+
+    def built(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        nonlocal suspect
+        value = dict(pairs)
+        if len(value) == len(pairs) <= limits.MAX_KEYS:
+            return value
+        if len(pairs) > limits.MAX_KEYS:
+            raise limits.too_many_keys()
+        suspect, repeating, seen = True, _Repeating(pairs), set()
+        for key, _ in pairs:
+            if key in seen:
+                repeating.repeated = key
+            seen.add(key)
+        return repeating
+
+    def refuse(word: str) -> None:
+        at = next(found.start() for found in re.finditer(f"{_STRING}|{word}", text) if found[0] == word)
+        raise PlanError([source.fault(f"{word} is not a JSON number.", "Quote it to pass it as text.", at)])
+
+    try:
+        value = json.loads(text, object_pairs_hook=built, parse_int=_integer, parse_float=Numeral, parse_constant=refuse)
+    except json.JSONDecodeError as error:
+        from planlog._core.syntax.json_faults import diagnosis
+
+        raise PlanError([diagnosis(source, error)]) from None
+    locator = Locator(source, text)
+    found = islice(_flaws(value, ()), limits.MAX_FAULTS + 1) if suspect else ()
+    return Document(value, [(way, flaw._replace(position=locator.position(way))) for way, flaw in found], locator)
+
+
+def _integer(spelling: str) -> int | Numeral:
+    return int(spelling) if len(spelling) < 16 and spelling != "-0" else Numeral(spelling)
+
+
+def _refuse_excess(source: Source, text: str) -> None:
+    """Measure the nesting first: the standard reader recurses, and takes memory for every value."""
+    data = text.encode().replace(b"\\\\", b"").replace(b'\\"', b"")
+    outside = b"".join(data.translate(None, _NOT_STRUCTURE).replace(b'""', b"").split(b'"')[::2])
+    brackets = outside.translate(_NESTING, b",")
+    if max(accumulate(memoryview(brackets[: 2 * limits.MAX_PARTS]).cast("b")), default=0) > limits.MAX_DEPTH:
+        depth = 0
+        for found in re.finditer(rf"{_STRING}|[\[\]{{}}]", text):
+            depth += (found[0] in "[{") - (found[0] in "]}")
+            if depth > limits.MAX_DEPTH:
+                raise limits.too_deep(source.position(found.start()))
+    if len(outside) - brackets.count(b"\xff") > limits.MAX_PARTS:
+        raise limits.too_many_parts(source.name)
+
+
+def _flaws(value: Any, way: tuple[Any, ...]) -> Iterator[tuple[Way, Problem]]:
+    if isinstance(value, _Repeating):
+        message = f"The key {json.dumps(clipped(value.repeated))} is given twice."
+        yield (*way, [value.repeated]), Problem("invalid_structure", message, "Keep one of the two.")
+    if isinstance(value, str):
+        if not value.isascii() and (half := re.search("[\ud800-\udfff]", value)):
+            message = f"\\u{ord(half[0]):04x} is half of a surrogate pair, not a character."
+            yield way, Problem("syntax_error", message, "Write both halves, or the character itself.")
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _flaws(item, (*way, index))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _flaws(key, (*way, [key]))
+            yield from _flaws(item, (*way, key))
+
+
+def plain(value: Any) -> Any:
+    """The value with ordinary numbers. One that is too big to be exact is the nearest float, or infinite."""
+    if isinstance(value, Numeral):
+        return float(value.spelling) if value.value is None else value.value
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list) else value

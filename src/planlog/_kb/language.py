@@ -1,0 +1,126 @@
+"""Ask the knowledge base whether a draft is a plan."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from itertools import repeat
+from typing import Any
+
+from planlog._core.expressions import LateInteger, LateObject, LateText, PartialText, fill
+from planlog._core.frozen import frozen
+from planlog._core.plan import Args, Plan, Step
+from planlog._core.problems import PlanError, Problem, refusal
+from planlog._core.syntax.draft import Draft
+from planlog._core.syntax.limits import MAX_INTEGER, MAX_KEYS, too_many_keys
+from planlog._core.syntax.numbers import Numeral
+from planlog._core.syntax.source import all_of
+from planlog._core.syntax.terms import Term
+from planlog._kb import bridge
+from planlog._kb.wire import encode
+
+_TOPIC = "language"
+_text = json.encoder.encode_basestring
+
+
+def warm() -> None:
+    bridge.warm(_TOPIC)
+
+
+def checked(draft: Draft) -> Plan:
+    """The plan, or a PlanError with the draft's own faults and all that Prolog finds."""
+    obliged = [obligation.step for obligation in draft.obligations]
+    before = encode([draft.spelling, draft.ids, draft.binds, draft.ops])[:-1]
+    request = f"{before},{_arguments(draft)},{encode(draft.dependencies)},{encode(obliged)}]"
+    verdict, *answer = bridge.ask_term(_TOPIC, "checked_plan", request)
+    if verdict == "faults" or draft.faults:
+        found = [_located(draft, *fault) for fault in answer[0]] if verdict == "faults" else []
+        # A word that lacks its quotes has been reported, and what it is taken for meanwhile is no second fault.
+        unreadable = {(fault.line, fault.column) for fault in draft.faults if fault.kind == "syntax_error"}
+        raise all_of(draft.faults + [fault for fault in found if (fault.line, fault.column) not in unreadable])
+    return _plan(draft, *answer)
+
+
+def ground_arguments(op: str, args: Args) -> Args:
+    """Check and normalize arguments that `fill` has put values in."""
+    verdict, answer = bridge.ask_term(_TOPIC, "checked_arguments", _value([op, args]))
+    if verdict == "faults":
+        raise PlanError(Problem(kind, message, hint) for kind, message, hint, *_ in answer)
+    # Prolog answers a late object that looks like an expression as a literal, which this marks as data again.
+    return fill(args if answer == 0 else frozen(answer), {})[0]
+
+
+def unordered_writes(plan: Plan, writes: Sequence[tuple[int, str]]) -> list[Problem]:
+    """The steps without an order between them that write the same or nested paths. A write is an index and a path."""
+    request = [[step.id for step in plan.steps], [step.requires for step in plan.steps], list(writes)]
+    return [
+        Problem(kind, message, hint, plan.steps[index].id, plan.position_of(index))
+        for kind, message, hint, index, _ in bridge.ask(_TOPIC, "write_clashes", request)
+    ]
+
+
+def _located(draft: Draft, kind: str, message: str, hint: str, index: int | None, way: list[Any]) -> Problem:
+    return Problem(kind, message, hint, None if index is None else draft.ids[index], draft.locate(way))
+
+
+def _plan(draft: Draft, normal: list[Any], shape: list[Any] | None, flows: list[Any]) -> Plan:
+    count, locate = len(draft.ids), draft.locate
+    if shape is None:
+        requires, order, is_chain = [(), *zip(range(count - 1))], range(count), True
+    else:
+        requires, order, is_chain = list(map(tuple, shape[0])), *shape[1:]
+    arguments = [frozen(answer or written) for answer, written in zip(normal, draft.arguments, strict=True)]
+    rows = zip(draft.ids, draft.ops, arguments, draft.binds, requires, repeat(()), repeat(()), repeat(False))
+    steps = list(map(Step._make, rows))
+    for index, sources, inputs in flows:
+        steps[index] = steps[index]._replace(sources=tuple(sources), inputs=tuple(inputs), has_expressions=True)
+    return Plan(tuple(steps), tuple(order), is_chain, tuple(draft.obligations), lambda at: locate(["steps", at]))
+
+
+def _arguments(draft: Draft) -> str:
+    if draft.spelling == "term":
+        return f"[{','.join(map(_term, draft.arguments))}]"
+    try:
+        return encode(draft.arguments)
+    except TypeError:
+        return _value(draft.arguments)
+
+
+def _term(term: Term) -> str:
+    """The wrappers are described in leaves.pl and term_forms.pl. A functor is a word, as the grammar demands."""
+    kind, value, parts, _, _ = term
+    if kind == "compound":
+        return f"'{value}'({','.join(map(_term, parts))})"
+    if kind == "list":
+        return f"[{','.join(map(_term, parts))}]"
+    if kind == "number":
+        return _value(Numeral(value))
+    if kind == "name" and value in ("true", "false", "null"):
+        return f"'Spelled'({value},\"{value}\")"
+    if kind == "dict":
+        entries = (entry.parts for entry in parts if entry.is_entry)
+        return f"'Dict'({_text(value)},{{{','.join(f'{_text(key.value)}: {_term(inner)}' for key, inner in entries)}}})"
+    if kind == "pair":
+        is_word = all(side.kind in ("name", "number") for side in parts)
+        word = value.join(side.value for side in parts) if is_word else ""
+        return f"'Pair'({_text(value)},{_term(parts[0])},{_term(parts[1])},{_text(word)})"
+    return _text(value)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, str):
+        wrapper = "Partial" if isinstance(value, PartialText) else "Late" if isinstance(value, LateText) else None
+        return f"'{wrapper}'({_text(value)})" if wrapper else _text(value)
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_value, value))}]"
+    if isinstance(value, Mapping):
+        if len(value) > MAX_KEYS:
+            raise too_many_keys()
+        members = "{" + ",".join(f"{_text(str(key))}: {_value(inner)}" for key, inner in value.items()) + "}"
+        return f"'Late'({members})" if isinstance(value, LateObject) else members
+    if isinstance(value, Numeral):
+        return f"'Spelled'({'huge' if value.value is None else encode(value.value)},{_text(value.spelling)})"
+    if (isinstance(value, int) and abs(value) > MAX_INTEGER) or (isinstance(value, float) and not math.isfinite(value)):
+        return "'Late'(huge)"
+    if value is None or isinstance(value, int | float):
+        return f"'Late'({encode(value)})" if isinstance(value, LateInteger) else encode(value)
+    raise refusal("invalid_args", f"An expression gave a {type(value).__name__}.", "Give text or JSON data.")
