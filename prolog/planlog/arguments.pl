@@ -24,10 +24,15 @@ value(Shape, Written, Normal, At) -->
     { shape(Shape, Definition) },
     (   { Written = {"expr": Expression}, \+ has_shorthand(Definition, Shape) }
     ->  { Normal = {"expr": Checked} },
-        [expression],
+        ( { written_out(Definition) } -> [fault(At, Written, whole_expression)] ; [expression] ),
         expression(Expression, Checked, [], Shape, ["expr"|At])
     ;   defined(Definition, Shape, Written, Normal, At)
     ).
+
+% The term spelling gives these item by item, so it has no place for an expression of the whole.
+written_out(set(_)).
+written_out(tuple(_)).
+written_out(mapping(_)).
 
 has_shorthand(object(_, _), Shape) :-
     shorthand(Shape, _).
@@ -77,7 +82,7 @@ defined(tuple([First, Second]), Shape, [Left, Right], [From, To], At) -->
     value(Second, Right, To, [1|At]),
     ( { Shape == lines, descending(From, To) } -> [fault(At, Right, backwards(From, To))] ; [] ).
 defined(mapping(Item), _, Written, Normal, At) -->
-    { plain(Written, Object), object_members(Object, Members) },
+    { object_members(Written, Members) },
     !,
     variable_names(Members, At),
     entries(Members, value(Item), Written, Normal, At).
@@ -179,6 +184,9 @@ absent([Key:_|Required], Seen, Shape, Written, At) -->
 conflict(sync_remote, Fields, Reason) :-
     memberchk("branch":_, Fields),
     ( memberchk("op":"fetch", Fields) -> Reason = fetch_branch ; \+ memberchk("remote":_, Fields), Reason = no_remote ).
+conflict(sync_remote, Fields, late_op) :-
+    memberchk("op":{_}, Fields),
+    memberchk("remote":_, Fields).
 conflict(span, Fields, backwards(From, To)) :-
     memberchk("start_byte":From, Fields),
     memberchk("end_byte":To, Fields),

@@ -74,7 +74,6 @@ field([Field|Fields], Key, Inner) :-
     ( string(Key), atom_string(Name, Key) -> Inner = Nested ; field(Fields, Key, Inner) ).
 
 takes_object(data, _, _).
-takes_object(environment, _, _).
 takes_object(span, _, Result) :-
     memberchk(start_byte, Result).
 takes_object(Shape, read, _) :-

@@ -80,7 +80,7 @@ named(revision,   "a revision").
 named(symbol,     "a symbol").
 named(span,       "a span").
 named(sync_op,    "fetch, pull or push").
-named(kind,       "a kind of symbol").
+named(kind,       "one of the kinds of symbol").
 named(occurrence, "definition, reference or any").
 named(command,    "a list of words").
 named(expression, "an expression").

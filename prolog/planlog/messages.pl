@@ -76,7 +76,7 @@ says(not_before(Name, Step, Source), about(Style, Ids, _, _), dangling_input,
     shown(Name, Shown),
     id(Ids, Source, Id),
     (   Style == term, Source > Step
-    ->  Hint = "Move step ~w before this one, and in a plan_graph depend on it."-[Id]
+    ->  Hint = "Move step ~w before this one. In a plan_graph, depend on it instead."-[Id]
     ;   dependency_hint(Style, Ids, Step, Source, Hint)
     ).
 says(no_field(Op, Key, []), _, invalid_args, "This part of ~w's result is a single value, with no field ~w."-[Op, Shown],
@@ -127,6 +127,10 @@ invalid(shell_string(Text), about(Style, _, _, _), Message, Hint) :-
     ;   Message = "A command is a list of words, never a shell string.",
         argv_hint(Style, Text, Hint)
     ).
+invalid(whole_expression, about(_, _, At, _), "~w cannot be one expression as a whole."-[Subject],
+        "Write out its items. Each of them may be an expression.") :-
+    subject(At, Subject).
+invalid(late_op, _, "With a remote, the op cannot be an expression.", "Write fetch, pull or push.").
 invalid(no_program, _, "The command's first word is empty.", "Start the list with the program to run.").
 invalid(variable_name, _, "This is not the name of an environment variable.",
         "A name is text that is not empty and holds no = and no NUL.").
@@ -137,11 +141,13 @@ invalid(no_remote, about(Style, _, _, _), "A branch is named without its remote.
     example(sync_remote, Style, Example).
 invalid(partial_text, _, "The text that was read is cut short or was not UTF-8, so writing it would lose data.",
         "Copy the file with a command such as run([cp, From, To]), or read a smaller place.").
-invalid(bad(empty, _), about(_, _, At, _), "~w is empty."-[Subject], Hint) :-
+invalid(bad(empty, Shape), about(_, _, At, _), "~w is empty."-[Subject], Hint) :-
     subject(At, Subject),
     (   At = ["match"|_]
     ->  Hint = "Give text that occurs once in the file."
-    ;   Hint = "Fill it in. The path of the workspace itself is '.'."
+    ;   Shape == path
+    ->  Hint = "Name a file or a folder. The workspace itself is '.'."
+    ;   Hint = "Fill it in."
     ).
 invalid(bad(nul, _), about(_, _, At, _), "~w holds a NUL character."-[Subject],
         "Remove it. In a quoted Windows path, write each backslash twice.") :-

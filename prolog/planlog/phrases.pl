@@ -97,7 +97,7 @@ near(Codes, Other, Cost) :-
     length(Other, Length),
     numlist(0, Length, Row),
     distance(Codes, Other, Row, Cost),
-    (   Cost =< (Length + 2) // 3
+    (   Cost =< min(Length - 1, (Length + 2) // 3)
     ->  true
     ;   Length >= 3,
         ( append(Other, _, Codes) ; Codes = [_, _, _|_], append(Codes, _, Other) )

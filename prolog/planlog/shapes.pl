@@ -8,7 +8,8 @@ Tables only. They describe the JSON spelling, which the term spelling is transla
 
 %!  shape(?Name:atom, ?Definition) is nondet.
 %
-%   Each op's name is the shape of its arguments. Wherever a shape is expected, an expression may stand for it.
+%   Each op's name is the shape of its arguments. An expression may stand for any shape but a set, a tuple or a
+%   mapping.
 %
 %     - object(Required, Optional): two lists of Key:Shape. In a choice, its last required key tells it apart
 %     - choice(Shapes): the first that suits the value

@@ -1,7 +1,7 @@
 """Read and print plans, and read the files that go with them."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from planlog._core.plan import Plan
 from planlog._core.syntax.fences import unwrapped
@@ -25,6 +25,20 @@ def parse(source: str | bytes | Mapping[str, Any] | Plan) -> Plan:
         return language.checked(draft_of_value(source))
     text = unwrapped(decoded(source))
     return language.checked(draft_of_text(text) if is_json(text.text) else draft_of_terms(text, read_terms(text)))
+
+
+def format_plan(source: str | bytes | Mapping[str, Any] | Plan, to: Literal["term", "json"] | None = None) -> str:
+    """A valid plan laid out afresh, by default in the spelling that it has. Terms that stay terms keep their comments."""
+    from planlog._core.syntax import layout, printing
+
+    if isinstance(source, str | bytes) and to != "json" and not is_json((text := unwrapped(decoded(source))).text):
+        reading = read_terms(text)
+        language.checked(draft_of_terms(text, reading))
+        return layout.laid_out(reading.clauses, text.text, reading.comments)
+    plan = parse(source)
+    if to == "term":
+        return layout.laid_out(printing.clauses(plan, language.op_terms(plan)))
+    return printing.json_text(plan)
 
 
 def read_releases(data: bytes | str, name: str) -> list[tuple[str, str]]:

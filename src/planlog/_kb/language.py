@@ -58,6 +58,16 @@ def unordered_writes(plan: Plan, writes: Sequence[tuple[int, str]]) -> list[Prob
     ]
 
 
+def op_terms(plan: Plan) -> list[Term]:
+    """Each step's op in its shortest term spelling."""
+    return list(map(_printed, bridge.ask("printing", "op_trees", [(step.op, step.args) for step in plan.steps])))
+
+
+def _printed(tree: list[Any]) -> Term:
+    kind, value, parts = tree
+    return Term(kind, encode(value) if kind == "number" else value, tuple(map(_printed, parts)), 0, 0)
+
+
 def _located(draft: Draft, kind: str, message: str, hint: str, index: int | None, way: list[Any]) -> Problem:
     return Problem(kind, message, hint, None if index is None else draft.ids[index], draft.locate(way))
 

@@ -72,7 +72,9 @@ def _blocks(source: Source) -> list[_Block]:
 
 
 def _outside_strings(text: str, start: int, pattern: str) -> re.Match[str] | None:
-    for found in re.compile(rf"(?m)(?P<wanted>{pattern})|{QUOTED_OR_COMMENT}|(?P<unclosed>['\"])").finditer(text, start):
+    for found in re.compile(rf"(?m)(?P<wanted>{pattern})|{QUOTED_OR_COMMENT}|(?P<unclosed>['\"])").finditer(
+        text, start
+    ):
         if found.lastgroup:
             return found if found.lastgroup == "wanted" else None
     return None

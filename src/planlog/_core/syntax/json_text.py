@@ -113,7 +113,9 @@ def _document(source: Source, text: str) -> Document:
         raise PlanError([source.fault(f"{word} is not a JSON number.", "Quote it to pass it as text.", at)])
 
     try:
-        value = json.loads(text, object_pairs_hook=built, parse_int=_integer, parse_float=Numeral, parse_constant=refuse)
+        value = json.loads(
+            text, object_pairs_hook=built, parse_int=_integer, parse_float=Numeral, parse_constant=refuse
+        )
     except json.JSONDecodeError as error:
         from planlog._core.syntax.json_faults import diagnosis
 

@@ -1,6 +1,7 @@
 """Quoted text, read and written as SWI-Prolog does."""
 
 import re
+from functools import partial
 
 QUOTED_OR_COMMENT = (
     r"""'(?:[^'\\]++|\\(?:x[0-9a-fA-F]++\\?|[0-7]++\\?|[\s\S]))*+'"""
@@ -17,6 +18,26 @@ _ESCAPE = (
 _LETTERS = dict(zip("abefnrstv\\'\"`", "\a\b\x1b\f\n\r \t\v\\'\"`", strict=True))
 _WRITTEN = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "`": "`", "'": "\\'", '"': '\\"'}
 _NAME = re.compile(r"[a-z][a-zA-Z0-9_]*")
+_RESERVED = frozenset(
+    [
+        "true",
+        "false",
+        "null",
+        "discontiguous",
+        "dynamic",
+        "initialization",
+        "meta_predicate",
+        "module_transparent",
+        "multifile",
+        "public",
+        "table",
+        "thread_initialization",
+        "thread_local",
+        "tnot",
+        "volatile",
+    ]
+)
+"""Bare, these are constants in data, or prefix operators to SWI-Prolog."""
 
 
 class BadEscape(ValueError):
@@ -29,16 +50,18 @@ def unquoted(token: str) -> str:
     quote, inner = token[0], token[1:-1]
     if "\\" not in inner:
         return inner.replace(quote * 2, quote)
-    return re.sub(f"{quote}{quote}|{_ESCAPE}", _unescaped, inner)
+    return re.sub(f"{quote}{quote}|{_ESCAPE}", partial(_unescaped, quote), inner)
 
 
-def _unescaped(found: re.Match[str]) -> str:
+def _unescaped(quote: str, found: re.Match[str]) -> str:
     form = found.lastgroup
     if form is None:
         return found[0][0]
-    if form == "skipped":
-        return ""
     start, end = found.start() + 1, found.end() + 1
+    if form == "skipped":
+        if found.string.startswith(quote, found.end()):
+            raise BadEscape(start, end, "Prolog ends the text at a quote after this escape.", f"Write \\{quote}.")
+        return ""
     if form == "letter":
         if found[form] in _LETTERS:
             return _LETTERS[found[form]]
@@ -56,10 +79,13 @@ def quoted(text: str, quote: str = "'") -> str:
 
 
 def _escaped(found: re.Match[str]) -> str:
-    character = found[0]
-    return _WRITTEN.get(character) or (character if character.isprintable() else f"\\x{ord(character):X}\\")
+    character, code = found[0], ord(found[0])
+    if character in _WRITTEN or character.isprintable():
+        return _WRITTEN.get(character, character)
+    # SWI-Prolog 9.0 refuses some valid characters as \x escapes.
+    return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"
 
 
 def atom(text: str) -> str:
     """Bare where that reads back as the same text."""
-    return text if _NAME.fullmatch(text) and text not in ("true", "false", "null") else quoted(text)
+    return text if _NAME.fullmatch(text) and text not in _RESERVED else quoted(text)

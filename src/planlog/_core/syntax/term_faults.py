@@ -41,7 +41,7 @@ def needs_quotes(source: Source, start: int, end: int) -> Problem:
     if odd := odd_character(source, start, end):
         return odd
     if re.fullmatch(r"\w+", word) and (word[0].isupper() or word[0] == "_"):
-        message = f"{clipped(word)} is a variable, because of its first character, and variables have no place here."
+        message = f"{clipped(word)} is a variable to Prolog, because of how it starts, and only text can stand here."
     else:
         message = f"{quoted(clipped(word), '`')} is not a plain word, so it needs quotes."
     return source.fault(message, f"Write {quoted(clipped(word, 200))}.", start, end)
@@ -51,11 +51,13 @@ def odd_character(source: Source, start: int, end: int) -> Problem | None:
     """A character that a word processor or a web page put there."""
     for at, character in enumerate(source.text[start : min(end, start + 1000)], start):
         if character in CURLY_QUOTES:
-            hint = "Use straight quotes, ' or \" (JSON has only \"), and turn off smart quotes in the editor."
+            hint = 'Use straight quotes, \' or " (JSON has only "), and turn off smart quotes in the editor.'
             return source.fault(f"{character} is a curly quote.", hint, at)
         if not character.isprintable() and character not in "\n\t\r":
             name = unicodedata.name(character, "a control character").lower()
-            return source.fault(f"There is an invisible character here: U+{ord(character):04X}, {name}.", "Remove it.", at)
+            return source.fault(
+                f"There is an invisible character here: U+{ord(character):04X}, {name}.", "Remove it.", at
+            )
     return None
 
 
@@ -94,7 +96,9 @@ def _unclosed(source: Source, stop: Stop) -> Problem | None:
             return source.fault("This quote is not closed on its line.", hint, last.start, last.end)
         return source.fault("A quote inside the text ends it too early.", hint, start - 1)
     if kind == "STRAY" and text[start] in "'\"":
-        return source.fault("This quote is never closed.", f"Close it with {text[start]}. {_SEND_ALL}", start, len(text))
+        return source.fault(
+            "This quote is never closed.", f"Close it with {text[start]}. {_SEND_ALL}", start, len(text)
+        )
     if kind in ("EOF", "_END") and last:
         at = start if kind == "_END" else last.end
         if stop.opened:
