@@ -1,8 +1,10 @@
-:- module(planlog_examples, [example/3, wanted/2]).
+:- module(planlog_examples, [example/3, wanted/2, op_examples/2]).
 :- encoding(utf8).
 
 /** <module> How each shape is named and shown, in hints and in the docs */
 
+:- use_module(library(lists), [member/2]).
+:- use_module(ops, [op_arity/2]).
 :- use_module(shapes, [shape/2]).
 
 %!  example(+Shape, +Style:atom, -Text) is semidet.
@@ -61,6 +63,22 @@ spellings(expression,   "input(Name), field(E, Key), literal(V), list([E]) or ob
                         '{"input": NAME}, {"field": [E, KEY]}, {"literal": V}, {"list": [E]} or {"object": {KEY: E}}').
 spellings(options(run), "cwd(Path), timeout(Seconds), env(Name, Value), write(Path) and network", "").
 spellings(options(sync_remote), "hooks and no_hooks", "").
+
+%!  op_examples(+Request, -Rows:list) is det.
+%
+%   One [Op, Term, Json, Keys] for each op. An optional key ends in a question mark.
+
+op_examples(_, Rows) :-
+    findall(Row, op_example(Row), Rows).
+
+op_example([Name, Term, Json, Keys]) :-
+    op_arity(Op, _),
+    spellings(Op, AsTerm, AsJson),
+    atom_string(Op, Name),
+    atom_string(AsTerm, Term),
+    atom_string(AsJson, Json),
+    shape(Op, object(Required, Optional)),
+    findall(Key, ( member(Key:_, Required) ; member(Plain:_, Optional), string_concat(Plain, "?", Key) ), Keys).
 
 %!  wanted(+Shape:atom, -Text:string) is det.
 

@@ -32,7 +32,7 @@ worded(Style, Names, Written, argument(Step, At, Culprit, Reason), [Kind, Messag
     Way = ["steps", Step, "args"|Inner],
     (   Style == term
     ->  slot(Step, Written, Term),
-        ( found(Term, Culprit, Inner) -> true ; Inner = [] )
+        once(( found(Term, Culprit, Inner) ; found_around(Term, Culprit, Inner) ; Inner = [] ))
     ;   reverse(At, Down),
         maplist(json_turn, Down, Inner)
     ),
@@ -48,6 +48,10 @@ found(Term, Culprit, [Index|Way]) :-
     parts(Term, Parts),
     nth0(Index, Parts, Part),
     found(Part, Culprit, Way).
+
+found_around(Term, {_: Value}, Way) :-
+    found(Term, Value, Inside),
+    append(Way, [_], Inside).
 
 parts(Items, Items) :- is_list(Items), !.
 parts('Spelled'(_, _), []) :- !.

@@ -79,8 +79,10 @@ def _read_steps(steps: list[Any], draft: Draft, frame: Frame) -> None:
     except (KeyError, TypeError):
         pass
     for index, written in enumerate(steps):
+        known = len(draft.faults)
         step = frame.members(written, ["steps", index], _STEP, {"id": NAME, "op": TEXT, "args": ANY}, {"bind": NAME})
         name = step.get("id", f"#{index + 1}")
+        draft.faults[known:] = [fault._replace(step=step.get("id")) for fault in draft.faults[known:]]
         draft.add_step(name, step.get("bind", name), step.get("op") if "args" in step else None, step.get("args"))
 
 

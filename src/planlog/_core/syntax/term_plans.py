@@ -1,7 +1,9 @@
 """The frame of a plan in terms: the short form and the graph form."""
 
+from bisect import bisect_right
+
 from planlog._core.plan import Obligation
-from planlog._core.problems import Position
+from planlog._core.problems import Position, Problem
 from planlog._core.syntax.draft import Draft
 from planlog._core.syntax.json_text import Way
 from planlog._core.syntax.limits import MAX_FAULTS, MAX_STEPS, too_many_steps
@@ -32,6 +34,13 @@ class _Reader:
     def fault(self, term: Term, message: str, hint: str) -> None:
         if len(self.draft.faults) <= MAX_FAULTS:
             self.draft.faults.append(self._source.fault(message, hint, term.start, term.end, "invalid_structure"))
+
+    def with_step(self, fault: Problem) -> Problem:
+        """The fault, with the id of the step that it stands in."""
+        steps, at = self._places["steps"], (fault.line, fault.column)
+        index = bisect_right(steps, at, key=lambda step: self._source.position(step.start)[:2]) - 1
+        is_inside = index >= 0 and at <= self._source.position(steps[index].end)[:2]
+        return fault._replace(step=self.draft.ids[index]) if is_inside else fault
 
     def short_form(self, clauses: list[Term]) -> None:
         self._places["steps"] = clauses
@@ -131,4 +140,5 @@ def draft_of_terms(source: Source, reading: Reading) -> Draft:
         raise too_many_steps()
     if not clauses:
         reader.fault(Term("broken", "", (), 0, 0), "The plan is empty.", "Write one step a clause, like index(all).")
+    reader.draft.faults = list(map(reader.with_step, reader.draft.faults))
     return reader.draft
