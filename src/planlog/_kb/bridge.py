@@ -42,7 +42,9 @@ def ask_term(topic: str, question: str, term: str, object_hook: Callable[[dict[s
 def warm(*topics: str) -> None:
     """Start loading topics in the background. A fault shows when a question is asked."""
     for topic in topics:
-        _prolog.submit(topic, "", b"[]")
+        reply = _prolog.submit(topic, "", b"[]")
+        # Python waits for this thread at exit, so it never ends while Prolog is only half started.
+        threading.Thread(target=reply.get, name="planlog-warming", daemon=False).start()
 
 
 class _Job(NamedTuple):

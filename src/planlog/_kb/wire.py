@@ -10,6 +10,7 @@ from typing import Any
 # The space after the colon keeps `:-1` from being read as the operator `:-`.
 _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False, separators=(",", ": "))
 _ESCAPE = re.compile(r"\\(?:x([0-9A-Fa-f]+)\\|([0-7]+)\\|U([0-9A-Fa-f]{8})|([aves])|.)")
+_UNLIKE_JSON = re.compile(r"\\[0-7xUaves]")
 _LETTERS = {"a": 7, "v": 11, "e": 27, "s": 32}
 
 
@@ -20,7 +21,7 @@ def encode(value: Any) -> str:
 
 def as_json(written: str) -> str:
     """JSON text from a term that Prolog wrote. Only some escapes differ."""
-    return _ESCAPE.sub(_json_escape, written) if "\\" in written else written
+    return _ESCAPE.sub(_json_escape, written) if "\\" in written and _UNLIKE_JSON.search(written) else written
 
 
 def _json_escape(found: re.Match[str]) -> str:
