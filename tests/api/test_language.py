@@ -30,7 +30,7 @@ SPAN = {"file": "a", "start_byte": 0, "end_byte": 2}
         ("edit(target(path(a)), content(literal(b)))", {"target": {"path": "a"}, "content": "b"}),
         ("read(span(source_span{file:'./a', start_byte:0, end_byte:2}))", {"source": {"span": SPAN}}),
         ("read(ref(symbol_ref(symbol_ref{name:f, occurrence:definition})))", {"source": {"ref": {"name": "f"}}}),
-        ("diff(revision(committed(abc)), head)", {"left": {"revision": {"committed": "abc"}}, "right": {"path": "head"}}),
+        ("diff(revision(branch(b)), head)", {"left": {"revision": {"branch": "b"}}, "right": {"path": "head"}}),
         ("delegate(task(t), caps([tool(search), tool(read)]))", {"task": "t", "caps": ["tool(read)", "tool(search)"]}),
         ("tool(t, x, _{a:[true, 'true', 1.5, f(x), k-1]})",
          {"name": "t", "target": "x", "value": {"a": [True, "true", 1.5, {"f": ["x"]}, {"-": ["k", 1]}]}}),
@@ -156,7 +156,8 @@ def test_python_values_that_are_no_plan(value):
 
 def test_formatting_keeps_comments_quotes_and_blank_lines():
     messy = "% head\n\n\n\nx=read( 'a' ) . % after\n/* own */\nrun([a, % why\n 007,\"b\"\n% last\n])\n% foot"
-    tidy = "% head\n\nx = read('a').  % after\n/* own */\nrun([\n    a,  % why\n    007,\n    \"b\"\n    % last\n]).\n% foot\n"
+    tidy = "% head\n\nx = read('a').  % after\n/* own */\n"
+    tidy += 'run([\n    a,  % why\n    007,\n    "b"\n    % last\n]).\n% foot\n'
     assert format_plan(messy) == format_plan(tidy, "term") == tidy
     assert json.loads(format_plan(messy, "json")) == parse(messy).to_json()
 

@@ -14,7 +14,7 @@ SEEDS = [
     b"plan_graph(steps([step(a, delete, delete(x), r), step(b, index, index(all), b)]),\n"
     b"  depends_on([depends_on(b, [a])]), obligations([obligation(step:a, satisfies:r1)])).",
     b'{"steps": [{"id": "a", "op": "run", "args": {"command": ["a", 1.50], "env": {"A": "b"}}, "bind": "r"},\n'
-    b'{"id": "b", "op": "create", "args": {"path": "x", "content": {"expr": {"field": [{"input": "r"}, "stdout"]}}}}],\n'
+    b'{"id": "b", "op": "create", "args": {"path":"x", "content": {"expr": {"field": [{"input": "r"}, "stdout"]}}}}],\n'
     b'"depends_on": [{"step": "b", "requires": ["a"]}], "obligations": [{"step": "a", "satisfies": "r1"}]}',
     b'Sure:\n\n  ```prolog\n  create(a, "\n  ```\n  ").\n  ```\nDone.',
     b"release(delete, 'a.txt').\n",

@@ -28,7 +28,7 @@ def parse(source: str | bytes | Mapping[str, Any] | Plan) -> Plan:
 
 
 def format_plan(source: str | bytes | Mapping[str, Any] | Plan, to: Literal["term", "json"] | None = None) -> str:
-    """A valid plan laid out afresh, by default in the spelling that it has. Terms that stay terms keep their comments."""
+    """A valid plan laid out afresh, by default in its own spelling. Terms that stay terms keep their comments."""
     from planlog._core.syntax import layout, printing
 
     if isinstance(source, str | bytes) and to != "json" and not is_json((text := unwrapped(decoded(source))).text):

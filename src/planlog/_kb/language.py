@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import repeat
 from typing import Any
 
@@ -22,6 +23,7 @@ _TOPIC = "language"
 _text = json.encoder.encode_basestring
 
 
+@cache
 def warm() -> None:
     bridge.warm(_TOPIC)
 

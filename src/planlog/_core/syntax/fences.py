@@ -12,7 +12,8 @@ _OPENING = r"(?m)^(?P<indent>[ \t]*+(?:(?:[-*+]|\d{1,9}[.)]) ++)?)(?P<fence>`{3,
 _LEAD = r"(?:\s++|%[^\n]*+|//[^\n]*+|/\*[\s\S]*?\*/)*+"
 _CALL = r"(?:[\w']++[ \t]*+=\s*+)?\w++\("
 _STARTS_AS_DATA = rf"{_LEAD}(?:{_CALL}|\{{\s*+\"|\[\s*+\{{)"
-_LOOSE_PLAN = rf"""(?m)^[ \t]*+(?:{_CALL}(?:.*(?:\)\.?|[,(\["'])[ \t]*+(?:%.*)?$|$|[^"\n]*+"[^"\n]*+$)|\{{?[ \t]*+"steps"[ \t]*+:)"""
+_CLAUSE_REST = r"""(?:.*(?:\)\.?|[,(\["'])[ \t]*+(?:%.*)?|[^"\n]*+"[^"\n]*+|)$"""
+_LOOSE_PLAN = rf'(?m)^[ \t]*+(?:{_CALL}{_CLAUSE_REST}|\{{?[ \t]*+"steps"[ \t]*+:)'
 _OUR_LANGUAGES = ("prolog", "pl", "swipl", "planlog", "plan", "json", "jsonc", "json5")
 _NO_LANGUAGE = ("", "text", "txt", "plain", "plaintext")
 _MOST_BLOCKS = 100

@@ -9,7 +9,7 @@ from planlog._core.syntax.terms import Term
 
 _WIDTH = 100
 _INDENT = "    "
-_BRACKETS = {"compound": "()", "list": "[]", "dict": "{}"}
+_BRACKETS = {"compound": ("(", ")"), "list": ("[", "]"), "dict": ("{", "}")}
 
 
 def laid_out(clauses: Sequence[Term], text: str = "", comments: Sequence[tuple[int, int]] = ()) -> str:

@@ -18,24 +18,9 @@ _ESCAPE = (
 _LETTERS = dict(zip("abefnrstv\\'\"`", "\a\b\x1b\f\n\r \t\v\\'\"`", strict=True))
 _WRITTEN = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "`": "`", "'": "\\'", '"': '\\"'}
 _NAME = re.compile(r"[a-z][a-zA-Z0-9_]*")
-_RESERVED = frozenset(
-    [
-        "true",
-        "false",
-        "null",
-        "discontiguous",
-        "dynamic",
-        "initialization",
-        "meta_predicate",
-        "module_transparent",
-        "multifile",
-        "public",
-        "table",
-        "thread_initialization",
-        "thread_local",
-        "tnot",
-        "volatile",
-    ]
+_RESERVED = re.compile(
+    "true|false|null|discontiguous|dynamic|initialization|meta_predicate|module_transparent|multifile|public|table"
+    "|thread_initialization|thread_local|tnot|volatile"
 )
 """Bare, these are constants in data, or prefix operators to SWI-Prolog."""
 
@@ -50,6 +35,9 @@ def unquoted(token: str) -> str:
     quote, inner = token[0], token[1:-1]
     if "\\" not in inner:
         return inner.replace(quote * 2, quote)
+    if quote * 2 not in inner and not re.search(r"""\\[^nrt\\'"]""", inner):
+        # Python reads these few escapes alike, and without a call for each.
+        return inner.encode("latin-1", "backslashreplace").decode("unicode_escape")
     return re.sub(f"{quote}{quote}|{_ESCAPE}", partial(_unescaped, quote), inner)
 
 
@@ -88,4 +76,4 @@ def _escaped(found: re.Match[str]) -> str:
 
 def atom(text: str) -> str:
     """Bare where that reads back as the same text."""
-    return text if _NAME.fullmatch(text) and text not in _RESERVED else quoted(text)
+    return text if _NAME.fullmatch(text) and not _RESERVED.fullmatch(text) else quoted(text)

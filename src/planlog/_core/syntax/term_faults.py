@@ -84,7 +84,7 @@ def _foreign(source: Source, stop: Stop) -> Problem | None:
 
 
 def _unclosed(source: Source, stop: Stop) -> Problem | None:
-    kind, start, end = stop.found
+    kind, start, _ = stop.found
     text = source.text
     if kind == "STRAY" and text[start] == "/":
         return source.fault("This comment is never closed.", f"End it with */. {_SEND_ALL}", start, start + 2)

@@ -10,7 +10,7 @@ from lark.lexer import Lexer
 
 from planlog._core.problems import Problem
 from planlog._core.syntax.limits import MAX_DEPTH, MAX_FAULTS, MAX_KEYS, too_deep, too_many_keys
-from planlog._core.syntax.quoting import BadEscape, unquoted
+from planlog._core.syntax.quoting import QUOTED_OR_COMMENT, BadEscape, unquoted
 from planlog._core.syntax.source import Source
 from planlog._core.syntax.term_faults import Lexeme, Stop, diagnosis, needs_quotes
 from planlog._core.syntax.terms import Reading, Term
@@ -68,12 +68,8 @@ class _Scan:
 
     def skip_clause(self, start: int) -> None:
         """Go on after the next full stop, or give up at a quote or comment that is never closed."""
-        self.at = len(self.source.text)
-        for found in self.pattern.finditer(self.source.text, start):
-            if found.lastgroup == "_END":
-                self.at = found.end()
-            if found.lastgroup == "_END" or (found.lastgroup == "STRAY" and found["STRAY"] in "'\"/"):
-                return
+        rest = re.compile(rf"""(?:[^'"%./]++|{QUOTED_OR_COMMENT}|/|\.(?![\s%]))*+\.""").match(self.source.text, start)
+        self.at = rest.end() if rest else len(self.source.text)
 
 
 class _Lexer(Lexer):

@@ -13,7 +13,7 @@ Kind = Literal["name", "text", "number", "bare", "compound", "list", "dict", "pa
 
 
 class Term(NamedTuple):
-    """A `name` is an atom without quotes and `text` has quotes. A `bare` word needs them, and `broken` is unreadable."""
+    """A `name` has no quotes, `text` has them, and a `bare` word needs them. A `broken` clause is unreadable."""
 
     kind: Kind
     value: str
@@ -67,8 +67,13 @@ def read_terms(source: Source, indicators: bool = False) -> Reading:
 def _refuse_excess(source: Source) -> None:
     """Count before parsing, which would take many times as long."""
     # A quote that is never closed takes the rest, or each quote after it would be scanned to the end again.
-    skeleton = re.sub(rf"{QUOTED_OR_COMMENT}|['\"][\s\S]*+", " ", source.text) + " "
-    if source.name is None and max(skeleton.count("step("), len(re.findall(r"\.\s", skeleton))) > MAX_STEPS:
+    skeleton, skipped = re.subn(rf"{QUOTED_OR_COMMENT}|['\"][\s\S]*+", " ", source.text + " ", count=MAX_PARTS + 1)
+    if skipped > MAX_PARTS:
+        raise too_many_parts(source.name)
+    if (
+        source.name is None
+        and max(skeleton.count("step("), sum(skeleton.count(f".{blank}") for blank in " \t\n")) > MAX_STEPS
+    ):
         raise too_many_steps()
-    if sum(map(skeleton.count, ",([{=")) + skeleton.count("-") + skeleton.count(".") > MAX_PARTS:
+    if sum(map(skeleton.count, ",([{=:-")) > MAX_PARTS:
         raise too_many_parts(source.name)
