@@ -20,6 +20,10 @@ class EditAction(NamedTuple):
     satisfies: tuple[str, ...] = ()
     """The requirements of a spec that the plan says this step establishes."""
 
+    @property
+    def path(self) -> str:
+        return place_path(self.target)
+
     def payload(self) -> dict[str, Any]:
         return {"target": self.target, "operation": self.operation, "content": self.content, "basis": self.basis}
 

@@ -1,6 +1,7 @@
 """A file's bytes as lines and as text, whatever their encoding and line endings."""
 
 import codecs
+import time
 
 _WIDE_ENCODINGS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -52,3 +53,7 @@ def byte_size(size: int) -> str:
         if size >= limit:
             return f"{size / limit:.1f} {unit}"
     return counted(size, "byte")
+
+
+def timestamp(milliseconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(milliseconds // 1000)) + f".{milliseconds % 1000:03}Z"

@@ -27,6 +27,12 @@ def route(op: str) -> Route:
     return _BY_NAME[op]
 
 
+@cache
+def routing_proof(name: str) -> list[tuple[str, list[str]]]:
+    """Sentences on how an op is routed, each with the goals that hold in the knowledge base and say the same."""
+    return [(claim, goals) for claim, goals in ask("routing_proofs", "routing_proof", name)]
+
+
 def check_expert_mapping(ops: Iterable[str]) -> None:
     """Refuse to give an op to an expert unless an expert owns it."""
     names = [route(op).name for op in ops]

@@ -1,0 +1,89 @@
+"""One try at one effect, and the states that it can pass through."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from planlog._core.effects import Effect, Json
+from planlog._core.problems import Problem, refusal
+from planlog._core.text import timestamp
+
+AttemptState = Literal["dispatching", "observed", "failed", "indeterminate", "abandoned"]
+
+TRANSITIONS: dict[AttemptState, tuple[AttemptState, ...]] = {
+    "dispatching": ("observed", "failed", "indeterminate"),
+    "indeterminate": ("observed", "failed", "abandoned"),
+    "observed": (),
+    "failed": (),
+    "abandoned": (),
+}
+"""Nothing leads back to `dispatching`: trying again is a new attempt, with an admission of its own."""
+
+STAGES = ("schema", "capability", "authority", "admission", "dispatch", "observe")
+UNDO = "undo"
+INTERRUPTED = "interrupted"
+
+
+class Receipt(NamedTuple):
+    status: AttemptState
+    result: Json | None = None
+    problem: Problem | None = None
+    source: Literal["adapter", "recovery", "operator"] = "adapter"
+    """Who says so: the adapter that performed it, a look at the world after a crash, or a person."""
+
+    @property
+    def leaves_work(self) -> bool:
+        """Whether the effect is simply still to be done, with no fault of its own."""
+        return self.status == "failed" and (self.problem is None or self.problem.kind == INTERRUPTED)
+
+
+@dataclass
+class Attempt:
+    id: str
+    run: str
+    step: str
+    part: str
+    effect: Effect
+    fingerprint: str
+    release: str
+    use: int | None = None
+    """Which use of a stored release it spent, from 1."""
+    issuer: str | None = None
+    reads: tuple[str, ...] = ()
+    satisfies: tuple[str, ...] = ()
+    seq: int = 0
+    at: int = 0
+    receipt: Receipt | None = None
+
+    @property
+    def state(self) -> AttemptState:
+        return self.receipt.status if self.receipt else "dispatching"
+
+    @property
+    def changes_file(self) -> bool:
+        return self.effect.op != UNDO and "after" in self.effect.evidence and "path" in self.effect.evidence
+
+    def require_transition(self, receipt: Receipt) -> None:
+        if receipt.status not in TRANSITIONS[self.state]:
+            message = f"The attempt at step {self.part} is {self.state}, and cannot become {receipt.status}."
+            raise refusal("invalid_args", message, "Only an indeterminate step can be resolved. See `planlog status`.")
+
+    def to_json(self) -> dict[str, Any]:
+        """The receipt, as the contract has it."""
+        receipt = self.receipt
+        seen = receipt is not None and receipt.source != "operator" and receipt.status != "indeterminate"
+        return {
+            "run": self.run,
+            "step": self.step,
+            "effect": self.effect.name,
+            "target": self.effect.target,
+            "fingerprint": self.fingerprint,
+            "status": receipt.status if receipt else "indeterminate",
+            "release": self.release,
+            "stages": list(STAGES if seen else STAGES[:-1]),
+            "issuer": self.issuer,
+            "attempt": self.id,
+            "at": timestamp(self.at),
+            "source": receipt.source if receipt else None,
+            "satisfies": list(self.satisfies),
+            "error": receipt.problem.to_json() if receipt and receipt.problem else None,
+        }

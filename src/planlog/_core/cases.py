@@ -1,0 +1,61 @@
+"""The facts that the knowledge base is asked to judge, and its verdict. prolog/planlog/verdict.pl reads the rows."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from planlog._core.releases import Release, Scope
+
+Mode = Literal["plan", "execute"]
+Row = Sequence[Any]
+
+
+class Guard(NamedTuple):
+    """Canonical paths that are protected in this workspace, besides `.git` and the workspace itself."""
+
+    home: str | None = None
+    policies: tuple[str, ...] = ()
+    git_folders: tuple[str, ...] = ()
+
+
+class Case(NamedTuple):
+    """A step is named by its place in the caller's list."""
+
+    mode: Mode
+    staged: bool
+    plans: Sequence[Row]
+    """For the plan and each child: [grants, depth, uses], where a use is [step, form, detail]."""
+    experts: Row | None
+    """[the ops that the host has an expert for, whether there is a model], or None if the run is not starting."""
+    size: Row
+    """[steps, the most that are allowed]"""
+    guard: Guard
+    paths: Row
+    """Four lists of [step, path]: those that are written, read, entered and opened to a command."""
+    findings: Sequence[str]
+    """The classes of the problems that were found before: invalid, denied, unavailable or misfit."""
+    pairs: Sequence[Row]
+    """[effect, target], and where stored releases or a rule could cover it, what is seen of it now."""
+    vouched: Sequence[Row]
+    stored: Sequence[Release]
+    now: int
+
+
+class Fault(NamedTuple):
+    category: str
+    kind: str
+    message: str
+    hint: str
+    step: int | None
+
+
+class Verdict(NamedTuple):
+    outcome: str
+    """planned, covered or held; or the class of problem that decides."""
+    summary: str
+    faults: Sequence[Fault]
+    details: Sequence[str | Row]
+    """For each pair: its detail, or [detail, the id of the release that is the cause, the pin that differs]."""
+
+
+def scope_row(scope: Scope, *, pins_known: bool = True) -> Row:
+    return (scope.binding, scope.part, scope.content, list(scope.pins.items()) if pins_known else None, scope.run)
