@@ -1,0 +1,93 @@
+"""Check a whole plan, or what is left of a run: look, apply the rules, and have the knowledge base judge."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from planlog._core.cases import Mode
+from planlog._core.problems import PlanError, Problem
+from planlog._core.reports import status_of
+from planlog._core.runs import Run
+from planlog._engine.judgement import Finding, Judgement, judge, open_parts
+from planlog._engine.look import Look, missing_inputs
+from planlog._engine.rules import apply_rules
+from planlog._engine.sightings import Sighting
+from planlog._engine.world import World
+
+_MOST_PROBLEMS = 100
+
+
+class Assessment(NamedTuple):
+    run: Run
+    sightings: Sequence[Sighting]
+    judgement: Judgement
+    issuers: Mapping[str, str]
+
+    @property
+    def status(self) -> str:
+        return "invalid" if self.judgement.outcome == "misfit" else self.judgement.outcome
+
+    @property
+    def refused(self) -> bool:
+        """Whether the plan is invalid or denied whatever the workspace holds, so that nothing of it is shown."""
+        return self.judgement.outcome in ("invalid", "denied")
+
+    @property
+    def errors(self) -> list[Problem]:
+        return self.judgement.of_class(self.judgement.outcome)[:_MOST_PROBLEMS]
+
+    @property
+    def warnings(self) -> list[Problem]:
+        if self.refused:
+            return []
+        misfits = [] if self.judgement.outcome == "misfit" else self.judgement.of_class("misfit")
+        doubts = [_as_doubt(seen.problem) for seen in self.sightings if seen.problem and not _class_of(seen)]
+        return (misfits + doubts)[:_MOST_PROBLEMS]
+
+
+def assess(world: World, run: Run, mode: Mode, *, starting: bool = False, retry: bool = True) -> Assessment:
+    """`starting` also asks whether the experts, tools and sandbox that the plan needs are there."""
+    if world.workplace:
+        world.here.place.protect(run.terms.policy_files)
+    assessment = _assess(world, run, mode, list(Look(world).over(run, retry=retry)), starting)
+    if assessment.refused and world.workplace and any(seen.step.sources for seen in assessment.sightings):
+        # A target or a message could hold text from a read that the plan is denied.
+        blind = _assess(world, run, mode, list(Look(world, blind=True).over(run, retry=retry)), starting)
+        return blind if blind.refused else assessment
+    return assessment
+
+
+def _assess(world: World, run: Run, mode: Mode, sightings: list[Sighting], starting: bool) -> Assessment:
+    rulings = apply_rules(world, run, sightings)
+    problems = [problem for member in run.family() for problem in missing_inputs(member)]
+    problems += [*rulings.problems, *(_not_ready(world, sightings) if starting else ())]
+    findings: list[Finding] = [(status_of(problem), problem) for problem in problems]
+    findings += [(category, seen.problem) for seen in sightings if seen.problem and (category := _class_of(seen))]
+    judgement = judge(world, run, sightings, mode, findings, rulings.issuers, starting=starting)
+    return Assessment(run, sightings, judgement, rulings.issuers)
+
+
+def _class_of(sighting: Sighting) -> str | None:
+    """None for what may yet be cured by an earlier step whose changes cannot be previewed."""
+    assert sighting.problem is not None
+    as_written = not sighting.step.sources
+    if as_written and sighting.problem.kind in ("invalid_args", "limit_exceeded", "foreign_spec_reference"):
+        return "invalid"
+    return "misfit" if sighting.certain else None
+
+
+def _not_ready(world: World, sightings: Sequence[Sighting]) -> list[Problem]:
+    problems, asked = [], set()
+    for sighting, part in open_parts(sightings):
+        if (part.op, part.effect) in asked or "name" in sighting.late:
+            continue
+        asked.add((part.op, part.effect))
+        try:
+            args = {**sighting.footprint.args, "unconfined": sighting.run.terms.unconfined}
+            world.here.place.adapter(part.op).ready(args)
+        except PlanError as error:
+            problems.append(sighting.placed(error.errors[0]))
+    return problems
+
+
+def _as_doubt(problem: Problem) -> Problem:
+    return problem._replace(message=f"{problem.message} An earlier step may change that.")

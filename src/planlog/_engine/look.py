@@ -1,0 +1,237 @@
+"""The look: find what each step would touch and do, changing nothing.
+
+A plan's own edits are played over one view, so each step is seen as the earlier ones would leave the workspace.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from planlog._core.effects import Preview
+from planlog._core.expressions import fill
+from planlog._core.fingerprints import digest
+from planlog._core.footprints import Footprint, footprint, lexically
+from planlog._core.plan import Args, Step
+from planlog._core.ports import View
+from planlog._core.problems import PlanError, Problem, refusal
+from planlog._core.runs import Run
+from planlog._core.specs import Requirement
+from planlog._engine.sightings import Part, Sighting
+from planlog._engine.world import World
+
+_NONE: frozenset[str] = frozenset()
+_PLACE_KEYS = {"edit": ("target",), "read": ("source",), "diff": ("left", "right")}
+
+
+def known_values(run: Run) -> dict[str, Any]:
+    """What expressions can use so far: the inputs, and the results of completed steps."""
+    if not run.terms.inputs and not run.progress:
+        return {}
+    values = dict(run.terms.inputs)
+    for step in run.plan.steps:
+        values.pop(step.bind, None)
+        if run.status_of(step.id) == "completed":
+            values[step.bind] = run.progress[step.id].result or {}
+    return values
+
+
+class Look:
+    """A blind look resolves paths, but reads no file. Without a workspace, paths are resolved by their spelling."""
+
+    def __init__(self, world: World, *, blind: bool = False) -> None:
+        self._world = world
+        self._view = world.workplace.place.view() if world.workplace else None
+        self._sees = self._view is not None and not blind
+        self._resolve = self._resolve_in_view if self._view else lexically
+
+    def over(self, run: Run, *, retry: bool = True) -> Iterator[Sighting]:
+        """Every step in the order that they run, with a child's steps just before the one that delegated to it."""
+        steps, values = run.plan.steps, known_values(run)
+        consumed = {source for step in steps for source in step.sources} if self._sees else _NONE
+        stuck: set[int] = set()
+        for index in run.plan.order:
+            step = steps[index]
+            status = run.status_of(step.id) if run.progress else "pending"
+            if not retry and (status == "failed" or not stuck.isdisjoint(step.requires)):
+                stuck.add(index)
+            if step.id in run.children:
+                yield from self.over(run.children[step.id], retry=retry)
+            if status == "completed" or index in stuck:
+                yield self._recalled(run, index, values)
+                continue
+            sighting = self.at(run, index, values, observe=index in consumed)
+            if sighting.result is not None:
+                values[step.bind] = sighting.result
+            yield sighting
+
+    def at(self, run: Run, index: int, values: Mapping[str, Any], *, observe: bool = False) -> Sighting:
+        """One step. An observation is made only if `observe` is set, and otherwise just tried for a misfit."""
+        step = run.plan.steps[index]
+        sighting = Sighting(run, index, step, Footprint(step.args), _NONE)
+        view = self._view
+        if view:
+            sighting.certain = view.certain
+        try:
+            self._trace(sighting, values)
+            if step.op == "validate":
+                self._add_commands(sighting)
+            elif view and self._sees and _stays_inside(sighting.footprint):
+                self._preview(sighting, view, observe)
+        except PlanError as error:
+            if error.errors[0].kind == "setup":
+                raise
+            sighting.problem = sighting.placed(error.errors[0])
+        if view and _hides_changes(sighting):
+            view.certain = False
+        return sighting
+
+    def _trace(self, sighting: Sighting, values: Mapping[str, Any]) -> None:
+        step, args = sighting.step, sighting.step.args
+        try:
+            if step.has_expressions:
+                _, sighting.late = fill(args, {})
+                filled, late = fill(args, values)
+                args, sighting.late = self._world.knowledge.ground_arguments(step.op, filled), late
+            if self._view:
+                args = self._completed(sighting, args, self._view)
+        finally:
+            # A step that cannot be filled in or located still has its pair, with an unknown target.
+            self._set_footprint(sighting, args)
+
+    def _set_footprint(self, sighting: Sighting, args: Args) -> None:
+        step = sighting.step
+        if step.op == "run" and sighting.run.terms.unconfined:
+            args = {**args, "unconfined": True}
+        seen = Footprint(args)
+        try:
+            seen = footprint(step.op, args, sighting.late, self._resolve)
+        except PlanError:
+            seen = Footprint(args, footprint(step.op, args, sighting.late, lexically).effect)
+            raise
+        finally:
+            sighting.footprint = seen
+            if seen.effect is not None:
+                sighting.parts = (Part(step.id, step.op, seen.effect, seen.target),)
+
+    def _completed(self, sighting: Sighting, args: Args, view: View) -> Args:
+        """Arguments with what they leave to the workspace: the upstream branch, and where a symbol is."""
+        place, op = self._world.here.place, sighting.step.op
+        if op == "sync_remote" and not sighting.late:
+            return place.with_upstream(args)
+        for key in _PLACE_KEYS.get(op, ()):
+            if self._sees and key not in sighting.late and "ref" in args[key]:
+                span = place.observer("locate").observe({"symbol": args[key]["ref"]}, view)["span"]
+                args = {**args, key: {"span": span}}
+        return args
+
+    def _preview(self, sighting: Sighting, view: View, observe: bool) -> None:
+        here, op, args = self._world.here, sighting.step.op, sighting.footprint.args
+        route = self._world.knowledge.route(op)
+        if route.effect_class == "observation" and not sighting.late and op not in here.experts.hosted:
+            if observe:
+                sighting.result = here.place.observer(op).observe(args, view)
+            else:
+                here.place.observer(op).fit(args, view)
+        elif route.expert == "write" and sighting.footprint.target is not None:
+            self._preview_part(sighting, *self._write_arguments(sighting, view), view)
+        elif sighting.parts and not sighting.late:
+            self._preview_part(sighting, args, args, view)
+
+    def _write_arguments(self, sighting: Sighting, view: View) -> tuple[Args, Args | None]:
+        """What the file adapter is given, and what a release is bound to, which is None until the content is known."""
+        path, progress = sighting.footprint.writes[0], sighting.run.progress.get(sighting.step.id)
+        action = progress.action if progress else None
+        if action is None or action.basis != view.digest(path) or action.path != path:
+            drafts = self._world.here.experts
+            action = None if sighting.late else drafts.draft(sighting.step.op, sighting.footprint.args, view)
+        if action is None:
+            return {"target": {"path": path}}, None
+        # The basis is left to the pin, since a review may have to leave that open.
+        return action.payload(), {**action.payload(), "basis": None}
+
+    def _preview_part(self, sighting: Sighting, args: Args, content: Args | None, view: View) -> None:
+        part = self._previewed(sighting.parts[0], args, content, view)
+        assert part.preview is not None
+        sighting.parts, sighting.result = (part,), part.preview.result
+        if part.preview.reaches:
+            sighting.footprint = sighting.footprint._replace(writes=sighting.footprint.writes + part.preview.reaches)
+        if part.preview.misfit:
+            raise PlanError([part.preview.misfit])
+
+    def _previewed(self, part: Part, args: Args, content: Args | None, view: View) -> Part:
+        preview: Preview = self._world.here.place.adapter(part.op).look(args, view)
+        stated = None if content is None else digest(json.dumps(content, sort_keys=True).encode())
+        return part._replace(preview=preview, content=stated)
+
+    def _add_commands(self, sighting: Sighting) -> None:
+        """A spec's commands are `run` effects of the step that validates against it."""
+        if sighting.late or not self._world.workplace:
+            sighting.parts = (Part(f"{sighting.step.id}#", "run", "run", None),)
+            return
+        self._find_spec(sighting)
+        assert sighting.spec is not None
+        progress = sighting.run.progress.get(sighting.step.id)
+        parts = [self._command(sighting, requirement) for requirement in sighting.spec.requirements]
+        sighting.parts = [part for part in parts if part and not (progress and part.key in progress.attempts)]
+
+    def _find_spec(self, sighting: Sighting) -> None:
+        fingerprint = sighting.footprint.args["spec"]["fingerprint"]
+        sighting.spec = self._world.here.ledger.spec(fingerprint)
+        if sighting.spec is None:
+            hint = "Store it with `planlog spec freeze FILE`, and use the fingerprint that it prints."
+            raise refusal("foreign_spec_reference", f"No spec with the fingerprint {fingerprint} is frozen.", hint)
+
+    def _command(self, sighting: Sighting, requirement: Requirement) -> Part | None:
+        whole = sighting.footprint
+        if requirement.command is None:
+            read = self._resolve(requirement.args.get("path", "."), True)
+            sighting.footprint = whole._replace(reads=(*whole.reads, read))
+            return None
+        args = {**requirement.command, "unconfined": True} if sighting.run.terms.unconfined else requirement.command
+        seen = footprint("run", args, _NONE, self._resolve)
+        sighting.footprint = whole._replace(enters=whole.enters + seen.enters, opens=whole.opens + seen.opens)
+        part = Part(f"{sighting.step.id}#{requirement.id}", "run", "run", seen.target)
+        if not (self._view and self._sees and _stays_inside(seen)):
+            return part
+        part = self._previewed(part, seen.args, seen.args, self._view)
+        self._view.certain = False
+        return part
+
+    def _recalled(self, run: Run, index: int, values: Mapping[str, Any]) -> Sighting:
+        """A step that is over is known by what it touched then, not by what its paths mean now."""
+        step = run.plan.steps[index]
+        progress = run.progress.get(step.id)
+        seen = Footprint(step.args)
+        if progress:
+            writes = tuple(attempt.effect.target for attempt in progress.attempts.values() if attempt.changes_file)
+            seen = Footprint(step.args, writes=writes, reads=progress.reads)
+        sighting = Sighting(run, index, step, seen, _NONE, settled=True)
+        if step.op == "validate" and progress and progress.status == "completed":
+            sighting.footprint = seen._replace(args=fill(step.args, values)[0])
+            self._find_spec(sighting)
+        return sighting
+
+    def _resolve_in_view(self, path: str, follow: bool) -> str:
+        assert self._view is not None
+        return self._view.resolve(path, follow=follow)
+
+
+def missing_inputs(run: Run) -> list[Problem]:
+    def missing(index: int, step: Step, name: str) -> Problem:
+        message = f"No step binds {name}, and no input of that name is given."
+        hint = f"Pass --input {name}=VALUE, or name an earlier step: {name} = read(…)."
+        return Problem("dangling_input", message, hint, run.prefix + step.id, run.plan.position_of(index))
+
+    steps = enumerate(run.plan.steps)
+    return [missing(index, step, name) for index, step in steps for name in step.inputs if name not in run.terms.inputs]
+
+
+def _stays_inside(seen: Footprint) -> bool:
+    """Nothing outside is looked at. It is for Prolog to say what follows from such a path."""
+    return not any(path.startswith("/") for path in (*seen.writes, *seen.reads, *seen.enters))
+
+
+def _hides_changes(sighting: Sighting) -> bool:
+    if sighting.step.op == "delegate":
+        return sighting.step.id not in sighting.run.children
+    return any(part.preview.opaque if part.preview else not sighting.problem for part in sighting.parts)

@@ -1,0 +1,159 @@
+"""Reports: of an assessment, and of a run as the ledger has it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from planlog._core.plan import Step
+from planlog._core.problems import Problem
+from planlog._core.reports import Check, Report, StepReport
+from planlog._core.runs import Progress, Run, State
+from planlog._engine.assessment import Assessment
+from planlog._engine.checks import Checker, performed
+from planlog._engine.world import World
+
+_NO_PROGRESS = Progress()
+_SUBJECT_KEYS = "source pattern symbol left spec task path span file ref name revision fingerprint".split()  # noqa: SIM905
+
+
+def checks_of(world: World, assessment: Assessment) -> tuple[Check, ...]:
+    checker = Checker(world, assessment.judgement, assessment.issuers)
+    return tuple(checker.checks(assessment.sightings, show=world.workplace is not None and not assessment.refused))
+
+
+def report_assessment(world: World, assessment: Assessment) -> Report:
+    run = assessment.run
+    # In a workspace the checks are built now, while the ledger is open. A pure check's can wait until they are read.
+    checks = checks_of(world, assessment) if world.workplace else None
+    return Report(
+        assessment.status,
+        assessment.judgement.verdict.summary,
+        plan=run.plan,
+        run=run.id if run.state else None,
+        workspace=run.workspace or None,
+        errors=assessment.errors,
+        warnings=assessment.warnings,
+        diff=_diff(checks or ()),
+        checks=lambda: checks_of(world, assessment) if checks is None else checks,
+        steps=lambda: step_reports(world, run),
+    )
+
+
+def report_run(world: World, run: Run, *, running: bool = False) -> Report:
+    state = run.root.state or State("interrupted")
+    status = "running" if running else standing(run)
+    current = status == state.status
+    checks = _with_attempts(run, [check for check in state.checks if check.step.startswith(run.prefix)])
+    made = (attempt.receipt.result for _, attempt in run.family_attempts() if attempt.receipt and attempt.changes_file)
+    return Report(
+        status,
+        state.summary if current else "",
+        plan=run.plan,
+        run=run.id,
+        workspace=run.workspace,
+        errors=[*(state.errors if current else ()), *_step_problems(run)],
+        warnings=state.warnings if current else (),
+        diff=_diff(checks) if status == "held" else "".join(result.get("diff", "") for result in made if result),
+        checks=lambda: checks,
+        steps=lambda: step_reports(world, run),
+    )
+
+
+def standing(run: Run) -> str:
+    """The status of a run that no process is working on."""
+    last = run.root.state.status if run.root.state else "running"
+    statuses = set(step_statuses(run))
+    if last == "aborted" and (run.parent is None or statuses - {"completed"}):
+        return "aborted"
+    if "indeterminate" in statuses:
+        return "indeterminate"
+    if statuses <= {"completed"}:
+        return "completed"
+    if last in ("held", "denied", "invalid"):
+        return last
+    return "interrupted" if statuses & {"pending", "running"} else "failed"
+
+
+def step_statuses(run: Run) -> list[str]:
+    steps = run.plan.steps
+    statuses = [run.status_of(step.id) for step in steps]
+    aborted = run.root.state is not None and run.root.state.status == "aborted"
+    for index in run.plan.order:
+        child = run.children.get(steps[index].id)
+        inner = set(step_statuses(child)) & {"indeterminate", "running"} if child else None
+        if inner:
+            statuses[index] = min(inner)
+        elif statuses[index] == "pending" and any(
+            statuses[at] in ("failed", "blocked") for at in steps[index].requires
+        ):
+            statuses[index] = "blocked"
+        elif statuses[index] == "pending" and aborted:
+            statuses[index] = "abandoned"
+    return statuses
+
+
+def step_reports(world: World, run: Run) -> list[StepReport]:
+    statuses = step_statuses(run)
+    return [
+        step_report(world, run, step)._replace(status=status)
+        for step, status in zip(run.plan.steps, statuses, strict=True)
+    ]
+
+
+def step_report(world: World, run: Run, step: Step) -> StepReport:
+    route, progress = world.knowledge.route(step.op), run.progress.get(step.id, _NO_PROGRESS)
+    attempt, child = progress.attempts.get(step.id), run.children.get(step.id)
+    return StepReport(
+        step.id,
+        route.op,
+        route.route,
+        progress.status,
+        attempt.fingerprint if attempt else None,
+        progress.result or ({"run": child.id} if child else progress.result),
+        route.expert,
+        tuple(run.plan.steps[index].id for index in step.requires),
+        _subject(step.args),
+        tuple(step_reports(world, child)) if child else (),
+    )
+
+
+def _subject(args: Mapping[str, Any]) -> str:
+    """The first text in the arguments of a step that has no target to be known by."""
+    for key in _SUBJECT_KEYS:
+        if key in args:
+            return args[key] if isinstance(args[key], str) else _subject(args[key])
+    return ""
+
+
+def _with_attempts(run: Run, checks: Sequence[Check]) -> list[Check]:
+    """The stored checks, with those of the steps that have been admitted since put right."""
+    held = run.root.state is not None and run.root.state.status == "held"
+    if held:
+        return list(checks)
+    attempts = {
+        member.prefix + step: list(progress.attempts.values())
+        for member in run.family()
+        for step, progress in member.progress.items()
+    }
+    return [
+        performed(check.step, attempts[check.step].pop(0)) if attempts.get(check.step) else check for check in checks
+    ]
+
+
+def _step_problems(run: Run) -> list[Problem]:
+    problems: list[Problem] = []
+    for member in run.family():
+        for step, progress in member.progress.items():
+            problems += progress.problems if step not in member.children else ()
+            if progress.status == "indeterminate" and not progress.problems:
+                problems.append(_in_doubt(member, step))
+    return problems
+
+
+def _in_doubt(run: Run, step: str) -> Problem:
+    name = run.prefix + step
+    hint = f"Look, then say which: planlog resolve {run.root.id} {name} --applied, --retry or --abandon."
+    return Problem("indeterminate", "The step was admitted, and its process ended before it was observed.", hint, name)
+
+
+def _diff(checks: Sequence[Check]) -> str:
+    return "".join(check.shown.diff for check in checks if check.shown)

@@ -1,0 +1,100 @@
+"""The rules that need the whole plan at once: policies, specs, and the order between writes."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from planlog._core.effects import NOTHING
+from planlog._core.footprints import UNKNOWN
+from planlog._core.plan import Obligation
+from planlog._core.policies import WHOLE_PLAN, Denial, Policy, StepFacts
+from planlog._core.problems import PlanError, Problem
+from planlog._core.runs import Run
+from planlog._engine.sightings import Sighting
+from planlog._engine.world import World
+
+
+class Rulings(NamedTuple):
+    problems: Sequence[Problem] = ()
+    issuers: Mapping[str, str] = NOTHING
+    """For each step that a policy issues a release for, by name: where the rule stands."""
+
+
+def apply_rules(world: World, root: Run, sightings: Sequence[Sighting]) -> Rulings:
+    problems = [problem for run in root.family() for problem in _unordered_writes(world, run, sightings)]
+    specs = [(place, sighting.spec) for place, sighting in enumerate(sightings) if sighting.spec]
+    if not specs and not root.terms.policies:
+        return Rulings(problems)
+    facts, issuers = step_facts(sightings), {}
+    for place, spec in specs:
+        run = sightings[place].run
+        obligations = [Obligation(run.prefix + step, satisfies) for step, satisfies in run.plan.obligations]
+        problems += [
+            sightings[at].placed(fault) for at, fault in world.knowledge.spec_faults(spec, place, facts, obligations)
+        ]
+    for policy in root.terms.policies:
+        try:
+            ruling = world.knowledge.rule(policy, facts)
+        except PlanError as error:
+            problems += error.errors
+            continue
+        problems += [_denial(policy, denial, sightings) for denial in ruling.denials]
+        if policy is root.terms.policy:
+            issuers = {sightings[step].name: f"{policy.name}:{line}" for step, line in ruling.issued.items()}
+    return Rulings(problems, issuers)
+
+
+def step_facts(sightings: Sequence[Sighting]) -> list[StepFacts]:
+    """A child's steps stand in the place of the step that delegated, so a rule sees through delegation."""
+    places = {(id(sighting.run), sighting.index): place for place, sighting in enumerate(sightings)}
+
+    def linked(run: Run, indices: Sequence[int]) -> list[int]:
+        return [places[id(run), index] for index in indices]
+
+    def inherited(run: Run, field: str) -> list[int]:
+        if run.parent is None:
+            return []
+        step = run.parent.plan.steps[run.parent.index_of(run.parent_step)]
+        return linked(run.parent, getattr(step, field)) + inherited(run.parent, field)
+
+    handed = {id(run): (inherited(run, "requires"), inherited(run, "sources")) for run in _runs(sightings)}
+    facts = []
+    for sighting in sightings:
+        run, step, seen = sighting.run, sighting.step, sighting.footprint
+        child = run.children.get(step.id)
+        requires = linked(run, step.requires) if step.requires else list(handed[id(run)][0])
+        requires += linked(child, child.plan.order) if child else []
+        sources = linked(run, step.sources) + handed[id(run)][1]
+        facts.append(
+            StepFacts(sighting.name, step.op, _effects(sighting), seen.reads, seen.writes, (*requires,), (*sources,))
+        )
+    return facts
+
+
+def _runs(sightings: Sequence[Sighting]) -> list[Run]:
+    return list(sightings[0].run.root.family()) if sightings else []
+
+
+def _effects(sighting: Sighting) -> tuple[tuple[str, str], ...]:
+    pairs = {part.key: (part.effect, UNKNOWN if part.target is None else part.target) for part in sighting.parts}
+    progress = sighting.run.progress.get(sighting.step.id)
+    done = (
+        {key: (tried.effect.name, tried.effect.target) for key, tried in progress.attempts.items()} if progress else {}
+    )
+    return tuple((done | pairs).values())
+
+
+def _unordered_writes(world: World, run: Run, sightings: Sequence[Sighting]) -> list[Problem]:
+    """Parsing compared the paths as they are spelt. Links and late values can bring others together."""
+    if run.plan.is_chain:
+        return []
+    writes = [(seen.index, seen.footprint.writes[0]) for seen in sightings if seen.run is run and seen.footprint.writes]
+    return world.knowledge.unordered_writes(run.plan, writes) if len(writes) > 1 else []
+
+
+def _denial(policy: Policy, denial: Denial, sightings: Sequence[Sighting]) -> Problem:
+    hint = f"The rule is at {policy.name}:{denial.line}, and no release overrides it. `planlog why` shows its proof."
+    if denial.step == WHOLE_PLAN:
+        return Problem("policy_denied", f"The policy denies this plan: {denial.reason}", hint)
+    return sightings[denial.step].placed(
+        Problem("policy_denied", f"The policy denies this step: {denial.reason}", hint)
+    )

@@ -1,0 +1,250 @@
+"""Take a run that has passed its check through its steps, one at a time, until it ends or has to stop."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from planlog._core.attempts import INTERRUPTED, Attempt
+from planlog._core.effects import Json, Outcome
+from planlog._core.problems import PlanError, Problem
+from planlog._core.reports import Check, status_of
+from planlog._core.requests import Request, Watcher
+from planlog._core.runs import Note, Run
+from planlog._core.terms import Terms
+from planlog._engine import boundary
+from planlog._engine.assessment import Assessment, assess
+from planlog._engine.checks import Checker
+from planlog._engine.judgement import Judgement, judge
+from planlog._engine.look import Look, known_values
+from planlog._engine.meter import Meter
+from planlog._engine.reporting import step_report
+from planlog._engine.rules import apply_rules
+from planlog._engine.sightings import Part, Sighting
+from planlog._engine.world import World
+
+
+class Stop(Exception):
+    """The run cannot go on now. `check` is the pair that holds it, if one does."""
+
+    def __init__(self, status: str, errors: Sequence[Problem] = (), check: Check | None = None) -> None:
+        self.status, self.errors, self.check = status, tuple(errors), check
+
+
+class Runner:
+    def __init__(self, world: World, assessment: Assessment, watcher: Watcher, *, retry: bool) -> None:
+        self._world, self._here, self._watcher, self._retry = world, world.here, watcher, retry
+        self._root = assessment.run
+        self._meter = Meter(self._root, watcher, world.here.clock)
+        self._adopt(assessment)
+
+    def _adopt(self, assessment: Assessment) -> None:
+        self.assessment = assessment
+        self._issuers = assessment.issuers
+        self._seen = {sighting.name: sighting for sighting in assessment.sightings}
+
+    def advance(self, run: Run) -> None:
+        steps, values = run.plan.steps, known_values(run)
+        consumers: dict[int, list[int]] = {}
+        for index, step in enumerate(steps):
+            for source in step.sources:
+                consumers.setdefault(source, []).append(index)
+        for index in run.plan.order:
+            step = steps[index]
+            ready = all(run.status_of(steps[needed].id) == "completed" for needed in step.requires)
+            if not ready or run.status_of(step.id) not in (("pending", "failed") if self._retry else ("pending",)):
+                continue
+            self._stop_if_asked()
+            self._take_step(run, index, values)
+            if run.status_of(step.id) == "completed":
+                values[step.bind] = run.progress[step.id].result or {}
+                self._check_consumers(run, consumers.get(index, ()), values)
+
+    def _stop_if_asked(self) -> None:
+        if overrun := self._meter.overrun():
+            raise Stop("aborted", [overrun])
+        if self._watcher.cancelled():
+            raise Stop("interrupted")
+
+    def _take_step(self, run: Run, index: int, values: Mapping[str, Any]) -> None:
+        step = run.plan.steps[index]
+        name = self._meter.step = run.prefix + step.id
+        planned = self._seen[name]
+        started = step_report(self._world, run, step)._replace(id=name, status="running")
+        self._watcher.step_started(started._replace(subject=planned.footprint.target or started.subject))
+        try:
+            self._carry_out(run, index, values)
+        except PlanError as error:
+            self._fail(self._seen[name], error.errors)
+        finally:
+            ended = step_report(self._world, run, step)
+            self._watcher.step_ended(
+                ended._replace(id=name, subject=self._seen[name].footprint.target or ended.subject)
+            )
+
+    def _carry_out(self, run: Run, index: int, values: Mapping[str, Any]) -> None:
+        route = self._world.knowledge.route(run.plan.steps[index].op)
+        sighting = self._look(run, index, values)
+        if route.expert == "write" and sighting.parts[0].content is None and not sighting.problem:
+            self._have_written(sighting)
+            sighting = self._look(run, index, values)
+        if route.effect_class == "external_effect":
+            self._perform(sighting, sighting.parts[0])
+        elif route.expert == "verify":
+            self._validate(sighting, values)
+        elif route.expert == "agent":
+            self._delegate(sighting)
+        else:
+            self._observe(sighting)
+
+    def _look(self, run: Run, index: int, values: Mapping[str, Any]) -> Sighting:
+        """The step as it is now. If that is not what was checked, it is checked again."""
+        step = run.plan.steps[index]
+        observes = self._world.knowledge.route(step.op).effect_class == "observation"
+        sighting = Look(self._world).at(run, index, values, observe=observes)
+        before = self._seen[sighting.name]
+        self._check_again([sighting], force=bool(step.sources))
+        moved = None not in (before.footprint.target, sighting.footprint.target) and not step.sources
+        if moved and before.footprint.target != sighting.footprint.target:
+            reason = f"Its target was {before.footprint.target} when the run was checked."
+            part = sighting.parts[0]
+            raise Stop("held", check=Check(sighting.name, part.effect, part.target, "release-stale", False, reason))
+        if sighting.problem and not (sighting.parts and sighting.parts[0].preview):
+            raise PlanError([sighting.problem])
+        return sighting
+
+    def _check_consumers(self, run: Run, consumers: Sequence[int], values: Mapping[str, Any]) -> None:
+        """A late value has become known, so a denial need not wait for the step that uses it."""
+        waiting = [index for index in consumers if self._seen[run.prefix + run.plan.steps[index].id].late]
+        if waiting:
+            look = Look(self._world, blind=True)
+            self._check_again([look.at(run, index, values) for index in waiting])
+
+    def _check_again(self, sightings: Sequence[Sighting], *, force: bool = False) -> None:
+        changed = any(not sighting.touches_the_same(self._seen[sighting.name]) for sighting in sightings)
+        changed |= any(sighting.spec != self._seen[sighting.name].spec for sighting in sightings)
+        self._seen.update({sighting.name: sighting for sighting in sightings})
+        if not changed and not force:
+            return
+        findings = []
+        if changed:
+            rulings = apply_rules(self._world, self._root, list(self._seen.values()))
+            self._issuers = rulings.issuers
+            findings = [(status_of(problem), problem) for problem in rulings.problems]
+        self._stop_if_refused(judge(self._world, self._root, sightings, "plan", findings, starting=True))
+
+    def _stop_if_refused(self, judgement: Judgement) -> None:
+        if judgement.outcome in ("invalid", "denied"):
+            raise Stop(judgement.outcome, judgement.of_class(judgement.outcome))
+
+    def _perform(self, sighting: Sighting, part: Part) -> None:
+        if sighting.step.sources:
+            self._here.place.adapter(part.op).ready(
+                {**sighting.footprint.args, "unconfined": sighting.run.terms.unconfined}
+            )
+        answer = boundary.perform(self._world, sighting, part, self._issuers, self._meter)
+        if not isinstance(answer, Attempt):
+            self._stop_unadmitted(sighting, part, answer)
+        elif answer.state == "indeterminate":
+            raise Stop("indeterminate")
+        elif answer.receipt and answer.receipt.leaves_work:
+            self._stop_if_asked()
+            raise Stop("interrupted")
+
+    def _stop_unadmitted(self, sighting: Sighting, part: Part, judgement: Judgement) -> None:
+        self._stop_if_refused(judgement)
+        if judgement.outcome == "misfit":
+            raise PlanError(judgement.of_class("misfit"))
+        [detail] = judgement.verdict.details
+        raise Stop("held", check=Checker(self._world, judgement, self._issuers).check(sighting, part, detail))
+
+    def _have_written(self, sighting: Sighting) -> None:
+        """Ask the write expert, and store its action before anything is admitted."""
+        run, part = sighting.run, sighting.parts[0]
+        judgement = judge(self._world, self._root, [sighting], "execute", (), self._issuers, starting=True)
+        if judgement.outcome != "covered":
+            self._stop_unadmitted(sighting, part, judgement)
+        action = self._here.experts.write(
+            self._request(sighting), self._here.place.view(), self._meter.spend_model_call
+        )
+        action = action._replace(satisfies=run.satisfied_by(sighting.step.id))
+        self._note(sighting, Note(sighting.step.id, "proposed", action=action))
+        self._stop_if_asked()
+
+    def _observe(self, sighting: Sighting) -> None:
+        result = self._here.experts.observe(self._request(sighting)) if sighting.result is None else sighting.result
+        if self._root.terms.budget.output_bytes is not None:
+            self._meter.add(output_bytes=len(json.dumps(result)))
+        self._complete(sighting, result)
+
+    def _validate(self, sighting: Sighting, values: Mapping[str, Any]) -> None:
+        run, step = sighting.run, sighting.step.id
+        while sighting.parts:
+            self._perform(sighting, sighting.parts[0])
+            sighting = self._look(run, sighting.index, values)
+        assert sighting.spec is not None
+        attempts = run.progress[step].attempts if step in run.progress else {}
+        commands = {key.removeprefix(f"{step}#"): _outcome(attempt) for key, attempt in attempts.items()}
+        outcome = self._here.experts.verify(self._request(sighting), sighting.spec, commands, self._here.place.view())
+        if outcome.problem:
+            self._fail(sighting, [outcome.problem], outcome.result)
+        else:
+            self._complete(sighting, outcome.result or {})
+
+    def _delegate(self, sighting: Sighting) -> None:
+        child = sighting.run.children.get(sighting.step.id) or self._adopt_child(sighting)
+        self.advance(child)
+        if all(child.status_of(step.id) == "completed" for step in child.plan.steps):
+            self._complete(sighting, {"run": child.id})
+        else:
+            # The child's own problems say why.
+            self._fail(sighting, [], {"run": child.id})
+
+    def _adopt_child(self, sighting: Sighting) -> Run:
+        """Have the child's plan written, and keep it only if it could run."""
+        run, step = sighting.run, sighting.step.id
+        plan = self._here.experts.plan(self._request(sighting), self._meter.spend_model_call)
+        terms = Terms(grants=(tuple(sighting.footprint.args["caps"]),), unconfined=run.terms.unconfined)
+        child = run.children[step] = Run(plan, terms, self._here.new_id("run"), run.workspace, run, step)
+        assessment = assess(self._world, self._root, "execute", starting=True, retry=False)
+        if assessment.status not in ("covered", "held"):
+            del run.children[step]
+            if assessment.status == "denied":
+                raise Stop("denied", assessment.errors)
+            raise PlanError(assessment.errors)
+        with self._here.ledger.transaction():
+            self._here.ledger.add_run(child)
+        self._adopt(assessment)
+        if assessment.status == "held":
+            raise Stop("held")
+        return child
+
+    def _request(self, sighting: Sighting) -> Request:
+        args = json.loads(json.dumps(sighting.footprint.args))
+        return Request(
+            sighting.step.op, sighting.name, args, sighting.footprint.target, cancelled=self._meter.cancelled
+        )
+
+    def _complete(self, sighting: Sighting, result: Json) -> None:
+        self._note(sighting, Note(sighting.step.id, "completed", result, reads=sighting.footprint.reads))
+
+    def _fail(self, sighting: Sighting, problems: Sequence[Problem], result: Json | None = None) -> None:
+        kinds = {problem.kind for problem in problems}
+        if "budget_exceeded" in kinds:
+            raise Stop("aborted", [problem for problem in problems if problem.kind == "budget_exceeded"])
+        if INTERRUPTED in kinds:
+            self._stop_if_asked()
+        if "setup" in kinds:
+            raise PlanError(problems)
+        placed = tuple(problem if problem.step else sighting.placed(problem) for problem in problems)
+        self._note(sighting, Note(sighting.step.id, "failed", result, placed))
+
+    def _note(self, sighting: Sighting, note: Note) -> None:
+        with self._here.ledger.transaction():
+            self._here.ledger.add_note(sighting.run, note)
+        sighting.run.apply_note(note)
+
+
+def _outcome(attempt: Attempt) -> Outcome:
+    assert attempt.receipt is not None
+    observed = attempt.receipt.status == "observed"
+    return Outcome("observed" if observed else "failed", attempt.receipt.result, attempt.receipt.problem)

@@ -1,0 +1,61 @@
+"""A step as it is seen at one moment: what it would touch, and what it would do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from planlog._core.effects import NOTHING, Json, Preview
+from planlog._core.footprints import Footprint
+from planlog._core.plan import Step
+from planlog._core.problems import Problem
+from planlog._core.releases import Scope
+from planlog._core.runs import Run
+from planlog._core.specs import Spec
+
+
+class Part(NamedTuple):
+    """One effect pair of a step. Most steps have one; an observation has none, and a spec has one for each command."""
+
+    key: str
+    op: str
+    effect: str
+    target: str | None
+    preview: Preview | None = None
+    content: str | None = None
+    """A digest of all that it would do, once that is known."""
+
+
+@dataclass(slots=True)
+class Sighting:
+    run: Run
+    index: int
+    step: Step
+    footprint: Footprint
+    late: frozenset[str]
+    """The arguments that are not known yet."""
+    parts: Sequence[Part] = ()
+    """Those that are still to do."""
+    problem: Problem | None = None
+    certain: bool = True
+    """False past a step whose changes cannot be previewed, where a misfit is only a warning."""
+    result: Json | None = None
+    spec: Spec | None = None
+    settled: bool = False
+    """Whether this call will leave it alone: it has completed, or it is not to be tried again."""
+
+    @property
+    def name(self) -> str:
+        return self.run.prefix + self.step.id
+
+    def placed(self, problem: Problem) -> Problem:
+        """The problem as this step's. A child's plan is in no file, so it has no position."""
+        position = problem.position or (None if self.run.parent else self.run.plan.position_of(self.index))
+        return problem._replace(step=self.name, position=position)
+
+    def scope(self, part: Part) -> Scope:
+        pins = part.preview.pins if part.preview else NOTHING
+        return Scope(self.run.binding, part.key, part.content, pins, self.run.id or None)
+
+    def touches_the_same(self, other: "Sighting") -> bool:
+        same_pairs = [part[:4] for part in self.parts] == [part[:4] for part in other.parts]
+        return same_pairs and self.footprint[1:] == other.footprint[1:]

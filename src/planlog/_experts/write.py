@@ -1,0 +1,97 @@
+"""The write expert, which owns `edit` and `create`. It yields a validated edit action, and writes nothing."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, get_args
+
+from planlog._core.edits import EditAction, Operation, edited
+from planlog._core.places import excerpt, place_path
+from planlog._core.plan import Args
+from planlog._core.ports import View
+from planlog._core.problems import PlanError, Problem, refusal
+from planlog._core.requests import Expert, Request
+from planlog._core.text import narrowed
+from planlog._experts.asking import TRIES, ask_until_sound
+
+_INSERTIONS: tuple[Operation, ...] = ("insert_before", "insert_after")
+_FORM = 'Answer one JSON object: {"target": {"path": …, "match": …}, "operation": "replace", "content": …}.'
+
+
+def stated_action(op: str, args: Args, view: View) -> EditAction | None:
+    """The action that a step spells out. An instruction is not one."""
+    place, content = _place_of(op, args), args["content"]
+    basis = view.digest(place_path(place))
+    if isinstance(content, str):
+        return EditAction(place, "replace", content, basis)
+    return next((EditAction(place, way, content[way], basis) for way in _INSERTIONS if way in content), None)
+
+
+class Writer(NamedTuple):
+    """Has an action written by someone else, and holds it to the step."""
+
+    read_json: Callable[[str], Any]
+    checked_place: Callable[[Any], Args]
+    """Gives a place's normal form, or raises what is wrong with it."""
+    locate: Callable[[Args, View], Args]
+
+    def written(self, author: Expert, request: Request, view: View) -> EditAction:
+        path = place_path(_place_of(request.op, request.args))
+        basis = view.digest(path)
+        before = view.read(path) if request.op == "edit" else None
+        if before is not None:
+            excerpt(request.args["target"], before)
+            request = request._replace(text=narrowed(before)[0].decode("utf-8-sig", errors="replace"))
+
+        def accept(answer: Any) -> EditAction:
+            return self._validated(answer, path, basis, before, view)
+
+        action = ask_until_sound(author, request, accept, _gave_up)
+        if view.digest(path) != basis:
+            message = f"{path} changed while its edit was being written, and was left as it is."
+            raise refusal("invalid_edit_action", message, "Resume the run to have it written anew.")
+        return action
+
+    def _validated(self, answer: Any, path: str, basis: str, before: bytes | None, view: View) -> EditAction:
+        value = self.read_json(answer) if isinstance(answer, str) else answer
+        if not isinstance(value, Mapping) or not {"target", "operation"} <= value.keys():
+            raise _fault("The answer is not an edit action.")
+        if extra := value.keys() - {"target", "operation", "content"}:
+            raise _fault(f"An edit action has no key {min(map(str, extra))}.")
+        operation, content = value["operation"], value.get("content")
+        if operation not in get_args(Operation):
+            raise _fault(f"The operation must be one of {', '.join(get_args(Operation))}.")
+        content = "" if operation == "delete_block" else content
+        if not isinstance(content, str) or not _is_unicode(content):
+            raise _fault("The content must be text.")
+        place = self._in_file(value["target"], path, view)
+        if before is not None:
+            edited(place, operation, content, before)
+        elif place.keys() != {"path"} or operation != "replace":
+            raise _fault(f'{path} is a new file, so the target is {{"path": …}} alone, and the operation is replace.')
+        return EditAction(place, operation, content, basis)
+
+    def _in_file(self, target: Any, path: str, view: View) -> Args:
+        place = self.checked_place(target)
+        if "ref" in place:
+            place = {"span": self.locate({"symbol": place["ref"]}, view)["span"]}
+        if view.resolve(place_path(place), follow=True) != path:
+            raise refusal(
+                "invalid_edit_action", f"The step is for {path}, not {place_path(place)}.", f"Change only {path}."
+            )
+        return {"span": {**place["span"], "file": path}} if "span" in place else {**place, "path": path}
+
+
+def _place_of(op: str, args: Args) -> Args:
+    return args["target"] if op == "edit" else {"path": args["path"]}
+
+
+def _is_unicode(text: str) -> bool:
+    return text.encode(errors="ignore").decode() == text
+
+
+def _fault(message: str) -> PlanError:
+    return refusal("invalid_edit_action", message, _FORM)
+
+
+def _gave_up(last: Problem) -> Problem:
+    message = f"No sound edit action came in {TRIES} tries. The last: {last.message}"
+    return Problem("invalid_edit_action", message, "Nothing was written. Resume to try again, or state the content.")

@@ -1,0 +1,126 @@
+"""The hash chain: one for each workspace, running through the rows of every table."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from planlog._ledger.database import Database
+
+COLUMNS = {
+    "runs": ("id", "run", "run_key", "binding", "steps", "title"),
+    "run_states": ("run", "status"),
+    "notes": ("run",),
+    "releases": ("id", "slot", "expires", "uses"),
+    "revocations": ("release_id",),
+    "attempts": ("id", "run", "release_id", "use_number", "changes_file"),
+    "receipts": ("run", "attempt", "status"),
+    "specs": ("fingerprint",),
+}
+"""Each table's own columns, besides workspace, seq, at, digest and body."""
+
+_LOCK_HEAD = """INSERT INTO chains (workspace, seq, digest) VALUES (?, 0, '')
+    ON CONFLICT (workspace) DO UPDATE SET seq = chains.seq RETURNING seq, digest"""
+_PAGE = 500
+
+
+class Entry(NamedTuple):
+    table: str
+    workspace: str
+    seq: int
+    at: int
+    digest: str
+    columns: Sequence[Any]
+    body: str
+
+    def digest_after(self, previous: str) -> str:
+        header = json.dumps([previous, self.table, self.workspace, self.seq, self.at, *self.columns], default=repr)
+        return "sha256:" + hashlib.sha256(f"{header}\n{self.body}".encode(errors="surrogatepass")).hexdigest()
+
+
+@dataclass
+class Head:
+    workspace: str
+    seq: int
+    digest: str
+
+
+class Chain:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._head: Head | None = None
+        self._at = 0
+
+    @contextmanager
+    def transaction(self, workspace: str) -> Iterator[None]:
+        """Holds the workspace's head, so that writers of one workspace take turns. It may be nested."""
+        if self._head:
+            assert self._head.workspace == workspace
+            yield
+            return
+        self._database.begin()
+        try:
+            [(seq, digest)] = self._database.execute(_LOCK_HEAD, (workspace,))
+            head = self._head = Head(workspace, seq, digest)
+            self._at = self._database.now()
+            yield
+            if head.seq == seq:
+                self._database.rollback()
+                return
+            move = "UPDATE chains SET seq = ?, digest = ? WHERE workspace = ?"
+            self._database.execute(move, (head.seq, head.digest, workspace))
+            self._database.commit()
+        except BaseException:
+            self._database.rollback()
+            raise
+        finally:
+            self._head = None
+
+    def now(self) -> int:
+        return self._at if self._head else self._database.now()
+
+    def append(self, table: str, columns: Sequence[Any], body: Any) -> Entry:
+        assert self._head is not None
+        text = json.dumps(body, separators=(",", ":"))
+        entry = Entry(table, self._head.workspace, self._head.seq + 1, self._at, "", columns, text)
+        entry = entry._replace(digest=entry.digest_after(self._head.digest))
+        self.insert(entry)
+        return entry
+
+    def insert(self, entry: Entry) -> None:
+        """Add a row as it is, and make it the head."""
+        assert self._head is not None
+        names = ("workspace", "seq", "at", "digest", *COLUMNS[entry.table], "body")
+        sql = f"INSERT INTO {entry.table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+        self._database.execute(sql, (*entry[1:5], *entry.columns, entry.body))
+        self._head.seq, self._head.digest = entry.seq, entry.digest
+
+    def heads(self) -> list[Head]:
+        rows = self._database.execute("SELECT workspace, seq, digest FROM chains ORDER BY workspace")
+        return [Head(*row) for row in rows]
+
+    def entries(self, head: Head) -> Iterator[Entry]:
+        """The rows up to a head, in order, a page at a time. It stops at a page that has none."""
+        for start in range(0, head.seq, _PAGE):
+            page = []
+            for table, columns in COLUMNS.items():
+                sql = f"""SELECT seq, at, digest, body, {", ".join(columns)} FROM {table}
+                    WHERE workspace = ? AND seq > ? AND seq <= ?"""
+                rows = self._database.execute(sql, (head.workspace, start, min(start + _PAGE, head.seq)))
+                page += [
+                    Entry(table, head.workspace, seq, at, digest, own, body) for seq, at, digest, body, *own in rows
+                ]
+            if not page:
+                return
+            yield from sorted(page, key=lambda entry: entry.seq)
+
+    def strays(self) -> list[tuple[str, str, int]]:
+        """The table, workspace and place of rows that no head reaches."""
+        found = []
+        for table in COLUMNS:
+            sql = f"""SELECT t.workspace, t.seq FROM {table} t LEFT JOIN chains c ON c.workspace = t.workspace
+                WHERE c.workspace IS NULL OR t.seq > c.seq OR t.seq < 1 LIMIT 10"""
+            found += [(table, workspace, seq) for workspace, seq in self._database.execute(sql)]
+        return found

@@ -1,0 +1,56 @@
+"""What the ledger needs of a database, and the numbered migrations that every database goes through."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol
+
+from planlog._core.problems import PlanError, refusal
+
+Rows = list[tuple[Any, ...]]
+
+
+class Database(Protocol):
+    """One connection, opened on first use. Every failure is a `setup` error."""
+
+    @property
+    def name(self) -> str:
+        """Where it is, for people. It holds no password."""
+
+    def exists(self) -> bool:
+        """Whether there is a ledger to read. This makes nothing."""
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> Rows:
+        """Run one statement of ours, with `?` for each parameter."""
+
+    def begin(self) -> None:
+        """Start a transaction that writes, making or migrating the ledger first if need be."""
+
+    def commit(self) -> None:
+        """Return only when the transaction is durable."""
+
+    def rollback(self) -> None: ...
+
+    def now(self) -> int:
+        """Milliseconds since 1970, by the clock that all users of the database share."""
+
+    def close(self) -> None: ...
+
+
+@cache
+def migrations() -> tuple[tuple[str, ...], ...]:
+    """The statements of each migration. The ledger's version is the number of those that it has had."""
+    files = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
+    scripts = (re.sub(r"--.*", "", file.read_text(encoding="utf-8")) for file in files)
+    return tuple(tuple(filter(None, map(str.strip, script.split(";")))) for script in scripts)
+
+
+def too_new(name: str, version: int) -> PlanError:
+    message = f"The ledger {name} has format {version}, and this planlog knows formats up to {len(migrations())}."
+    return refusal("setup", message, "Upgrade planlog. The ledger was left as it is.")
+
+
+def damaged(name: str, cause: str) -> PlanError:
+    hint = "It was left as it is. Restore it from a backup, or point PLANLOG_HOME at a new folder."
+    return refusal("setup", f"The ledger {name} is damaged: {cause}.", hint)

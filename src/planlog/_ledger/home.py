@@ -1,0 +1,160 @@
+"""The folder that holds the ledger, keys, undo data and indexes, and the locks that go with it."""
+
+import errno
+import fcntl
+import hashlib
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+
+from planlog._core.problems import PlanError, refusal
+
+_PROBE_SECONDS = 1.0
+
+
+def home_path(given: str | os.PathLike[str] | None = None) -> str:
+    path = given or os.environ.get("PLANLOG_HOME")
+    if not path:
+        from platformdirs import user_state_dir
+
+        path = user_state_dir("planlog")
+    return os.path.realpath(os.path.expanduser(path))
+
+
+class Home:
+    """It is made by the first write. Locks are flocks, which the system drops when their process dies."""
+
+    def __init__(self, path: str, root: str) -> None:
+        self.path, self._root = path, root
+
+    @cached_property
+    def host(self) -> str:
+        """The machine's name when the home was made. A laptop's or a container's may change, and its record may not."""
+        with suppress(OSError), open(os.path.join(self.path, "host"), encoding="utf-8", errors="replace") as file:
+            if name := file.read().strip():
+                return name
+        return os.uname().nodename
+
+    @property
+    def id(self) -> str:
+        return _named(self.host, self.path)
+
+    @property
+    def workspace(self) -> str:
+        return _named(self.host, self._root)
+
+    def make(self) -> None:
+        try:
+            os.makedirs(self.path, 0o700, exist_ok=True)
+            if not os.path.exists(os.path.join(self.path, "host")):
+                # A folder that was made for us by someone else may be open to all.
+                os.chmod(self.path, 0o700)
+                self.put("host", f"{self.host}\n".encode())
+        except OSError as error:
+            raise self.unusable(error) from error
+
+    def put(self, name: str, data: bytes, *, replace: bool = False) -> None:
+        """Make a private file appear whole. Unless it is to be replaced, one that is there already stays."""
+        path = os.path.join(self.path, name)
+        draft = f"{path}.{os.urandom(6).hex()}"
+        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            try:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+                with suppress(FileExistsError):
+                    (os.replace if replace else os.link)(draft, path)
+            finally:
+                with suppress(FileNotFoundError):
+                    os.unlink(draft)
+
+    def unusable(self, error: OSError) -> PlanError:
+        message = f"planlog's home, {self.path}, cannot be used: {error.strerror or error}."
+        return refusal("setup", message, "Set PLANLOG_HOME to a folder that you can write.")
+
+    @contextmanager
+    def workspace_lock(self) -> Iterator[None]:
+        """The folder itself is locked, which writes nothing into it and holds between homes and users."""
+        busy = refusal("busy", "Another run is performing effects in this workspace.", "See `planlog status`.")
+        try:
+            with _flocked(os.open(self._root, os.O_RDONLY | os.O_DIRECTORY), busy):
+                yield
+                return
+        except _CannotLock:
+            pass
+        # NFS locks only what is open for writing.
+        with self._file_lock(hashlib.sha256(os.fsencode(self._root)).hexdigest(), busy, patience=0):
+            yield
+
+    @contextmanager
+    def run_lock(self, run: str) -> Iterator[None]:
+        busy = refusal("busy", f"The run {run} is going on in another process.", "See `planlog status`.")
+        with self._file_lock(run, busy, patience=_PROBE_SECONDS):
+            yield
+
+    def is_running(self, run: str) -> bool:
+        try:
+            with open(self._lock_path(run), "rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    @contextmanager
+    def _file_lock(self, name: str, busy: PlanError, patience: float) -> Iterator[None]:
+        """`patience` outlasts a reader's probe, which holds the lock for an instant."""
+        self.make()
+        path, deadline = self._lock_path(name), time.monotonic() + patience
+        while (descriptor := self._try_file(path)) is None:
+            if time.monotonic() >= deadline:
+                raise busy
+            time.sleep(0.005)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                os.unlink(path)
+            os.close(descriptor)
+
+    def _try_file(self, path: str) -> int | None:
+        try:
+            os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+            descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
+        except OSError as error:
+            raise self.unusable(error) from error
+        # The last holder removes the file, so the one that was opened may be nobody's by now.
+        with suppress(BlockingIOError, FileNotFoundError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if os.path.samestat(os.fstat(descriptor), os.stat(path)):
+                return descriptor
+        os.close(descriptor)
+        return None
+
+    def _lock_path(self, name: str) -> str:
+        return os.path.join(self.path, "locks", os.path.basename(name))
+
+
+class _CannotLock(Exception):
+    pass
+
+
+@contextmanager
+def _flocked(descriptor: int, busy: PlanError) -> Iterator[None]:
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            raise (busy if error.errno == errno.EWOULDBLOCK else _CannotLock()) from None
+        try:
+            yield
+        finally:
+            # A child that the host forked meanwhile shares the lock, and closing would not free it.
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
+    finally:
+        os.close(descriptor)
+
+
+def _named(host: str, path: str) -> str:
+    return f"{host}:{os.fsencode(path).decode(errors='backslashreplace')}"

@@ -1,0 +1,149 @@
+"""Runs in the ledger: their states, notes, attempts and receipts."""
+
+import hashlib
+import json
+from collections import Counter
+from typing import Any
+
+from planlog._core.attempts import Attempt, Receipt
+from planlog._core.problems import PlanError
+from planlog._core.runs import Note, Run, RunLine, State
+from planlog._core.terms import Spent
+from planlog._ledger import bodies
+from planlog._ledger.database import damaged
+from planlog._ledger.tables import Tables
+
+_ROOT = "(SELECT run FROM runs WHERE id = ?)"
+_LAST_STATE = "(SELECT MAX(seq) FROM run_states WHERE run = {})"
+_OF_RUN = f"SELECT seq, '{{0}}', at, workspace, body FROM {{0}} WHERE run = {_ROOT}"
+# One statement, so that a reader sees a run as it was at one moment.
+_ENTRIES = " UNION ALL ".join(map(_OF_RUN.format, ("runs", "notes", "attempts", "receipts", "run_states")))
+_ENTRIES += f" AND seq = {_LAST_STATE.format(_ROOT)}"
+_LINES = f"""SELECT r.id, r.workspace, s.status, r.at, r.steps, r.title FROM runs r
+    JOIN run_states s ON s.run = r.id AND s.seq = {_LAST_STATE.format("r.id")}"""
+
+
+class RunBook(Tables):
+    def add_run(self, run: Run, key: str | None = None) -> None:
+        body = {
+            "id": run.id,
+            "plan": run.plan.to_json(),
+            "terms": bodies.terms_body(run.terms),
+            "key": key,
+            "parent": run.parent and run.parent.id,
+            "parent_step": run.parent_step,
+            "spent": run.root.spent,
+        }
+        ops = Counter(step.op for step in run.plan.steps)
+        title = ", ".join(op if count == 1 else f"{count} {op}" for op, count in ops.items())
+        filed_key = None if key is None else _filed(key)
+        self.chain.append("runs", (run.id, run.root.id, filed_key, run.binding, len(run.plan.steps), title), body)
+
+    def add_state(self, run: Run, state: State) -> None:
+        body = bodies.state_body(state) | {"terms": bodies.terms_body(run.terms), "spent": run.spent}
+        self.chain.append("run_states", (run.id, state.status), body)
+
+    def add_note(self, run: Run, note: Note) -> None:
+        self.chain.append("notes", (run.root.id,), bodies.note_body(note) | {"run": run.id, "spent": run.root.spent})
+
+    def add_attempt(self, run: Run, attempt: Attempt) -> None:
+        spent = None if attempt.use is None else attempt.release
+        columns = (attempt.id, run.root.id, spent, attempt.use, int(attempt.changes_file))
+        entry = self.chain.append("attempts", columns, bodies.attempt_body(attempt))
+        attempt.seq, attempt.at = entry.seq, entry.at
+
+    def add_receipt(self, run: Run, attempt: Attempt, receipt: Receipt) -> None:
+        body = bodies.receipt_body(receipt) | {"attempt": attempt.id, "spent": run.root.spent}
+        self.chain.append("receipts", (run.root.id, attempt.id, receipt.status), body)
+
+    def run(self, run: str) -> Run | None:
+        """A run of any workspace, linked to its parent and children."""
+        rows = self.read(f"{_ENTRIES} ORDER BY 1", (run,) * _ENTRIES.count("?")) if run.isprintable() else []
+        replay = _Replay(self)
+        try:
+            for row in rows:
+                replay.take(*row)
+        except (KeyError, TypeError, ValueError, AttributeError, StopIteration, PlanError) as error:
+            if isinstance(error, PlanError) and error.errors[0].kind == "setup":
+                raise
+            raise damaged(self.database.name, f"the entries of {run} cannot be read") from error
+        return replay.runs.get(run)
+
+    def latest_run(self) -> str | None:
+        sql = "SELECT id FROM runs WHERE workspace = ? AND id = run ORDER BY seq DESC LIMIT 1"
+        return self._id(sql, self.workspace)
+
+    def latest_run_that_changed_a_file(self) -> str | None:
+        sql = """SELECT run FROM attempts a WHERE workspace = ? AND changes_file = 1
+            AND NOT EXISTS (SELECT 1 FROM receipts WHERE attempt = a.id AND status = 'failed')
+            ORDER BY seq DESC LIMIT 1"""
+        return self._id(sql, self.workspace)
+
+    def keyed_run(self, key: str) -> str | None:
+        return self._id("SELECT id FROM runs WHERE workspace = ? AND run_key = ?", self.workspace, _filed(key))
+
+    def indeterminate_run(self, binding: str) -> str | None:
+        sql = f"""SELECT s.run FROM run_states s WHERE s.status = 'indeterminate' AND s.workspace = ?
+            AND s.seq = {_LAST_STATE.format("s.run")} AND (SELECT binding FROM runs WHERE id = s.run) = ?"""
+        return self._id(sql, self.workspace, binding)
+
+    def run_with_open_attempt(self) -> str | None:
+        """Effects are performed one at a time, so only a workspace's last attempt can be without a receipt."""
+        last = "SELECT id, run FROM attempts WHERE workspace = ? ORDER BY seq DESC LIMIT 1"
+        sql = f"SELECT a.run FROM ({last}) a WHERE NOT EXISTS (SELECT 1 FROM receipts WHERE attempt = a.id)"
+        return self._id(sql, self.workspace)
+
+    def run_lines(self, limit: int, *, everywhere: bool = False, waiting: bool = False) -> list[RunLine]:
+        """Root runs, newest first. `waiting` keeps those that may be waiting for a person."""
+        tests = ["1 = 1" if everywhere else "r.workspace = ?"]
+        tests += ["s.status IN ('held', 'indeterminate', 'running', 'interrupted')"] * waiting
+        sql = f"{_LINES} WHERE {' AND '.join(tests)} ORDER BY {'r.at DESC, ' * everywhere}r.seq DESC LIMIT ?"
+        return [RunLine(*row) for row in self.read(sql, (limit,) if everywhere else (self.workspace, limit))]
+
+    def ended_at(self, attempt: str) -> int | None:
+        """When an attempt of any workspace got its last receipt."""
+        at: int | None = self.first("SELECT MAX(at) FROM receipts WHERE attempt = ?", (attempt,))
+        return at
+
+    def _id(self, sql: str, *parameters: Any) -> str | None:
+        found: str | None = self.first(sql, parameters)
+        return found
+
+
+class _Replay:
+    def __init__(self, tables: Tables) -> None:
+        self._parse = tables.parse
+        self.runs: dict[str, Run] = {}
+        self._attempts: dict[str, Attempt] = {}
+
+    def take(self, seq: int, table: str, at: int, workspace: str, text: str) -> None:
+        body = json.loads(text)
+        if table == "runs":
+            self._add_run(body, workspace)
+        root = next(iter(self.runs.values()))
+        if "spent" in body:
+            root.spent = Spent(*body["spent"])
+        if table == "run_states":
+            root.state, root.terms = bodies.read_state(body), bodies.read_terms(body["terms"])
+        elif table == "notes":
+            self.runs[body["run"]].apply_note(bodies.read_note(body))
+        elif table == "attempts":
+            attempt = self._attempts[body["id"]] = bodies.read_attempt(body, seq, at)
+            self.runs[attempt.run].apply_attempt(attempt)
+        elif table == "receipts":
+            attempt = self._attempts[body["attempt"]]
+            self.runs[attempt.run].apply_receipt(attempt, bodies.read_receipt(body))
+
+    def _add_run(self, body: bodies.Body, workspace: str) -> None:
+        parent = self.runs[body["parent"]] if body["parent"] else None
+        terms = bodies.read_terms(body["terms"])
+        run = self.runs[body["id"]] = Run(
+            self._parse(body["plan"]), terms, body["id"], workspace, parent, body["parent_step"]
+        )
+        if parent:
+            parent.children[run.parent_step] = run
+
+
+def _filed(key: str) -> str:
+    """A key may hold any text, and not every database can."""
+    return hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()

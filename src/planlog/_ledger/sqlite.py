@@ -1,0 +1,117 @@
+"""The ledger as one SQLite file in the home."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from typing import Any
+from urllib.parse import quote
+
+from planlog._core.problems import PlanError, refusal
+from planlog._ledger.database import Rows, damaged, migrations, too_new
+
+_APPLICATION_ID = 0x706C6F67  # "plog"
+_WAIT_SECONDS = 30
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
+
+
+class SqliteDatabase:
+    def __init__(self, path: str, make_folder: Callable[[], None]) -> None:
+        self.name = path
+        self._make_folder = make_folder
+        self._connection: sqlite3.Connection | None = None
+
+    def exists(self) -> bool:
+        return self._connection is not None or os.path.lexists(self.name)
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> Rows:
+        try:
+            return (self._connection or self._connect()).execute(sql, parameters).fetchall()
+        except (sqlite3.Error, OSError) as error:
+            raise self._unusable(error) from error
+
+    def begin(self) -> None:
+        # A deferred BEGIN can fail with BUSY whatever the timeout, and lets two writers read the same head.
+        self.execute("BEGIN IMMEDIATE")
+
+    def commit(self) -> None:
+        self.execute("COMMIT")
+
+    def rollback(self) -> None:
+        if self._connection:
+            with suppress(sqlite3.Error):
+                self._connection.rollback()
+
+    def now(self) -> int:
+        return time.time_ns() // 1_000_000
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _connect(self) -> sqlite3.Connection:
+        if not self.exists():
+            self._create()
+        connection = _open(self.name)
+        try:
+            if self._version(connection) < len(migrations()):
+                connection.execute("BEGIN IMMEDIATE")
+                _migrate(connection, self._version(connection))
+        except BaseException:
+            connection.close()
+            raise
+        self._connection = connection
+        return connection
+
+    def _version(self, connection: sqlite3.Connection) -> int:
+        if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise damaged(self.name, "it is not a planlog ledger")
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > len(migrations()):
+            raise too_new(self.name, version)
+        return version
+
+    def _create(self) -> None:
+        """Build it under another name, so that two first users agree and an empty file is known to be damage."""
+        self._make_folder()
+        draft = f"{self.name}.{os.urandom(6).hex()}"
+        os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        try:
+            with closing(_open(draft)) as connection:
+                connection.execute("BEGIN")
+                connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+                _migrate(connection, 0)
+                connection.execute("PRAGMA journal_mode = WAL")
+            with suppress(FileExistsError):
+                os.link(draft, self.name)
+        finally:
+            os.unlink(draft)
+
+    def _unusable(self, error: Exception) -> PlanError:
+        if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+            return damaged(self.name, str(error))
+        hint = "Check that its folder is yours and that the disk has room, or set PLANLOG_HOME."
+        return refusal("setup", f"The ledger {self.name} cannot be used: {error}.", hint)
+
+
+def _open(path: str) -> sqlite3.Connection:
+    address = f"file:{quote(os.fsencode(path))}?mode=rw"
+    connection = sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
+    try:
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA fullfsync = ON")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    """The statements commit together with the version that they lead to."""
+    for statements in migrations()[version:]:
+        for statement in statements:
+            connection.execute(statement)
+    connection.execute(f"PRAGMA user_version = {len(migrations())}")
+    connection.execute("COMMIT")
