@@ -14,3 +14,16 @@ def scratch_homes(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PLANLOG_HOME", str(base / "state"))
     for name in ("XDG_CONFIG_HOME", "PLANLOG_LEDGER", "PLANLOG_UNCONFINED", "PLANLOG_MODEL_KEY", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def project(tmp_path):
+    from support.project import Project
+
+    return Project(tmp_path)
+
+
+@pytest.fixture(params=["sqlite"])
+def each_database(request, scratch_homes):
+    """Runs a test once on each database, by pointing PLANLOG_LEDGER at a new and empty ledger."""
+    return request.param

@@ -1,3 +1,67 @@
-"""A plan interpreter for coding agents."""
+"""A plan interpreter for coding agents: Prolog checks that every effect is released, and Python performs it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from planlog._api.language import parse
+    from planlog._api.operator import Operator
+    from planlog._api.pure import check
+    from planlog._api.workspace import Workspace
+    from planlog._core.plan import Plan
+    from planlog._core.problems import PlanError, Problem
+    from planlog._core.reports import Report
+    from planlog._core.requests import Request, Watcher
+    from planlog._core.terms import Budget
+    from planlog._experts.model import Model
+    from planlog._kb.routing import route, routes
+    from planlog._kb.verdict import evaluate
 
 __version__ = "0.1.0"
+__all__ = [
+    "Budget",
+    "Model",
+    "Operator",
+    "Plan",
+    "PlanError",
+    "Problem",
+    "Report",
+    "Request",
+    "Watcher",
+    "Workspace",
+    "check",
+    "evaluate",
+    "parse",
+    "route",
+    "routes",
+]
+
+# Each name is imported on first use, so that a command pays only for what it needs.
+_MODULES = {
+    "Budget": "_core.terms",
+    "Model": "_experts.model",
+    "Operator": "_api.operator",
+    "Plan": "_core.plan",
+    "PlanError": "_core.problems",
+    "Problem": "_core.problems",
+    "Report": "_core.reports",
+    "Request": "_core.requests",
+    "Watcher": "_core.requests",
+    "Workspace": "_api.workspace",
+    "check": "_api.pure",
+    "evaluate": "_kb.verdict",
+    "parse": "_api.language",
+    "route": "_kb.routing",
+    "routes": "_kb.routing",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'planlog' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"planlog.{_MODULES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,3 @@
+from planlog._frontends.cli import main
+
+main()

@@ -1,0 +1,76 @@
+"""Try each thing that planlog needs of a machine. Nothing is created."""
+
+import os
+import shutil
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from planlog._api.wiring import Wiring, located, session
+from planlog._core.problems import PlanError, Problem, refusal
+from planlog._kb.installation import find_installation
+from planlog._kb.routing import routes
+
+_EXTRAS = {"mcp": "mcp", "models": "openai", "review": "starlette", "postgres": "psycopg", "temporal": "temporalio"}
+
+
+class Finding(NamedTuple):
+    name: str
+    detail: str
+    problem: Problem | None = None
+    needed: bool = True
+
+
+def examine(folder: str, *, unconfined: bool) -> list[Finding]:
+    wiring = located(folder, None, None)
+    return [
+        _tried("SWI-Prolog", lambda: f"{find_installation().program}, with {len(routes())} ops loaded"),
+        _tried("sandbox", lambda: _sandbox(wiring.root), needed=not unconfined),
+        _tried("home", lambda: _home(wiring.home)),
+        _tried("ledger", lambda: _ledger(wiring)),
+        _tried("git", _git, needed=False),
+        *(_extra(name, module) for name, module in _EXTRAS.items()),
+    ]
+
+
+def _tried(name: str, describe: Callable[[], str], *, needed: bool = True) -> Finding:
+    try:
+        return Finding(name, describe(), needed=needed)
+    except PlanError as error:
+        return Finding(name, error.errors[0].message, error.errors[0], needed)
+
+
+def _sandbox(root: str) -> str:
+    from planlog._adapters.process import sandbox_problem
+
+    if problem := sandbox_problem(root):
+        raise PlanError([problem])
+    return "bubblewrap confines commands"
+
+
+def _home(path: str) -> str:
+    nearest = path
+    while not os.path.lexists(nearest):
+        nearest = os.path.dirname(nearest)
+    if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)):
+        raise refusal("setup", f"{nearest} is not a folder that you can write.", "Set PLANLOG_HOME to one that is.")
+    return path if nearest == path else f"{path}, which the first run or release makes"
+
+
+def _ledger(wiring: Wiring) -> str:
+    with session(wiring) as now:
+        now.ledger.latest_run()
+        return now.ledger.database.name if now.ledger.database.exists() else "empty so far"
+
+
+def _git() -> str:
+    if program := shutil.which("git"):
+        return program
+    raise refusal("setup", "git is not on the PATH. sync_remote and diffs of revisions need it.")
+
+
+def _extra(name: str, module: str) -> Finding:
+    if find_spec(module):
+        return Finding(f"extra {name}", "installed", needed=False)
+    problem = Problem("setup", f"not installed: install planlog with [{name}]")
+    return Finding(f"extra {name}", problem.message, problem, needed=False)

@@ -1,0 +1,29 @@
+"""The knowledge base, as the engine is handed it. Policies and specs load only for a plan that has them."""
+
+from collections.abc import Sequence
+
+from planlog._core.plan import Obligation
+from planlog._core.policies import Policy, Ruling, StepFacts
+from planlog._core.problems import Problem
+from planlog._core.specs import Spec
+from planlog._engine.world import Knowledge
+from planlog._kb.language import ground_arguments, unordered_writes
+from planlog._kb.routing import route
+from planlog._kb.verdict import judge
+
+
+def _rule(policy: Policy, steps: Sequence[StepFacts]) -> Ruling:
+    from planlog._kb.policy import rule
+
+    return rule(policy, steps)
+
+
+def _spec_faults(
+    spec: Spec, validating: int, steps: Sequence[StepFacts], obligations: Sequence[Obligation]
+) -> list[tuple[int, Problem]]:
+    from planlog._kb.specs import spec_faults
+
+    return spec_faults(spec, validating, steps, obligations)
+
+
+KNOWLEDGE = Knowledge(route, judge, ground_arguments, unordered_writes, _rule, _spec_faults)

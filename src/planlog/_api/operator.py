@@ -1,0 +1,202 @@
+"""What a person does: review and release, revoke, resolve, undo, and look after the ledger."""
+
+import getpass
+import os
+from collections.abc import Collection, Iterable
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from planlog._api.arguments import PathLike, PlanSource, PolicySource, pairs_of, seconds_of, terms_of, with_inputs
+from planlog._api.language import parse
+from planlog._api.wiring import Session, located, session
+from planlog._core.effects import Json
+from planlog._core.problems import PlanError, refusal
+from planlog._core.releases import Release
+from planlog._core.reports import Report
+from planlog._core.runs import Run, RunLine
+from planlog._engine import lifecycle, recovery, review, undo
+from planlog._kb.verdict import release_states
+
+if TYPE_CHECKING:
+    from planlog._ledger.audit import Audit
+    from planlog._ledger.keys import TrustedKey
+
+DEFAULT_TTL = "24h"
+
+
+class Operator:
+    """Never hand this to an agent. What cannot be done raises `PlanError`.
+
+    `capabilities`, `policy` and `unconfined` are those that a plan is reviewed under, and should be the run's.
+    """
+
+    def __init__(
+        self,
+        path: PathLike = ".",
+        *,
+        capabilities: Iterable[str] | None = None,
+        policy: PolicySource | None = None,
+        unconfined: bool = False,
+        home: PathLike | None = None,
+        ledger: str | None = None,
+    ) -> None:
+        self._terms = terms_of(capabilities, policy, unconfined)
+        self._wiring = located(path, home, ledger)
+
+    @property
+    def path(self) -> str:
+        return self._wiring.root
+
+    def review(self, plan: PlanSource | None = None, *, run: str | None = None, inputs: Json | None = None) -> Report:
+        """What a plan, or the rest of a run, would do now. Releasing this report pins exactly what it shows."""
+        if (plan is None) == (run is None):
+            raise refusal("invalid_args", "A review is of a plan or of a run.", "Name exactly one of them.")
+        try:
+            with session(self._wiring) as now:
+                if plan is None:
+                    return review.review_run(now.world, now.run_or_latest(run), self._terms)
+                terms = with_inputs(self._terms, inputs)
+                return review.review_plan(now.world, Run(parse(plan), terms, workspace=now.place.id))
+        except PlanError as error:
+            return Report.of_error(error)
+
+    def release(
+        self,
+        plan: PlanSource | Report | None = None,
+        *,
+        run: str | None = None,
+        inputs: Json | None = None,
+        only: Collection[str] | None = None,
+        ttl: str | float = DEFAULT_TTL,
+    ) -> list[Release]:
+        """A single-use, pinned release for each effect step of a review, of a plan, or of the rest of a run."""
+        seconds = seconds_of(ttl)
+        shown = plan if isinstance(plan, Report) else self.review(plan, run=run, inputs=inputs)
+        with session(self._wiring) as now:
+            return review.grant(now.world, shown, [only] if isinstance(only, str) else only, seconds, _person())
+
+    def release_pair(
+        self, effect: str, target: str, *, uses: int | None = None, ttl: str | float = DEFAULT_TTL
+    ) -> Release:
+        """A standing release for one exact pair and any content, by default for any number of uses."""
+        [(effect, target)], seconds = pairs_of([(effect, target)]), seconds_of(ttl)
+        if uses is not None and not (isinstance(uses, int) and 0 < uses < 1 << 53):
+            raise refusal("invalid_args", f"A release cannot have {uses!r} uses.", "Give a whole number from 1 up.")
+        with session(self._wiring) as now:
+            return review.grant_standing(now.world, effect, target, uses, seconds, _person())
+
+    def releases(self, *, everywhere: bool = False, limit: int | None = None) -> list[Release]:
+        """This workspace's releases, or the whole ledger's, oldest first. `limit` keeps the newest."""
+        with session(self._wiring) as now:
+            return _with_states(now, now.ledger.releases(everywhere=everywhere, limit=limit or 1 << 31))[::-1]
+
+    def revoke(self, release: str | Release) -> Release:
+        """It takes effect at the next admission, even in the middle of a run."""
+        name = release.id if isinstance(release, Release) else release
+        with session(self._wiring) as now:
+            found = now.ledger.release(name)
+            if found is None:
+                raise refusal("not_found", f"There is no release {name}.", "`planlog releases` lists them.")
+            with now.ledger.transaction(found.workspace):
+                found = now.ledger.release(name) or found
+                if not found.revoked:
+                    now.ledger.add_revocation(name, _person())
+            return found._replace(revoked=True, state="revoked")
+
+    def runs(self, *, limit: int = 50, everywhere: bool = False, waiting: bool = False) -> list[RunLine]:
+        """Newest first. `waiting` keeps those that are held, indeterminate or interrupted."""
+        with session(self._wiring) as now:
+            lines = [
+                line._replace(status=lifecycle.status(now.world, line.id, anywhere=True).status)
+                if line.status == "running"
+                else line
+                for line in now.ledger.run_lines(limit, everywhere=everywhere, waiting=waiting)
+            ]
+        return [line for line in lines if not waiting or line.status in ("held", "indeterminate", "interrupted")]
+
+    def status(self, run: str | None = None) -> Report:
+        """A run of any workspace in the ledger; by default this one's latest."""
+        try:
+            with session(self._wiring) as now:
+                return lifecycle.status(now.world, now.run_or_latest(run), anywhere=True)
+        except PlanError as error:
+            return Report.of_error(error)
+
+    def receipts(self, run: str | None = None) -> list[dict[str, Any]]:
+        with session(self._wiring) as now:
+            found = run or now.ledger.latest_run()
+            return lifecycle.receipts(now.world, found, anywhere=True) if found else []
+
+    def resolve(self, run: str, step: str, resolution: recovery.Resolution) -> Report:
+        """Say of an indeterminate step that it was `applied`, is to `retry`, or to `abandon`. Nothing is performed."""
+        if resolution not in ("applied", "retry", "abandon"):
+            raise refusal("invalid_args", f"There is no resolution {resolution!r}.", "Say applied, retry or abandon.")
+        with session(self._wiring) as now:
+            return recovery.resolve(now.world, run, step, resolution)
+
+    def undo(self, run: str | None = None) -> undo.Undone:
+        """Take back a run's changes to files, and close it. By default, the latest run that changed one."""
+        with session(self._wiring) as now:
+            found = run or now.ledger.latest_run_that_changed_a_file()
+            if found is None:
+                hint = "Only edit, create and delete can be taken back."
+                raise refusal("not_found", "No run has changed a file in this workspace.", hint)
+            return undo.undo(now.world, found)
+
+    def prune(self, older_than: str | float) -> int:
+        """Free the undo data of the home's effects that ended longer ago, and count them. No row is removed."""
+        seconds = seconds_of(older_than)
+        with session(self._wiring) as now:
+            if not now.ledger.database.exists():
+                return 0
+            latest = now.ledger.now() - seconds * 1000
+            return now.place.restorer().prune(lambda attempt: (now.ledger.ended_at(attempt) or latest + 1) <= latest)
+
+    def verify(self, head: str | None = None) -> "Audit":
+        """Check every chain and signature. `head` is a digest that an earlier call gave, which must still be there."""
+        from planlog._ledger.audit import audit
+
+        with session(self._wiring) as now:
+            return audit(now.ledger, head)
+
+    def freeze(self, spec: str | bytes, name: str = "spec") -> str:
+        """Validate and store a spec, and give its fingerprint."""
+        from planlog._api.specs import read_spec
+
+        frozen = read_spec(spec, name)
+        with session(self._wiring) as now:
+            now.ledger.add_spec(frozen)
+        return frozen.fingerprint
+
+    def trusted_keys(self) -> "list[TrustedKey]":
+        """The keys whose releases cover here. The home's own comes first, and is made if there is none."""
+        with session(self._wiring) as now:
+            assert now.ledger.keyring.own
+            return now.ledger.keyring.trusted()
+
+    def trust(self, key: str, name: str = "") -> None:
+        with session(self._wiring) as now:
+            now.ledger.keyring.add(key, name)
+
+    def distrust(self, key_or_name: str) -> None:
+        with session(self._wiring) as now:
+            now.ledger.keyring.remove(key_or_name)
+
+    def __repr__(self) -> str:
+        return f"<Operator of {self.path}>"
+
+
+def _with_states(now: Session, releases: list[Release]) -> list[Release]:
+    states: dict[str, str] = {}
+    for _, group in groupby(sorted(releases, key=lambda release: release.workspace), lambda release: release.workspace):
+        together = list(group)
+        states |= zip((release.id for release in together), release_states(together, now.ledger.now()), strict=True)
+    return [release._replace(state=states[release.id]) for release in releases]
+
+
+def _person() -> str:
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):
+        user = str(os.getuid())
+    return f"{user}@{os.uname().nodename}"

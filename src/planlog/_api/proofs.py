@@ -1,0 +1,107 @@
+"""The proof behind a verdict. A node is `{"claim", "holds", "because"}`; `holds` is None for a plain statement."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from planlog._core.problems import Problem, refusal
+from planlog._core.reports import Check
+from planlog._core.runs import Run
+from planlog._engine.assessment import Assessment, assess
+from planlog._engine.reporting import report_assessment
+from planlog._engine.rules import step_facts
+from planlog._engine.sightings import Sighting
+from planlog._engine.world import World
+from planlog._kb.policy import explain
+from planlog._kb.routing import route, routing_proof
+from planlog._kb.verdict import is_granted
+
+Node = dict[str, Any]
+
+
+def proof_of_op(op: str) -> Node:
+    row = route(op)
+    because = [_node(claim, None, [_node(goal, None) for goal in goals]) for claim, goals in routing_proof(row.name)]
+    return _node(f"{row.op}: {row.summary}", None, because) | row.to_json()
+
+
+def proof_of_plan(world: World, run: Run, step: str | None) -> Node:
+    assessment = assess(world, run, "execute")
+    report = report_assessment(world, assessment)
+    places = [place for place, sighting in enumerate(assessment.sightings) if step in (None, sighting.name)]
+    if step is not None and not places:
+        names = ", ".join(sighting.name for sighting in assessment.sightings[:20])
+        raise refusal("invalid_args", f"The plan has no step {step}.", f"Its steps are {names}.")
+    checks = _by_step((check.step, check) for check in report.checks)
+    problems = _by_step((problem.step, problem) for _, problem in assessment.judgement.findings)
+    rules = _by_step(_rule_nodes(assessment, None if step is None else places[0]))
+    because = [*_problem_nodes(problems.get(None, ()), rules.get(None, ())), *rules.get(None, ())]
+    for sighting in (assessment.sightings[place] for place in places):
+        name = sighting.name
+        because.append(_step_node(sighting, checks.get(name, ()), problems.get(name, ()), rules.get(name, ())))
+    verdict = {"status": report.status, "pass": report.passed, "plan": report.plan, "exit": report.exit_code}
+    return verdict | _node(f"The plan is {report.status}. {report.summary}", report.passed, because)
+
+
+def _step_node(sighting: Sighting, checks: Sequence[Check], problems: Sequence[Problem], rules: Sequence[Node]) -> Node:
+    row = route(sighting.step.op)
+    routing, *_ = routing_proof(row.name)
+    capability = f"tool({sighting.parts[0].effect})" if row.route == "host_tool" else row.capability
+    because = [_node(f"route: {routing[0]}", None)]
+    if not any(problem.kind == "capability_denied" for problem in problems):
+        because.append(_capability_node(sighting, capability))
+    because += [*_problem_nodes(problems, rules), *rules, *map(_release_node, checks)]
+    holds = all(node["holds"] is not False for node in because)
+    fields = {"step": sighting.name, "op": row.op, "route": row.route, "capability": capability}
+    return _node(f"{sighting.name}: {row.op}", holds, because) | fields
+
+
+def _capability_node(sighting: Sighting, capability: str) -> Node:
+    grants = sighting.run.terms.grants
+    granted = is_granted(capability, grants)
+    how = "; ".join(f"the host names {', '.join(grant) or 'none'}" for grant in grants) or "the host withholds none"
+    return _node(f"capability: {capability} is {'granted' if granted else 'not granted'}", granted, [_node(how, None)])
+
+
+def _release_node(check: Check) -> Node:
+    source = "The host vouches for this pair." if check.release == "host" else f"The release is {check.release}."
+    words = [source if check.release else "", check.reason, check.hint]
+    return _node(f"release: {check.name} is {check.detail}", check.passed, [_node(w, None) for w in words if w]) | {
+        "detail": check.detail,
+        "release": check.release,
+    }
+
+
+def _problem_nodes(problems: Sequence[Problem], rules: Sequence[Node]) -> list[Node]:
+    unproved = [problem for problem in problems if not (rules and problem.kind == "policy_denied")]
+    return [_node(f"{problem.kind}: {problem.message}", False) | {"kind": problem.kind} for problem in unproved]
+
+
+def _rule_nodes(assessment: Assessment, only: int | None) -> list[tuple[str | None, Node]]:
+    terms, nodes = assessment.run.terms, []
+    if any(problem.kind == "invalid_policy" for _, problem in assessment.judgement.findings):
+        return []
+    facts = step_facts(assessment.sightings) if terms.policies else []
+    for policy in terms.policies:
+        for proof in explain(policy, facts, only):
+            denies = proof["verdict"] == "deny"
+            what = f"denies it: {proof['reason']}" if denies else "issues a release"
+            because = [_node(proof["rule"], None), *map(_goal_node, proof["because"])]
+            node = _node(f"policy: the rule at {proof['file']}:{proof['line']} {what}", not denies, because)
+            nodes.append((proof["step"], node | {key: proof[key] for key in ("verdict", "file", "line", "rule")}))
+    return nodes
+
+
+def _goal_node(goal: Node) -> Node:
+    where = f", by the rule on line {goal['line']}" if "line" in goal else ""
+    return _node(goal["goal"] + where, None, [_goal_node(inner) for inner in goal.get("because", ())])
+
+
+def _by_step(pairs: Iterable[tuple[str | None, Any]]) -> dict[str | None, list[Any]]:
+    grouped: dict[str | None, list[Any]] = {}
+    for step, value in pairs:
+        grouped.setdefault(step, []).append(value)
+    return grouped
+
+
+def _node(claim: str, holds: bool | None, because: Sequence[Node] = ()) -> Node:
+    return {"claim": claim, "holds": holds, "because": list(because)}

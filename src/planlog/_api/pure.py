@@ -1,0 +1,39 @@
+"""Check a plan without a workspace."""
+
+from collections.abc import Iterable
+
+from planlog._api.arguments import Pairs, PlanSource, PolicySource, pairs_of, terms_of, with_inputs
+from planlog._api.knowledge import KNOWLEDGE
+from planlog._api.language import parse
+from planlog._core.cases import Mode
+from planlog._core.effects import Json
+from planlog._core.problems import PlanError, refusal
+from planlog._core.reports import Report
+from planlog._core.runs import Run
+from planlog._engine.assessment import assess
+from planlog._engine.reporting import report_assessment
+from planlog._engine.world import World
+
+
+def check(
+    plan: PlanSource,
+    mode: Mode = "execute",
+    releases: Pairs = (),
+    *,
+    capabilities: Iterable[str] | None = None,
+    policy: PolicySource | None = None,
+    inputs: Json | None = None,
+    unconfined: bool = False,
+) -> Report:
+    """Whether `releases` cover the plan. No file is touched, so paths are judged by their spelling alone.
+
+    A target that only a workspace can tell, such as the upstream of `sync_remote(push)`, is unknown here.
+    """
+    try:
+        if mode not in ("plan", "execute"):
+            raise refusal("invalid_args", f"There is no mode {mode!r}.", "The modes are 'plan' and 'execute'.")
+        world = World(KNOWLEDGE, pairs_of(releases))
+        run = Run(parse(plan), with_inputs(terms_of(capabilities, policy, unconfined), inputs))
+        return report_assessment(world, assess(world, run, mode))
+    except PlanError as error:
+        return Report.of_error(error)

@@ -1,0 +1,120 @@
+"""Put the engine's world together for one call."""
+
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from planlog._api.arguments import PathLike
+from planlog._api.knowledge import KNOWLEDGE
+from planlog._api.language import parse, read_json
+from planlog._api.place import LocalPlace
+from planlog._core.effects import NOTHING, Outcome
+from planlog._core.plan import Args
+from planlog._core.ports import Site, View
+from planlog._core.problems import refusal
+from planlog._core.requests import Expert
+from planlog._core.specs import Spec
+from planlog._engine.world import Workplace, World
+from planlog._experts.registry import Registry
+from planlog._experts.write import Writer
+from planlog._ledger.database import Database
+from planlog._ledger.home import Home, home_path
+from planlog._ledger.keys import Keyring
+from planlog._ledger.ledger import SqlLedger
+
+_LEDGER_FILE = "ledger.sqlite"
+
+
+class Wiring(NamedTuple):
+    root: str
+    home: str
+    ledger: str | None
+    """The address of a PostgreSQL server, or None for SQLite in the home."""
+    reviewers_only: bool = False
+    vouched: Sequence[tuple[str, str]] = ()
+    tools: Mapping[str, Any] = NOTHING
+    experts: Mapping[str, Expert] = NOTHING
+    model: Expert | None = None
+
+    def __repr__(self) -> str:
+        # The ledger's address may hold a password.
+        return f"<Wiring of {self.root}>"
+
+
+class Session(NamedTuple):
+    world: World
+    ledger: SqlLedger
+    place: LocalPlace
+
+    def run_or_latest(self, run: str | None) -> str:
+        found = run or self.ledger.latest_run()
+        if found is None:
+            raise refusal("not_found", "This workspace has no run yet.", "Start one with `planlog run FILE`.")
+        return found
+
+
+def located(path: PathLike, home: PathLike | None, ledger: str | None, reviewers_only: bool = False) -> Wiring:
+    """The environment is read once, here."""
+    try:
+        root = os.path.realpath(path)
+    except (OSError, ValueError):
+        root = ""
+    if not os.path.isdir(root):
+        raise refusal("not_found", f"The workspace {os.fspath(path)} is not a folder.", "Name one that exists.")
+    address = os.environ.get("PLANLOG_LEDGER") if ledger is None else ledger
+    if address and not address.startswith(("postgresql://", "postgres://")):
+        hint = "Write postgresql://USER@HOST/DATABASE, or unset PLANLOG_LEDGER to keep the ledger in the home."
+        raise refusal("setup", "The ledger's address is not a PostgreSQL URL.", hint)
+    return Wiring(root, home_path(home), address or None, reviewers_only)
+
+
+@contextmanager
+def session(wiring: Wiring) -> Iterator[Session]:
+    """Each call has its own connection and adapters, so calls from any number of threads share nothing."""
+    home = Home(wiring.home, wiring.root)
+    keyring = Keyring(home, reviewers_only=wiring.reviewers_only)
+    ledger = SqlLedger(database(wiring.ledger, home), home.workspace, keyring, parse)
+    place = LocalPlace(home.workspace, Site(wiring.root, wiring.home), wiring.tools)
+    workplace = Workplace(place, _experts(wiring, place), ledger, home, _new_id, time.monotonic)
+    try:
+        yield Session(World(KNOWLEDGE, wiring.vouched, workplace), ledger, place)
+    finally:
+        ledger.close()
+
+
+def database(address: str | None, home: Home) -> Database:
+    if address:
+        from planlog._ledger.postgres import PostgresDatabase
+
+        return PostgresDatabase(address)
+    from planlog._ledger.sqlite import SqliteDatabase
+
+    return SqliteDatabase(os.path.join(home.path, _LEDGER_FILE), home.make)
+
+
+def _experts(wiring: Wiring, place: LocalPlace) -> Registry:
+    def checked_place(target: Any) -> Args:
+        # The one reader of places is the plan's, and an answer may not bring expressions of its own.
+        [step] = parse({"steps": [{"id": "action", "op": "read", "args": {"source": target}}]}).steps
+        if step.has_expressions:
+            raise refusal("invalid_edit_action", "The target of an edit action cannot hold an expression.")
+        source: Args = step.args["source"]
+        return source
+
+    def verify(spec: Spec, commands: Mapping[str, Outcome], view: View) -> Outcome:
+        from planlog._api.specs import verified
+
+        return verified(spec, commands, view, place.site)
+
+    writer = Writer(
+        lambda text: read_json(text, "the answer"),
+        checked_place,
+        lambda args, view: place.observer("locate").observe(args, view),
+    )
+    return Registry(wiring.experts, wiring.model, writer, parse, verify)
+
+
+def _new_id(kind: str) -> str:
+    return f"{kind}-{os.urandom(12 if kind == 'attempt' else 8).hex()}"

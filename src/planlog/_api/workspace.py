@@ -1,0 +1,175 @@
+"""What an agent is given: a workspace whose authority was fixed when the host built it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from planlog._api.arguments import (
+    Pairs,
+    PathLike,
+    PlanSource,
+    PolicySource,
+    checked_budget,
+    pairs_of,
+    terms_of,
+    with_inputs,
+)
+from planlog._api.language import parse
+from planlog._api.stopping import deferring_ctrl_c, in_thread
+from planlog._api.wiring import Session, located, session
+from planlog._core.cases import Mode
+from planlog._core.effects import Json
+from planlog._core.problems import PlanError, refusal
+from planlog._core.reports import Report
+from planlog._core.requests import Expert, Watcher
+from planlog._core.runs import Run
+from planlog._core.terms import Budget, Terms
+from planlog._engine.assessment import assess
+from planlog._engine.reporting import report_assessment
+from planlog._kb.routing import check_expert_mapping, route
+
+
+class Workspace:
+    """Checks and runs plans in one folder. No method adds authority, and each may be called from any thread.
+
+    A plan may be given parsed or in any spelling. Whatever is wrong with it comes back as a report.
+    """
+
+    def __init__(
+        self,
+        path: PathLike = ".",
+        capabilities: Iterable[str] | None = None,
+        releases: Pairs = (),
+        policy: PolicySource | None = None,
+        experts: Mapping[str, Expert] | None = None,
+        tools: Mapping[str, Callable[[str, Any], Any]] | None = None,
+        *,
+        model: Expert | None = None,
+        budget: Budget | None = None,
+        unconfined: bool = False,
+        reviewers_only: bool = False,
+        home: PathLike | None = None,
+        ledger: str | None = None,
+    ) -> None:
+        check_expert_mapping(experts or ())
+        self._terms = terms_of(capabilities, policy, unconfined, budget)
+        self._wiring = located(path, home, ledger, reviewers_only)._replace(
+            vouched=pairs_of(releases),
+            tools=_callables(tools, "tool"),
+            experts={route(op).name: expert for op, expert in _callables(experts, "expert").items()},
+            model=model,
+        )
+
+    @property
+    def path(self) -> str:
+        return self._wiring.root
+
+    def plan(self, plan: PlanSource, *, inputs: Json | None = None) -> Report:
+        """What the plan would do, with its diff. Nothing is written, in the workspace or the home."""
+        return self._assess(plan, "plan", inputs, staged=False)
+
+    def check(self, plan: PlanSource, *, inputs: Json | None = None, staged: bool = False) -> Report:
+        """Whether the plan would start. Nothing is performed."""
+        return self._assess(plan, "execute", inputs, staged)
+
+    def run(
+        self,
+        plan: PlanSource,
+        *,
+        key: str | None = None,
+        inputs: Json | None = None,
+        staged: bool = False,
+        max_steps: int | None = None,
+        watcher: Watcher | None = None,
+    ) -> Report:
+        """Check the whole plan, then perform it. The same `key` returns or continues the same run."""
+        from planlog._engine.lifecycle import start
+
+        def perform(now: Session, watcher: Watcher) -> Report:
+            if key is not None and not (isinstance(key, str) and key):
+                raise refusal("invalid_args", "A key must be text, and not empty.", "Leave it out to start a new run.")
+            return start(now.world, parse(plan), self._terms_for(inputs, staged, max_steps), key, watcher)
+
+        with deferring_ctrl_c(watcher) as stoppable:
+            return self._report(lambda now: perform(now, stoppable))
+
+    def resume(self, run: str | None = None, *, inputs: Json | None = None, watcher: Watcher | None = None) -> Report:
+        """Go on with a run, by default the latest. A failed step is tried again, and a completed one never is."""
+        from planlog._engine.lifecycle import resume
+
+        with deferring_ctrl_c(watcher) as stoppable:
+            return self._report(
+                lambda now: resume(now.world, now.run_or_latest(run), self._terms_for(inputs), stoppable)
+            )
+
+    async def arun(
+        self,
+        plan: PlanSource,
+        *,
+        key: str | None = None,
+        inputs: Json | None = None,
+        staged: bool = False,
+        max_steps: int | None = None,
+        watcher: Watcher | None = None,
+    ) -> Report:
+        """`run` on a worker thread. Cancelling the task interrupts the run."""
+        return await in_thread(
+            lambda stoppable: self.run(
+                plan, key=key, inputs=inputs, staged=staged, max_steps=max_steps, watcher=stoppable
+            ),
+            watcher,
+        )
+
+    async def aresume(self, run: str | None = None, *, watcher: Watcher | None = None) -> Report:
+        return await in_thread(lambda stoppable: self.resume(run, watcher=stoppable), watcher)
+
+    def status(self, run: str | None = None) -> Report:
+        from planlog._engine.lifecycle import status
+
+        return self._report(lambda now: status(now.world, now.run_or_latest(run)))
+
+    def receipts(self, run: str | None = None) -> list[dict[str, Any]]:
+        """One for each attempt of a run and its children, in order."""
+        from planlog._engine.lifecycle import receipts
+
+        with session(self._wiring) as now:
+            found = run or now.ledger.latest_run()
+            return receipts(now.world, found) if found else []
+
+    def why(self, plan: PlanSource, step: str | None = None, *, inputs: Json | None = None) -> dict[str, Any]:
+        """The proof behind `check`'s verdict, as a tree of JSON values."""
+        from planlog._api.proofs import proof_of_plan
+
+        with session(self._wiring) as now:
+            return proof_of_plan(now.world, Run(parse(plan), self._terms_for(inputs), workspace=now.place.id), step)
+
+    def __repr__(self) -> str:
+        return f"<Workspace {self.path}>"
+
+    def _assess(self, plan: PlanSource, mode: Mode, inputs: Json | None, staged: bool) -> Report:
+        def assessed(now: Session) -> Report:
+            run = Run(parse(plan), self._terms_for(inputs, staged), workspace=now.place.id)
+            return report_assessment(now.world, assess(now.world, run, mode))
+
+        return self._report(assessed)
+
+    def _terms_for(self, inputs: Json | None, staged: bool = False, max_steps: int | None = None) -> Terms:
+        terms = with_inputs(self._terms, inputs)._replace(staged=bool(staged))
+        return terms.narrowed(Terms(budget=checked_budget(Budget(steps=max_steps))))
+
+    def _report(self, answer: Callable[[Session], Report]) -> Report:
+        try:
+            with session(self._wiring) as now:
+                return answer(now)
+        except PlanError as error:
+            return Report.of_error(error)
+
+
+def _callables(given: Mapping[str, Any] | None, what: str) -> dict[str, Any]:
+    if given is not None and not isinstance(given, Mapping):
+        raise refusal("invalid_args", f"The {what}s are not a mapping.", "Give a dict of names and functions.")
+    for name, function in (given or {}).items():
+        if not isinstance(name, str) or not callable(function):
+            raise refusal(
+                "invalid_args", f"The {what} {name!r} is not a name with a function.", "Give {name: function}."
+            )
+    return dict(given or {})

@@ -1,0 +1,1 @@
+"""The commands, in groups that are imported together."""

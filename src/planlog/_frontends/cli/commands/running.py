@@ -1,0 +1,254 @@
+"""Commands about runs: run, resume, status, runs, receipts, resolve and undo."""
+
+import json
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Any
+
+import click
+
+from planlog._api.stopping import Stoppable, stopping_on
+from planlog._core.reports import Report
+from planlog._core.requests import Watcher
+from planlog._core.text import counted, timestamp
+from planlog._engine.recovery import Resolution
+from planlog._engine.review import chosen
+from planlog._frontends.cli.console import Span, Styled
+from planlog._frontends.cli.operating import operator_of
+from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, command, content_of
+from planlog._frontends.cli.progress import Progress
+from planlog._frontends.cli.report_view import flattened, show_report, toned
+from planlog._frontends.cli.review_view import question, show_review
+
+_GIVEN_ANEW = ("releases", "reviewers_only", "tools", "model", "model_url")
+
+
+@command(INPUTS, AUTHORITY, RELEASES, MODEL, BUDGET)
+@click.argument("file")
+@click.option("--key", metavar="K", help="The same key returns or continues the same run.")
+@click.option("--staged", is_flag=True, help="Start although a target is not known yet, and hold at that step.")
+def run(call: Call, file: str, key: str | None, staged: bool) -> int:
+    """Check a whole plan, then perform it.
+
+    One missing release holds every step. A held plan is stored as a run, to be released and resumed by its id. At a
+    terminal it is shown, and you are asked once.
+
+    \b
+      planlog run fix.plan
+      planlog run fix.plan --releases vouched.json --key job-7 --json
+    """
+    workspace, plan, console = call.open_workspace(), content_of(file), call.console
+    report = _watched(
+        call, lambda watcher: workspace.run(plan, key=key, inputs=call.values, staged=staged, watcher=watcher)
+    )
+    would_start = staged or all(check.known_target is not None for check in report.checks)
+    at_terminal = console.can_ask and console.out.is_terminal and not console.as_json and not call.reviewers_only
+    if report.status == "held" and report.needed and would_start and at_terminal:
+        run_id = report.run
+        if _released_on_asking(call, report, file):
+            report = _watched(call, lambda watcher: workspace.resume(run_id, watcher=watcher))
+    then = _next_commands(call, report)
+    if report.status == "held" and not would_start:
+        terms = ("caps", "inputs", "policy", "unconfined")
+        then = [call.typed("release", file, again=terms)] * bool(report.needed)
+        then.append(call.typed("run", file, "--staged", again=(*terms, *_GIVEN_ANEW)))
+    return show_report(console, report, file, then, streamed=_is_live(call))
+
+
+@command(INPUTS, AUTHORITY, RELEASES, MODEL, BUDGET)
+@click.argument("run_id", metavar="[RUN]", required=False)
+def resume(call: Call, run_id: str | None) -> int:
+    """Go on with a run, by default the latest.
+
+    A failed step is tried again, and a completed one never is. The run keeps its capabilities, inputs, policy and
+    budget: options can narrow them, but not widen them. Releases, tools and the model are given anew.
+
+    \b
+      planlog resume
+      planlog resume run-5f0c2a9be1d47a36 --releases vouched.json
+    """
+    workspace = call.open_workspace()
+    report = _watched(call, lambda watcher: workspace.resume(run_id, inputs=call.values, watcher=watcher))
+    return show_report(call.console, report, None, _next_commands(call, report), streamed=_is_live(call))
+
+
+@command()
+@click.argument("run_id", metavar="[RUN]", required=False)
+def status(call: Call, run_id: str | None) -> int:
+    """Show a run, by default the latest.
+
+    It exits as the run would, and with 5 while the run is going on.
+
+    \b
+      planlog status --json
+    """
+    report = operator_of(call).status(run_id)
+    return show_report(call.console, report, None, _next_commands(call, report))
+
+
+@command()
+@click.option("--waiting", is_flag=True, help="Only those that are held, indeterminate or interrupted.")
+@click.option("--everywhere", is_flag=True, help="Those of every workspace in the ledger.")
+@click.option("--limit", type=click.IntRange(1, 1 << 31), default=20, show_default=True, metavar="N")
+def runs(call: Call, waiting: bool, everywhere: bool, limit: int) -> int:
+    """List runs, newest first.
+
+    \b
+      planlog runs --waiting --everywhere
+    """
+    lines = operator_of(call).runs(limit=limit, everywhere=everywhere, waiting=waiting)
+    if call.console.as_json:
+        call.console.json([line._asdict() | {"started": timestamp(line.started)} for line in lines])
+    elif not lines:
+        call.console.out.line("There is no such run.")
+    else:
+        rows: list[list[Span]] = [
+            [
+                line.id,
+                toned(line.status),
+                timestamp(line.started),
+                line.title,
+                Styled(f"  {line.workspace}" * everywhere, "dim"),
+            ]
+            for line in lines
+        ]
+        call.console.out.table([_titles("run", "status", "started", "steps"), *rows])
+    return 0
+
+
+@command()
+@click.argument("run_id", metavar="[RUN]", required=False)
+@click.option("--format", "form", type=click.Choice(["table", "jsonl", "prolog"]), default="table", show_default=True)
+def receipts(call: Call, run_id: str | None, form: str) -> int:
+    """List a run's receipts: one for each attempt, in order.
+
+    \b
+      planlog receipts
+      planlog receipts --format jsonl >> audit.jsonl
+      planlog receipts --format prolog > receipts.pl
+    """
+    rows, out = operator_of(call).receipts(run_id), call.console.out
+    if call.console.as_json:
+        call.console.json(rows)
+    elif form != "table":
+        out.file.writelines(f"{json.dumps(row) if form == 'jsonl' else _fact(row)}\n" for row in rows)
+    elif not rows:
+        out.line("There is no receipt: nothing has been admitted.")
+    else:
+        lines = [
+            [
+                row["step"],
+                toned(row["status"]),
+                row["fingerprint"][:19],
+                row["release"],
+                Styled(f"{row['effect']}@{row['target']}", "bold"),
+            ]
+            for row in rows
+        ]
+        out.table([_titles("step", "status", "fingerprint", "release", "effect@target"), *lines])
+    return 0
+
+
+@command()
+@click.argument("run_id", metavar="RUN")
+@click.argument("step")
+@click.option("--applied", is_flag=True, help="It took effect. The run goes on after it.")
+@click.option("--retry", is_flag=True, help="It did not. It is to be tried again, under a new admission.")
+@click.option("--abandon", is_flag=True, help="Give it up, and abort the run.")
+def resolve(call: Call, run_id: str, step: str, applied: bool, retry: bool, abandon: bool) -> int:
+    """Settle an indeterminate step. Nothing is performed.
+
+    \b
+      planlog resolve run-5f0c2a9be1d47a36 push --applied
+    """
+    if applied + retry + abandon != 1:
+        raise click.UsageError("Give exactly one of --applied, --retry and --abandon.", click.get_current_context())
+    resolution: Resolution = "applied" if applied else "retry" if retry else "abandon"
+    report = operator_of(call).resolve(run_id, step, resolution)
+    return show_report(call.console, report, None, _next_commands(call, report))
+
+
+@command()
+@click.argument("run_id", metavar="[RUN]", required=False)
+def undo(call: Call, run_id: str | None) -> int:
+    """Take back a run's edits, creations and deletions, and close it.
+
+    By default, the latest run that changed a file. Later work is never overwritten, and is reported as a conflict.
+    It is safe to interrupt and to repeat.
+
+    \b
+      planlog undo
+    """
+    undone, out = operator_of(call).undo(run_id), call.console.out
+    if call.console.as_json:
+        call.console.json(undone.to_json())
+        return 0 if undone.passed else 1
+    groups = (
+        (Styled("restored", "green"), undone.restored),
+        (Styled("conflict", "red"), undone.conflicts),
+        (Styled("not undoable", "yellow"), undone.not_undoable),
+    )
+    changes = [(label, change) for label, listed in groups for change in listed]
+    out.table(
+        [[label, change.step, f"{change.effect}@{change.target}"] for label, change in changes],
+        [[text for text in (change.message, change.hint) if text] for _, change in changes],
+    )
+    counts = f"{counted(len(undone.restored), 'change')} taken back, {counted(len(undone.conflicts), 'conflict')}."
+    out.line(Styled(counts, "bold"), Styled(f"  {undone.run}", "dim"))
+    return 0 if undone.passed else 1
+
+
+def _is_live(call: Call) -> bool:
+    return call.console.err.is_terminal and not call.console.as_json
+
+
+def _watched(call: Call, perform: Callable[[Watcher], Report]) -> Report:
+    watcher = Stoppable(Progress(call.console.err) if _is_live(call) else None)
+    # What a host's tool prints must not end up in the JSON.
+    with stopping_on(watcher, signal.SIGINT, signal.SIGTERM, signal.SIGHUP), redirect_stdout(sys.stderr):
+        return perform(watcher)
+
+
+def _released_on_asking(call: Call, held: Report, file: str) -> bool:
+    operator = operator_of(call)
+    review = operator.review(run=held.run)
+    if review.status not in ("held", "covered"):
+        return False
+    steps = {check.step for check in held.checks if not check.passed and check.known_target is not None}
+    checks = chosen(review, steps)
+    show_review(call.console, call.console.out, review, checks, file)
+    agreed = call.console.confirm(question(checks, review, " and run"))
+    call.console.out.line()
+    return agreed and bool(operator.release(review, only=steps))
+
+
+def _next_commands(call: Call, report: Report) -> list[str]:
+    if report.run is None:
+        return []
+    resume = call.typed("resume", report.run, again=_GIVEN_ANEW)
+    doubtful = [name for name, step in flattened(report.steps) if step.status == "indeterminate"]
+    commands = {
+        "held": [call.typed("release", "--run", report.run)] * bool(report.needed) + [resume],
+        "failed": [resume],
+        "interrupted": [resume],
+        "completed": [call.typed("receipts", report.run)] * bool(report.checks),
+        "indeterminate": [
+            call.typed("resolve", report.run, name) + " --applied|--retry|--abandon" for name in doubtful[-1:]
+        ],
+    }
+    return commands.get(report.status, [])
+
+
+def _titles(*titles: str) -> list[Span]:
+    return [Styled(title, "dim") for title in titles]
+
+
+def _fact(row: dict[str, Any]) -> str:
+    def atom(text: str) -> str:
+        plain = (mark if " " <= mark <= "~" and mark not in "'\\" else f"\\x{ord(mark):x}\\" for mark in text)
+        return f"'{''.join(plain)}'"
+
+    fields = (atom(row[key]) for key in ("run", "step", "effect", "target", "fingerprint", "status", "release"))
+    return f"receipt({', '.join(fields)}, [{', '.join(row['stages'])}])."

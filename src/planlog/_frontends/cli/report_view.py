@@ -1,0 +1,133 @@
+"""A report for people: a row for each step, then the diff, what went wrong, and what to type next."""
+
+from collections.abc import Iterator, Sequence
+
+from planlog._core.reports import Check, Report, StepReport
+from planlog._core.text import counted
+from planlog._frontends.cli.console import Console, Span, Stream, Styled, show_failure, show_problems
+
+_STYLES = {
+    **dict.fromkeys(("planned", "planned-only", "pending"), "cyan"),
+    **dict.fromkeys(("covered", "completed", "exact-release", "observed", "active"), "green"),
+    **dict.fromkeys(("failed", "denied", "invalid", "aborted", "unavailable", "revoked"), "red"),
+    **dict.fromkeys(("blocked", "abandoned", "spent", "expired", "superseded"), "dim"),
+    "indeterminate": "magenta",
+}
+_SHOWN_LINES = 40
+
+
+def toned(word: str, more: str = "") -> Styled:
+    return Styled(word, f"{_STYLES.get(word, 'yellow')} {more}")
+
+
+def show_report(
+    console: Console, report: Report, file: str | None = None, then: Sequence[str] = (), *, streamed: bool = False
+) -> int:
+    """`streamed` says that the commands' output has been shown as it came."""
+    if console.as_json or not (report.steps or report.passed):
+        return show_failure(console, report, file)
+    out = console.out
+    if report.status not in ("invalid", "denied") or report.run:
+        show_steps(out, report)
+        if report.diff and report.status in ("planned", "covered", "held"):
+            out.line()
+            show_diff(out, report.diff)
+        _show_results(out, report, streamed)
+        out.line()
+    for label, problems in (("warning", report.warnings), ("error", report.errors)):
+        if problems:
+            show_problems(console, problems, file, label)
+            console.err.line()
+    out.line(toned(report.status, "bold"), f": {report.summary}", Styled(f"  {report.run or ''}", "dim"))
+    show_next(out, then)
+    return report.exit_code
+
+
+def show_next(out: Stream, commands: Sequence[str]) -> None:
+    for number, typed in enumerate(commands):
+        out.line(Styled("then: " if number else "next: ", "dim"), Styled(typed, "bold"))
+
+
+def show_steps(out: Stream, report: Report) -> None:
+    checks: dict[str, list[Check]] = {}
+    for check in report.checks:
+        checks.setdefault(check.step, []).append(check)
+    rows: list[Sequence[Span]] = [[Styled(title, "dim") for title in ("step", "route", "state", "effect@target")]]
+    below: list[Sequence[Span]] = [()]
+    for name, step in flattened(report.steps):
+        route = f"{step.expert} expert" if step.expert else step.route.replace("_", " ")
+        if name not in checks:
+            state = toned(step.status) if report.run else Styled("no effect", "dim")
+            rows.append([name, route, state, Styled(f"{step.op.partition('/')[0]} {step.subject}"[:100], "dim")])
+            below.append(())
+        for check in checks.get(name, ()):
+            shows_status = step.status != "pending" and (check.passed or report.status != "held")
+            state = toned(
+                step.status
+                if shows_status or (check.passed and report.run and report.status != "held")
+                else check.detail
+            )
+            note = Styled(f"  {check.shown.note}" if check.shown else "", "dim")
+            rows.append([name, route, state, Styled(check.name, "bold"), note])
+            below.append(() if shows_status else _remarks(check))
+    out.table(rows, below)
+
+
+def show_diff(out: Stream, diff: str) -> None:
+    for line in diff.removesuffix("\n").split("\n"):
+        style = (
+            "bold"
+            if line.startswith(("--- ", "+++ ", "Deletes "))
+            else {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")
+        )
+        out.text(line, style)
+
+
+def flattened(steps: Sequence[StepReport], prefix: str = "") -> Iterator[tuple[str, StepReport]]:
+    for step in steps:
+        yield prefix + step.id, step
+        yield from flattened(step.steps, f"{prefix}{step.id}/")
+
+
+def _remarks(check: Check) -> list[Span]:
+    reason = "" if check.detail == "release-missing" else check.reason
+    return [Styled(text, style) for text, style in ((reason, ""), (check.hint, "dim")) if text]
+
+
+def _show_results(out: Stream, report: Report, streamed: bool) -> None:
+    for name, step in flattened(report.steps):
+        text = _result_text(step, streamed)
+        if not text:
+            continue
+        lines = text.removesuffix("\n").split("\n")
+        out.line()
+        out.line(Styled(f"{name}:", "bold"))
+        if step.op == "run/1" and len(lines) > _SHOWN_LINES:
+            out.line(
+                "  ", Styled(f"({counted(len(lines) - _SHOWN_LINES, 'line')} before these; --json has them)", "dim")
+            )
+            lines = lines[-_SHOWN_LINES:]
+        out.text("\n".join(line.removesuffix("\r") for line in lines), indent="  ")
+
+
+def _result_text(step: StepReport, streamed: bool) -> str:
+    result = step.result or {}
+    cut = "\n(cut short)" if result.get("truncated") else ""
+    match step.op, result:
+        case "run/1", {"stdout": str(stdout), "stderr": str(stderr)}:
+            from planlog._frontends.cli.live_output import OutputFilter
+
+            plain = OutputFilter(colour=False)
+            return "" if streamed else plain.feed((stdout + stderr).encode(errors="replace")) + plain.close()
+        case ("read/1", {"text": str(text)}) | ("diff/2", {"unified": str(text)}):
+            return (text or "(nothing)") + cut
+        case "search/2", {"matches": [*matches]} if all(isinstance(found, dict) for found in matches):
+            lines = [f"{found.get('path')}:{found.get('line')}: {found.get('text')}" for found in matches]
+            return ("\n".join(lines) or "(no match)") + cut
+        case "locate/1", {"span": {"file": file}, "line": line, "name": name, "kind": kind}:
+            return f"{file}:{line}: {kind or 'reference'} {name}"
+        case "index/1", {"files": int(files), "symbols": int(symbols), "parsed": int(parsed)}:
+            return f"{counted(symbols, 'symbol')} in {counted(files, 'file')}; {parsed:,} read anew"
+        case "validate/1", {"requirements": [*requirements]} if all(isinstance(each, dict) for each in requirements):
+            return "\n".join(f"{each.get('id')}: {each.get('status')}" for each in requirements)
+    return ""
