@@ -28,7 +28,8 @@ spellings(diff,         "diff(revision(head), revision(working))",
                         '{"left": {"revision": "head"}, "right": {"revision": "working"}}').
 spellings(validate,     "validate('sha256:...')", '{"spec": {"fingerprint": "sha256:..."}}').
 spellings(delegate,     'delegate("Find the bug", [tool(read)])', '{"task": "Find the bug", "caps": ["tool(read)"]}').
-spellings(tool,         "tool(publish, 'draft-7', [now])", '{"name": "publish", "target": "draft-7", "value": ["now"]}').
+spellings(tool,         "tool(publish, 'draft-7', [now])",
+                        '{"name": "publish", "target": "draft-7", "value": ["now"]}').
 
 spellings(place,        '\'a.py\', match(\'a.py\', "old"), lines(\'a.py\', 1, 9), span(Span) or ref(Symbol)',
                         '{"path": "a.py"}, with "match" or "lines" if you like, {"span": ...} or {"ref": ...}').
@@ -55,7 +56,7 @@ spellings(capabilities, "[tool(read), tool(search)]", '["tool(read)", "tool(sear
 spellings(capability,   "tool(read)", '"tool(read)"').
 spellings(spec,         "'sha256:...'", '{"fingerprint": "sha256:..."}').
 spellings(path,         "'src/a.py'", '"src/a.py"').
-spellings(line,         "1 for the first line", "1 for the first line").
+spellings(line,         "lines('a.py', 1, 9)", '"lines": [1, 9]').
 spellings(count,        "0", "0").
 spellings(seconds,      "timeout(30)", "30").
 spellings(boolean,      "true", "true").

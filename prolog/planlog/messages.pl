@@ -79,8 +79,8 @@ says(not_before(Name, Step, Source), about(Style, Ids, _, _), dangling_input,
     ->  Hint = "Move step ~w before this one. In a plan_graph, depend on it instead."-[Id]
     ;   dependency_hint(Style, Ids, Step, Source, Hint)
     ).
-says(no_field(Op, Key, []), _, invalid_args, "This part of ~w's result is a single value, with no field ~w."-[Op, Shown],
-     "Leave out the outer field.") :-
+says(no_field(Op, Key, []), _, invalid_args,
+     "This part of ~w's result is a single value, with no field ~w."-[Op, Shown], "Leave out the outer field.") :-
     shown(Key, Shown).
 says(no_field(Op, Key, Result), _, invalid_args, "The result of ~w has no field ~w."-[Op, Shown], Hint) :-
     shown(Key, Shown),
@@ -107,7 +107,8 @@ invalid(expected(Shape), about(Style, _, At, Culprit), "~w must be ~w, not ~w."-
     wanted(Shape, Wanted),
     described(Culprit, Found),
     cure(Shape, Style, Culprit, Hint).
-invalid(unknown_key(Shape, option), about(_, _, _, Culprit), "~w does not take ~w as an option."-[Shape, Found], Hint) :-
+invalid(unknown_key(Shape, option), about(_, _, _, Culprit),
+        "~w does not take ~w as an option."-[Shape, Found], Hint) :-
     described(Culprit, Found),
     example(options(Shape), term, Options),
     Hint = "Its options are ~w."-[Options].
@@ -134,7 +135,8 @@ invalid(late_op, _, "With a remote, the op cannot be an expression.", "Write fet
 invalid(no_program, _, "The command's first word is empty.", "Start the list with the program to run.").
 invalid(variable_name, _, "This is not the name of an environment variable.",
         "A name is text that is not empty and holds no = and no NUL.").
-invalid(backwards(From, To), _, "This range runs backwards, from ~d to ~d."-[From, To], "Put the smaller number first.").
+invalid(backwards(From, To), _, "This range runs backwards, from ~d to ~d."-[From, To],
+        "Put the smaller number first.").
 invalid(fetch_branch, _, "fetch takes a remote but no branch.", "Leave the branch out.").
 invalid(no_remote, about(Style, _, _, _), "A branch is named without its remote.",
         "Name both, as in ~w, or neither for the branch's upstream."-[Example]) :-

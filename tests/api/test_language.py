@@ -75,6 +75,7 @@ def test_json_aliases_mean_the_same(op, args, term):
         ('search("\\d+", all).', "syntax_error", "\\d", "\\\\d"),
         ("delete('a).\ndelete('b').", "syntax_error", "'a).", "not closed"),
         ("delete(a). /* b", "syntax_error", "/*", "never closed"),
+        ("tool(t, x, _{[]:1}).", "syntax_error", "[]:1", "key:value"),
         ("serch(a, all).", "unknown_op", "serch", "search?"),
         ("run(git, status).", "unknown_op", "run", "1 argument, not 2"),
         ("tool(publish, draft-7, []).", "invalid_args", "draft-7", "'draft-7'"),

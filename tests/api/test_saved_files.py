@@ -2,6 +2,8 @@
 
 import json
 import math
+import subprocess
+import sys
 from functools import partial
 
 import pytest
@@ -118,6 +120,12 @@ EXCESSES = {
 @pytest.mark.parametrize("excess", EXCESSES)
 def test_limits(excess):
     assert [fault.kind for fault in faults(EXCESSES[excess]())] == ["limit_exceeded"]
+
+
+def test_a_refusal_that_comes_while_prolog_is_starting_ends_the_process_cleanly():
+    code = "import time, planlog._api.language as l\ntry: l.parse('{')\nexcept Exception: time.sleep(0.05)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_faults_are_capped_and_say_so():

@@ -29,7 +29,8 @@ part(Definition, Shape) :- member(Definition, [list(Shape, _), set(Shape), mappi
 test(defaults_go, Normal-Notes == {"command": ["make"]}-[]) :-
     once(phrase(arguments(run, {"command": "make", "cwd": "./", "network": false}, Normal), Notes)).
 
-test(every_fault_is_noted, Reasons == [bad(empty, path), unknown_key(create, "mode"), missing_key(create, "content")]) :-
+test(every_fault_is_noted,
+     Reasons == [bad(empty, path), unknown_key(create, "mode"), missing_key(create, "content")]) :-
     once(phrase(arguments(create, {"path": "", "mode": 1}, _), Notes)),
     findall(Reason, member(fault(_, _, Reason), Notes), Reasons).
 

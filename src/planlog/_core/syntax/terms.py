@@ -30,7 +30,7 @@ class Term(NamedTuple):
     @property
     def is_entry(self) -> bool:
         """Whether it is `key:value`, as a dict holds them."""
-        return self.kind == "pair" and self.value == ":" and not self.parts[0].parts
+        return self.kind == "pair" and self.value == ":" and (self.parts[0].is_text or self.parts[0].kind == "number")
 
     def is_compound(self, name: str, *arities: int) -> bool:
         return self.kind == "compound" and self.value == name and len(self.parts) in arities
@@ -70,10 +70,8 @@ def _refuse_excess(source: Source) -> None:
     skeleton, skipped = re.subn(rf"{QUOTED_OR_COMMENT}|['\"][\s\S]*+", " ", source.text + " ", count=MAX_PARTS + 1)
     if skipped > MAX_PARTS:
         raise too_many_parts(source.name)
-    if (
-        source.name is None
-        and max(skeleton.count("step("), sum(skeleton.count(f".{blank}") for blank in " \t\n")) > MAX_STEPS
-    ):
+    full_stops = sum(skeleton.count(f".{blank}") for blank in " \t\n")
+    if source.name is None and max(skeleton.count("step("), full_stops) > MAX_STEPS:
         raise too_many_steps()
     if sum(map(skeleton.count, ",([{=:-")) > MAX_PARTS:
         raise too_many_parts(source.name)
