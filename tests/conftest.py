@@ -23,7 +23,11 @@ def project(tmp_path):
     return Project(tmp_path)
 
 
-@pytest.fixture(params=["sqlite"])
-def each_database(request, scratch_homes):
+@pytest.fixture(params=["sqlite", "postgres"])
+def each_database(request, scratch_homes, monkeypatch):
     """Runs a test once on each database, by pointing PLANLOG_LEDGER at a new and empty ledger."""
+    if request.param == "postgres":
+        from support.postgres import shared_server
+
+        monkeypatch.setenv("PLANLOG_LEDGER", shared_server().new_ledger())
     return request.param

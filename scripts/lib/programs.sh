@@ -9,6 +9,9 @@ has_swipl() {
         -g 'current_prolog_flag(version, V), V >= 90004, exists_source(library(plunit))'
 }
 
+# Debian keeps the server's programs off the PATH.
+has_postgres() { have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb'; }
+
 # need|want  NAME  PROBE  APT  HOMEBREW  CONDA-FORGE      ("-" where there is no package)
 programs_to_run() {
     need git 'git --version' git git git
@@ -23,4 +26,5 @@ programs_to_run() {
 # Rows added here are never installed for the demo.
 programs_to_test() {
     programs_to_run
+    need PostgreSQL has_postgres postgresql - postgresql
 }

@@ -19,6 +19,7 @@ from planlog._kb.verdict import release_states
 
 if TYPE_CHECKING:
     from planlog._ledger.audit import Audit
+    from planlog._ledger.copying import Copied
     from planlog._ledger.keys import TrustedKey
 
 DEFAULT_TTL = "24h"
@@ -158,6 +159,12 @@ class Operator:
 
         with session(self._wiring) as now:
             return audit(now.ledger, head)
+
+    def copy_ledger(self, to: str | None = None, *, source: PathLike | None = None) -> "list[Copied]":
+        """Copy a SQLite ledger, by default the home's, to a server, by default this operator's. It may be repeated."""
+        from planlog._api.copying import copy_ledger
+
+        return copy_ledger(self._wiring, source, to)
 
     def freeze(self, spec: str | bytes, name: str = "spec") -> str:
         """Validate and store a spec, and give its fingerprint."""

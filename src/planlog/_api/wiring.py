@@ -86,8 +86,11 @@ def session(wiring: Wiring) -> Iterator[Session]:
 
 def database(address: str | None, home: Home) -> Database:
     if address:
-        from planlog._ledger.postgres import PostgresDatabase
-
+        try:
+            from planlog._ledger.postgres import PostgresDatabase
+        except ImportError as error:
+            hint = "Install planlog with the extra [postgres]."
+            raise refusal("setup", "A PostgreSQL ledger needs psycopg, which cannot be loaded.", hint) from error
         return PostgresDatabase(address)
     from planlog._ledger.sqlite import SqliteDatabase
 

@@ -7,19 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from planlog._ledger.database import Database
-
-COLUMNS = {
-    "runs": ("id", "run", "run_key", "binding", "steps", "title"),
-    "run_states": ("run", "status"),
-    "notes": ("run",),
-    "releases": ("id", "slot", "expires", "uses"),
-    "revocations": ("release_id",),
-    "attempts": ("id", "run", "release_id", "use_number", "changes_file"),
-    "receipts": ("run", "attempt", "status"),
-    "specs": ("fingerprint",),
-}
-"""Each table's own columns, besides workspace, seq, at, digest and body."""
+from planlog._ledger.database import COLUMNS, Database, Unanswered
 
 _LOCK_HEAD = """INSERT INTO chains (workspace, seq, digest) VALUES (?, 0, '')
     ON CONFLICT (workspace) DO UPDATE SET seq = chains.seq RETURNING seq, digest"""
@@ -71,12 +59,23 @@ class Chain:
                 return
             move = "UPDATE chains SET seq = ?, digest = ? WHERE workspace = ?"
             self._database.execute(move, (head.seq, head.digest, workspace))
-            self._database.commit()
+            self._commit(head)
         except BaseException:
             self._database.rollback()
             raise
         finally:
             self._head = None
+
+    def _commit(self, head: Head) -> None:
+        try:
+            self._database.commit()
+        except Unanswered:
+            # Taking the head again waits for the lost transaction to end, one way or the other.
+            self._database.begin()
+            self._database.execute(_LOCK_HEAD, (head.workspace,))
+            if self.digest_at(head.workspace, head.seq) != head.digest:
+                raise
+            self._database.rollback()
 
     def now(self) -> int:
         return self._at if self._head else self._database.now()
@@ -98,8 +97,17 @@ class Chain:
         self._head.seq, self._head.digest = entry.seq, entry.digest
 
     def heads(self) -> list[Head]:
-        rows = self._database.execute("SELECT workspace, seq, digest FROM chains ORDER BY workspace")
-        return [Head(*row) for row in rows]
+        rows = self._database.execute("SELECT workspace, seq, digest FROM chains")
+        return sorted((Head(*row) for row in rows), key=lambda head: str(head.workspace))
+
+    def length(self, workspace: str) -> int:
+        rows = self._database.execute("SELECT seq FROM chains WHERE workspace = ?", (workspace,))
+        return int(rows[0][0]) if rows else 0
+
+    def digest_at(self, workspace: str, seq: int) -> str | None:
+        sql = " UNION ALL ".join(f"SELECT digest FROM {table} WHERE workspace = ? AND seq = ?" for table in COLUMNS)
+        rows = self._database.execute(sql, (workspace, seq) * len(COLUMNS))
+        return rows[0][0] if rows else None
 
     def entries(self, head: Head) -> Iterator[Entry]:
         """The rows up to a head, in order, a page at a time. It stops at a page that has none."""

@@ -6,9 +6,29 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
-from planlog._core.problems import PlanError, refusal
+from planlog._core.problems import PlanError, Problem, refusal
 
 Rows = list[tuple[Any, ...]]
+
+COLUMNS = {
+    "runs": ("id", "run", "run_key", "binding", "steps", "title"),
+    "run_states": ("run", "status"),
+    "notes": ("run",),
+    "releases": ("id", "slot", "expires", "uses"),
+    "revocations": ("release_id",),
+    "attempts": ("id", "run", "release_id", "use_number", "changes_file"),
+    "receipts": ("run", "attempt", "status"),
+    "specs": ("fingerprint",),
+}
+"""Each table's own columns, besides workspace, seq, at, digest and body."""
+
+
+class Unanswered(PlanError):
+    """The connection was lost during a commit, which may or may not have been made."""
+
+
+class Damaged(PlanError):
+    """The database does not hold what planlog wrote."""
 
 
 class Database(Protocol):
@@ -28,12 +48,15 @@ class Database(Protocol):
         """Start a transaction that writes, making or migrating the ledger first if need be."""
 
     def commit(self) -> None:
-        """Return only when the transaction is durable."""
+        """Return only when the transaction is durable. Raises `Unanswered` if that is not known."""
 
     def rollback(self) -> None: ...
 
     def now(self) -> int:
         """Milliseconds since 1970, by the clock that all users of the database share."""
+
+    def flaws(self) -> list[str]:
+        """What the database's own check of its files finds, if it has one."""
 
     def close(self) -> None: ...
 
@@ -51,6 +74,6 @@ def too_new(name: str, version: int) -> PlanError:
     return refusal("setup", message, "Upgrade planlog. The ledger was left as it is.")
 
 
-def damaged(name: str, cause: str) -> PlanError:
-    hint = "It was left as it is. Restore it from a backup, or point PLANLOG_HOME at a new folder."
-    return refusal("setup", f"The ledger {name} is damaged: {cause}.", hint)
+def damaged(name: str, cause: str) -> Damaged:
+    hint = "It was left as it is. Restore it from a backup, or start a new one with PLANLOG_HOME or PLANLOG_LEDGER."
+    return Damaged([Problem("setup", f"The ledger {name} is damaged: {cause}.", hint)])

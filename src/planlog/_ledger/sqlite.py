@@ -46,6 +46,9 @@ class SqliteDatabase:
     def now(self) -> int:
         return time.time_ns() // 1_000_000
 
+    def flaws(self) -> list[str]:
+        return [line for (line,) in self.execute("PRAGMA integrity_check(5)") if line != "ok"]
+
     def close(self) -> None:
         if self._connection:
             self._connection.close()
