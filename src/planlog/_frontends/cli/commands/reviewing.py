@@ -1,0 +1,128 @@
+"""Commands that draw a plan: review and graph."""
+
+import os
+import sys
+from contextlib import redirect_stdout, suppress
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import click
+
+from planlog._core.problems import refusal
+from planlog._frontends.cli.console import Styled, show_failure
+from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, command, content_of
+
+if TYPE_CHECKING:
+    from planlog._frontends.web.desk import Desk
+
+_LATEST = "latest"
+_EXTRA = ("fast_sugiyama", "jinja2", "pygments", "starlette", "uvicorn")
+
+
+@command(INPUTS, AUTHORITY, RELEASES, MODEL, BUDGET)
+@click.argument("file", required=False)
+@click.option("--run", "run_id", metavar="[RUN]", is_flag=False, flag_value=_LATEST, help="Review a run instead.")
+@click.option("--html", "out", metavar="OUT", help="Write the view, read-only, as one file, and serve nothing.")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any that is free.")
+def review(call: Call, file: str | None, run_id: str | None, out: str | None, port: int) -> int:
+    """Review, release, run and undo a plan on a local page.
+
+    With neither FILE nor --run, the page is the inbox. Whoever has the address that it prints can release effects.
+
+    \b
+      planlog review fix.plan
+      planlog review
+      planlog review --run run-5f0c2a9be1d47a36 --html review.html
+    """
+    if file is not None and run_id is not None:
+        raise click.UsageError("Give FILE or --run RUN, not both.", click.get_current_context())
+    if not all(map(find_spec, _EXTRA)):
+        hint = "Install planlog with it: pip install '.[review]' in its folder."
+        raise refusal("setup", "The review page needs the extra `review`, which is not installed.", hint)
+    desk, code = _desk(call, file), 0
+    if file is not None or run_id is not None:
+        report = desk.look("" if run_id == _LATEST else run_id).report
+        if report.errors and not report.steps:
+            return show_failure(call.console, report, file)
+        run_id, code = report.run, report.exit_code if report.status in ("invalid", "denied") else 0
+    if out is None:
+        return _serve(call, desk, run_id, port)
+    _write(call, desk, run_id, out, file)
+    return code
+
+
+@command(INPUTS, AUTHORITY)
+@click.argument("file")
+@click.option("--format", "form", type=click.Choice(["mermaid", "dot"]), default="mermaid", show_default=True)
+def graph(call: Call, file: str, form: str) -> int:
+    """Print a plan's steps and their order, for Mermaid or Graphviz.
+
+    \b
+      planlog graph fix.plan
+      planlog graph fix.plan --format dot | dot -Tsvg > fix.svg
+    """
+    from planlog._frontends.diagrams import dot, mermaid
+    from planlog._frontends.outline import outline
+
+    report = call.open_workspace().plan(content_of(file), inputs=call.values)
+    if not report.passed:
+        return show_failure(call.console, report, file)
+    text = (dot if form == "dot" else mermaid)(outline(report))
+    if call.console.as_json:
+        call.console.json({"format": form, "text": text})
+    else:
+        call.console.out.text(text)
+    return 0
+
+
+def _desk(call: Call, file: str | None) -> "Desk":
+    from planlog._frontends.cli.operating import operator_of
+    from planlog._frontends.web.desk import Desk, PlanFile
+
+    plan = None
+    if file is not None:
+        # A pipe can be read only once.
+        once = None if file != "-" and os.path.isfile(file) else content_of(file)
+        name = "standard input" if file == "-" else os.path.basename(file)
+        plan = PlanFile(name, lambda: content_of(file) if once is None else once, call.values)
+    return Desk(operator_of(call), call.open_workspace(), plan)
+
+
+def _serve(call: Call, desk: "Desk", run_id: str | None, port: int) -> int:
+    from planlog._frontends.web.server import Server
+
+    console = call.console
+    with Server(desk, run_id, port) as server, suppress(KeyboardInterrupt):
+        if console.as_json:
+            console.json({"url": server.url})
+        else:
+            console.out.line(server.url)
+        console.out.file.flush()
+        if not console.as_json:
+            console.err.line(Styled("Open this address, and keep it to yourself. Ctrl-C ends the page.", "dim"))
+        # What a host's tool prints must not end up after the JSON.
+        with redirect_stdout(sys.stderr):
+            server.serve()
+    return 0
+
+
+def _write(call: Call, desk: "Desk", run_id: str | None, out: str, file: str | None) -> None:
+    from planlog._frontends.web.pages import Pages
+
+    page = Pages(desk, token=None).first(run_id).encode()
+    if out == "-" and not call.console.as_json:
+        sys.stdout.buffer.write(page)
+        return
+    given = [name for name in (file, *call.policy, *call.releases) if name and os.path.exists(name)]
+    if out == "-" or (os.path.exists(out) and any(os.path.samefile(out, name) for name in given)):
+        fault = "where the JSON goes" if out == "-" else "a file that this command reads"
+        raise refusal("invalid_args", f"--html {out} is {fault}.", "Name another, such as review.html.")
+    try:
+        with open(out, "wb") as written:
+            written.write(page)
+    except OSError as error:
+        raise refusal("invalid_args", f"{out} cannot be written: {error.strerror}.", "Name another file.") from error
+    if call.console.as_json:
+        call.console.json({"html": out})
+    else:
+        call.console.out.line(f"Wrote {out}.")
