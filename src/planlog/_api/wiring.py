@@ -111,12 +111,17 @@ def _experts(wiring: Wiring, place: LocalPlace) -> Registry:
 
         return verified(spec, commands, view, place.site)
 
+    def prompt(capabilities: Sequence[str]) -> str:
+        from planlog._api import schemas
+
+        return schemas.prompt(capabilities)
+
     writer = Writer(
         lambda text: read_json(text, "the answer"),
         checked_place,
         lambda args, view: place.observer("locate").observe(args, view),
     )
-    return Registry(wiring.experts, wiring.model, writer, parse, verify)
+    return Registry(wiring.experts, wiring.model, writer, parse, verify, prompt)
 
 
 def _new_id(kind: str) -> str:

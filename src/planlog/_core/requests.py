@@ -25,7 +25,8 @@ class Request(NamedTuple):
     text: str | None = None
     """The file that an `edit` is for, and its present text."""
     context: Json = NOTHING
-    """For `validate`: the `spec`, and the results of its `commands` by requirement."""
+    """For `validate`: the `spec`, and the results of its `commands` by requirement. For `delegate`: a `prompt` that
+    teaches the ops which the child may use. For an `edit` of one place: that `excerpt`."""
     rejected: tuple[Rejection, ...] = ()
     """The expert's earlier answers to this request, and what was wrong with them."""
     cancelled: Callable[[], bool] = bool

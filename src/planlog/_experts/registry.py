@@ -1,7 +1,7 @@
 """The experts of one workspace: the built-in ones, and those that its host puts in their place."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from planlog._core.edits import EditAction
@@ -24,6 +24,8 @@ class Registry(NamedTuple):
     writer: Writer
     parse: Callable[[Any], Plan]
     verifier: Verify
+    prompt: Callable[[Sequence[str]], str]
+    """Teaches the plan language, narrowed to some capabilities."""
 
     @property
     def hosted(self) -> list[str]:
@@ -40,6 +42,7 @@ class Registry(NamedTuple):
         return self.writer.written(self._author(request.op, spend), request, view)
 
     def plan(self, request: Request, spend: Callable[[], None]) -> Plan:
+        request = request._replace(context={"prompt": self.prompt(request.args["caps"])})
         return ask_until_sound(self._author(request.op, spend), request, self.parse, _no_plan)
 
     def observe(self, request: Request) -> Json:

@@ -9,6 +9,8 @@ from planlog._core.plan import Args
 from planlog._core.ports import View
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.requests import Expert, Request
+from planlog._core.syntax.fences import unwrapped
+from planlog._core.syntax.source import decoded
 from planlog._core.text import narrowed
 from planlog._experts.asking import TRIES, ask_until_sound
 
@@ -38,8 +40,9 @@ class Writer(NamedTuple):
         basis = view.digest(path)
         before = view.read(path) if request.op == "edit" else None
         if before is not None:
-            excerpt(request.args["target"], before)
-            request = request._replace(text=narrowed(before)[0].decode("utf-8-sig", errors="replace"))
+            part = excerpt(request.args["target"], before).decode(errors="replace")
+            context = {} if request.args["target"].keys() == {"path"} else {"excerpt": part}
+            request = request._replace(text=narrowed(before)[0].decode("utf-8-sig", errors="replace"), context=context)
 
         def accept(answer: Any) -> EditAction:
             return self._validated(answer, path, basis, before, view)
@@ -51,7 +54,7 @@ class Writer(NamedTuple):
         return action
 
     def _validated(self, answer: Any, path: str, basis: str, before: bytes | None, view: View) -> EditAction:
-        value = self.read_json(answer) if isinstance(answer, str) else answer
+        value = self.read_json(unwrapped(decoded(answer, "the answer")).text) if isinstance(answer, str) else answer
         if not isinstance(value, Mapping) or not {"target", "operation"} <= value.keys():
             raise _fault("The answer is not an edit action.")
         if extra := value.keys() - {"target", "operation", "content"}:

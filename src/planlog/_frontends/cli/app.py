@@ -17,7 +17,7 @@ _SECTIONS = {
     "Releases": {"release": "releasing", "review": "reviewing", "releases": "releasing", "revoke": "releasing"},
     "Runs": dict.fromkeys(("run", "resume", "status", "runs", "receipts", "resolve", "undo"), "running"),
     "Rules": {"route": "planning", "evaluate": "planning", "spec": "ruling", "conform": "ruling"},
-    "Agents": {"mcp": "serving", "schema": "serving"},
+    "Agents": {"mcp": "serving", "schema": "describing"},
     "Fleet": {"worker": "fleet", "submit": "fleet", "trust": "upkeep", "ledger": "copying"},
     "Upkeep": dict.fromkeys(("doctor", "verify", "prune"), "upkeep"),
 }

@@ -1,0 +1,46 @@
+"""The knowledge base's description of the language, narrowed to some capabilities."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from planlog._core.routes import Route
+
+Template = Sequence[Any]
+"""Kind, name and parts, as prolog/planlog/term_templates.pl explains them."""
+
+
+class Shape(NamedTuple):
+    """A row of prolog/planlog/shapes.pl, which explains the kinds and their parts."""
+
+    name: str
+    kind: str
+    parts: Sequence[Any]
+    """A text has its rule and a pattern. The kind `capabilities` has the names that may be handed on."""
+    shorthand: str | None
+    aliases: Sequence[Sequence[str]]
+    templates: Sequence[Template]
+    advice: str | None
+
+    @property
+    def members(self) -> dict[str, str]:
+        """The shape of each key of an object, the required ones first."""
+        return dict([*self.parts[0], *self.parts[1]])
+
+    @property
+    def takes_expressions(self) -> bool:
+        return self.kind not in ("set", "tuple", "mapping")
+
+
+class Op(NamedTuple):
+    route: Route
+    example: str
+
+    @property
+    def name(self) -> str:
+        return self.route.name
+
+
+class Language(NamedTuple):
+    ops: Sequence[Op]
+    shapes: Mapping[str, Shape]
+    """An op's name is the shape of its arguments."""
