@@ -26,5 +26,6 @@ programs_to_run() {
 # Rows added here are never installed for the demo.
 programs_to_test() {
     programs_to_run
+    want Temporal 'temporal --version' - temporal temporalio-cli
     need PostgreSQL has_postgres postgresql - postgresql
 }

@@ -1,0 +1,61 @@
+"""Serve over stdio until the client goes away."""
+
+import asyncio
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from typing import Any
+
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from mcp.types import ListToolsResult, PaginatedRequestParams
+
+from planlog._api.workspace import Workspace
+from planlog._frontends.mcp.asking import Reviewer
+from planlog._frontends.mcp.calls import Calls
+from planlog._frontends.mcp.tools import INSTRUCTIONS, catalogue
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def server_of(
+    workspace: Workspace, capabilities: Sequence[str] | None, reviewer: Reviewer | None, version: str
+) -> Server[Any]:
+    """`capabilities` only shorten the list of tools. It is the workspace that enforces them."""
+    tools = catalogue(capabilities)
+
+    async def list_tools(context: ServerRequestContext[Any], page: PaginatedRequestParams | None) -> ListToolsResult:
+        return ListToolsResult(tools=list(tools.values()))
+
+    answer = Calls(workspace, tools, reviewer).answer
+    return Server("planlog", version=version, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=answer)
+
+
+async def serve(server: Server[Any]) -> None:
+    """When stdin closes or a signal comes, runs are interrupted and waited for, so that they can be resumed."""
+    async with stdio_server() as (incoming, outgoing):
+        # The transport has moved the file descriptor, but what waits in Python's buffer would come out at exit.
+        with redirect_stdout(sys.stderr):
+            serving = server.run(incoming, outgoing, server.create_initialization_options())
+            await _until_signalled(asyncio.create_task(serving))
+
+
+async def _until_signalled(serving: "asyncio.Task[None]") -> None:
+    loop, received = asyncio.get_running_loop(), []
+
+    def stop(number: int) -> None:
+        received.append(number)
+        for each in _SIGNALS:
+            loop.remove_signal_handler(each)
+            signal.signal(each, signal.SIG_DFL)
+        serving.cancel()
+
+    for number in _SIGNALS:
+        loop.add_signal_handler(number, stop, number)
+    await asyncio.wait([serving])
+    if received:
+        # The thread that reads stdin cannot be stopped, so an ordinary exit would wait for the client.
+        signal.raise_signal(received[0])
+    serving.result()
