@@ -20,7 +20,7 @@ def start(world: World, plan: Plan, terms: Terms, key: str | None, watcher: Watc
     here = world.here
     run = Run(plan, terms, here.new_id("run"), here.place.id)
     earlier = _with_key(world, run, key)
-    if earlier and earlier.state and earlier.state.status in ("completed", "failed", "aborted"):
+    if earlier and earlier.state and earlier.state.status in ("completed", "failed", "aborted", "indeterminate"):
         return report_run(world, earlier)
     with ExitStack() as locks:
         if key is not None or _has_effects(world, plan):
@@ -80,12 +80,23 @@ def _go_on(world: World, run_id: str, terms: Terms, watcher: Watcher, *, retry: 
         run = found_run(world, run_id)
         if standing(run) in ("completed", "aborted", "indeterminate", *(() if retry else ("failed",))):
             return report_run(world, run)
-        run.terms = run.terms.narrowed(terms)
+        kept, run.terms = run.terms, run.terms.narrowed(terms)
         assessment = assess(world, run, "execute", starting=True, retry=retry)
         if assessment.status in ("invalid", "unavailable"):
             return report_assessment(world, assessment)
-        set_state(world, run, _opening_state(world, assessment))
+        state = _opening_state(world, assessment)
+        # A held run may be asked about for days, and the ledger must not grow by that.
+        if state.status == "running" or run.terms != kept or not _says_the_same(state, run.state):
+            set_state(world, run, state)
         return _drive(world, assessment, watcher, retry=retry)
+
+
+def _says_the_same(state: State, stored: State | None) -> bool:
+    def said(each: State) -> tuple[object, ...]:
+        problems = [problem.to_json() for problem in (*each.errors, *each.warnings)]
+        return each.status, each.summary, each.checks, problems
+
+    return stored is not None and said(state) == said(stored)
 
 
 def _opening_state(world: World, assessment: Assessment) -> State:
