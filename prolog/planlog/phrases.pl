@@ -1,4 +1,4 @@
-:- module(planlog_phrases, [shown/2, quoted/3, described/2, abridged/4, suggestion/4]).
+:- module(planlog_phrases, [shown/2, quoted/3, described/2, abridged/4, suggestion/4, nearest/3]).
 :- encoding(utf8).
 
 /** <module> A plan's own text inside a message: short, and with control characters escaped */
@@ -78,15 +78,20 @@ abridged(Items, Most, Separator, Text) :-
 %   Hint names the nearest of Known, or lists them after Lead if none is near.
 
 suggestion(Wrong, Known, Lead, Hint) :-
-    folded(Wrong, Codes),
-    findall(Cost-Name, ( member(Name, Known), folded(Name, Other), near(Codes, Other, Cost) ), Near),
-    (   keysort(Near, [_-Best|_])
+    (   nearest(Wrong, Known, Best)
     ->  shown(Best, Shown),
         format(string(Hint), "Did you mean ~w?", [Shown])
     ;   maplist(shown, Known, Names),
         abridged(Names, 20, ", ", Listed),
         format(string(Hint), "~w ~w.", [Lead, Listed])
     ).
+
+%!  nearest(+Wrong, +Known:list, -Best) is semidet.
+
+nearest(Wrong, Known, Best) :-
+    folded(Wrong, Codes),
+    findall(Cost-Name, ( member(Name, Known), folded(Name, Other), near(Codes, Other, Cost) ), Near),
+    keysort(Near, [_-Best|_]).
 
 folded(Value, Codes) :-
     clipped(Value, 24, Short),

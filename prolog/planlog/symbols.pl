@@ -1,4 +1,4 @@
-:- module(planlog_symbols, [source_symbols/2]).
+:- module(planlog_symbols, [source_symbols/2, first_unreadable/2]).
 :- encoding(utf8).
 
 /** <module> The symbols in a user's Prolog source
@@ -17,10 +17,21 @@ or takes from a standard library live in a module that is gone when the answer i
 %   reference. Clauses of one predicate that follow each other are one definition.
 
 source_symbols(Text, Rows) :-
+    source_clauses(Text, Clauses),
+    phrase(rows(Clauses, []), Rows).
+
+%!  first_unreadable(+Text:string, -Offset) is det.
+%
+%   Offset is where the text before the first unreadable clause ends, or `null` if there is no such clause.
+
+first_unreadable(Text, Offset) :-
+    source_clauses(Text, Clauses),
+    ( memberchk(unreadable(_, From, _), Clauses) -> Offset = From ; Offset = null ).
+
+source_clauses(Text, Clauses) :-
     setup_call_cleanup(open_string(Text, In),
                        in_temporary_module(Module, true, planlog_symbols:clauses(In, Module, Clauses)),
-                       close(In)),
-    phrase(rows(Clauses, []), Rows).
+                       close(In)).
 
 clauses(In, Module, Clauses) :-
     stream_property(In, position(Before)),

@@ -49,6 +49,8 @@ class Walk:
         self._prefix = site.root.rstrip("/") + "/"
         self._home = site.home.removeprefix(self._prefix) + "/"
         self._written, self._removed = view.written, view.removed
+        self.unlisted: list[str] = []
+        """The folders that were met and could not be read."""
         self._played: dict[str, set[str]] = {}
         for path in self._written:
             folder = ""
@@ -120,8 +122,10 @@ class Walk:
                         names.add(entry.name)
                     elif entry.is_dir(follow_symlinks=False):
                         names.add(entry.name + "/")
-        except OSError:
+        except (FileNotFoundError, NotADirectoryError):
             pass
+        except OSError:
+            self.unlisted.append(folder or ".")
         return names
 
     def _is_removed(self, path: str) -> bool:

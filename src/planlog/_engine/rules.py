@@ -31,6 +31,7 @@ def apply_rules(world: World, root: Run, sightings: Sequence[Sighting]) -> Rulin
         problems += [
             sightings[at].placed(fault) for at, fault in world.knowledge.spec_faults(spec, place, facts, obligations)
         ]
+    problems = list(dict.fromkeys(problems))  # Several steps may validate against one spec.
     for policy in root.terms.policies:
         try:
             ruling = world.knowledge.rule(policy, facts)

@@ -90,31 +90,32 @@ def _plan(draft: Draft, normal: list[Any], shape: list[Any] | None, flows: list[
 
 def _arguments(draft: Draft) -> str:
     if draft.spelling == "term":
-        return f"[{','.join(map(_term, draft.arguments))}]"
+        return f"[{','.join(map(wire_term, draft.arguments))}]"
     try:
         return encode(draft.arguments)
     except TypeError:
         return _value(draft.arguments)
 
 
-def _term(term: Term) -> str:
+def wire_term(term: Term) -> str:
     """The wrappers are described in leaves.pl and term_forms.pl. A functor is a word, as the grammar demands."""
     kind, value, parts, _, _ = term
     if kind == "compound":
-        return f"'{value}'({','.join(map(_term, parts))})"
+        return f"'{value}'({','.join(map(wire_term, parts))})"
     if kind == "list":
-        return f"[{','.join(map(_term, parts))}]"
+        return f"[{','.join(map(wire_term, parts))}]"
     if kind == "number":
         return _value(Numeral(value))
     if kind == "name" and value in ("true", "false", "null"):
         return f"'Spelled'({value},\"{value}\")"
     if kind == "dict":
         entries = (entry.parts for entry in parts if entry.is_entry)
-        return f"'Dict'({_text(value)},{{{','.join(f'{_text(key.value)}: {_term(inner)}' for key, inner in entries)}}})"
+        members = ",".join(f"{_text(key.value)}: {wire_term(inner)}" for key, inner in entries)
+        return f"'Dict'({_text(value)},{{{members}}})"
     if kind == "pair":
         is_word = all(side.kind in ("name", "number") for side in parts)
         word = value.join(side.value for side in parts) if is_word else ""
-        return f"'Pair'({_text(value)},{_term(parts[0])},{_term(parts[1])},{_text(word)})"
+        return f"'Pair'({_text(value)},{wire_term(parts[0])},{wire_term(parts[1])},{_text(word)})"
     return _text(value)
 
 

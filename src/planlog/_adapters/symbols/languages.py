@@ -41,6 +41,10 @@ def may_parse(path: str) -> bool:
     return _LANGUAGES.get(_ending(path), "other") != "other"
 
 
+def language_of(path: str) -> str:
+    return _LANGUAGES[_ending(path)]
+
+
 def is_prolog(path: str) -> bool:
     return _LANGUAGES.get(_ending(path)) == "prolog"
 

@@ -75,8 +75,8 @@ def _gather(sources: "Sources", wanted: Json) -> tuple[list[_Place], list[_Place
     references = wanted.get("occurrence") in ("reference", "any")
     for path, data, symbols in sources.named(wanted["name"], references=references):
         for symbol in symbols:
-            fits = _fits(wanted, path, symbol, loosely=True)
-            group = others if not fits else exact if _fits(wanted, path, symbol, loosely=False) else loose
+            is_near = fits(wanted, path, symbol, loosely=True)
+            group = others if not is_near else exact if fits(wanted, path, symbol, loosely=False) else loose
             if len(group) <= _LISTED:
                 group.append(_Place(path, line_number(data, symbol.start), symbol))
         if len(exact) > _LISTED:
@@ -84,7 +84,7 @@ def _gather(sources: "Sources", wanted: Json) -> tuple[list[_Place], list[_Place
     return exact, loose, others
 
 
-def _fits(wanted: Json, path: str, symbol: Symbol, *, loosely: bool) -> bool:
+def fits(wanted: Json, path: str, symbol: Symbol, *, loosely: bool) -> bool:
     kind, arity, owner = wanted.get("kind"), wanted.get("arity"), wanted.get("owner")
     if symbol.kind and wanted.get("occurrence") == "reference":
         return False

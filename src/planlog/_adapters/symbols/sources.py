@@ -28,7 +28,7 @@ class Sources:
 
     def named(self, name: str, *, references: bool) -> Iterator[tuple[str, bytes, list[Symbol]]]:
         """Each file that holds the name: its path, its bytes, and the symbols of that name."""
-        word, plain = _word(name), name.isidentifier() and name.isascii()
+        word, plain = whole_word(name), name.isidentifier() and name.isascii()
         for path, data in self._parsable():
             # A Prolog name can be spelled in Latin-1, or with escapes.
             if word.search(data) or (not plain and languages.is_prolog(path)):
@@ -39,7 +39,7 @@ class Sources:
 
     def unparsed_mention(self, name: str) -> str | None:
         """Words about the first source file that holds the name and cannot be parsed."""
-        word, spent = _word(name), 0
+        word, spent = whole_word(name), 0
         for path in filter(languages.is_source, self._walk.files(".")):
             data = self._walk.start(path, languages.MAX_SOURCE_BYTES + 1) or b""
             obstacle = languages.obstacle(path, data)
@@ -76,7 +76,7 @@ class Sources:
         return entry.symbols() if entry and entry.digest == digest(data) else None
 
 
-def _word(name: str) -> re.Pattern[bytes]:
+def whole_word(name: str) -> re.Pattern[bytes]:
     """The name as a whole word. The name comes first, because `re` skips quickly to a literal start."""
     literal = re.escape(name.encode())
     before = rb"(?<!\w" + literal + rb")" if name[:1].isalnum() or name[:1] == "_" else b""

@@ -1,0 +1,64 @@
+"""The hooks that `pytest --planlog-docs` adds: a doc is a file of tests, and each check is one of them."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from planlog._core.problems import PlanError, Problem
+from planlog._frontends.cli.console import visible
+from planlog._frontends.conform.checks import Check, checks_in
+from planlog._frontends.conform.files import is_checked
+from planlog._frontends.conform.survey import NOTHING_HINT
+
+_FOUND = pytest.StashKey[bool]()
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if is_checked(str(file_path), named=parent.session.isinitpath(file_path)):
+        return DocFile.from_parent(parent, path=file_path)
+    return None
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    # With no test at all, pytest fails by itself. With others, it would pass.
+    if session.items and not session.config.stash.get(_FOUND, False) and not session.config.getoption("lf", False):
+        raise pytest.UsageError(f"--planlog-docs found nothing to check. {NOTHING_HINT}")
+
+
+class DocFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        try:
+            checks = checks_in(os.path.relpath(self.path))
+        except PlanError as error:
+            raise self.CollectError(_worded(error)) from error
+        for check in checks:
+            self.config.stash[_FOUND] = True
+            yield DocItem.from_parent(self, name=f"{check.name}:{check.line}", check=check)
+
+
+class DocItem(pytest.Item):
+    def __init__(self, *, check: Check, **node: Any) -> None:
+        super().__init__(**node)
+        self._check = check
+
+    def runtest(self) -> None:
+        if faults := self._check.faults():
+            raise PlanError(faults)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        return _worded(excinfo.value) if isinstance(excinfo.value, PlanError) else super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, self._check.line - 1, f"{self.path.name}:{self._check.line}"
+
+
+def _worded(error: PlanError) -> str:
+    return "\n".join(visible(line) for fault in error.errors for line in _lines(fault))
+
+
+def _lines(fault: Problem) -> list[str]:
+    place = f"{fault.position.file}:{fault.line}:{fault.column}: " if fault.position else ""
+    return [f"{place}{fault.kind}: {fault.message}", *([f"  hint: {fault.hint}"] if fault.hint else [])]

@@ -1,0 +1,46 @@
+"""Run every check in some files and folders."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from planlog._core.problems import Problem
+from planlog._frontends.conform.checks import checks_in
+from planlog._frontends.conform.files import files_at
+
+NOTHING_HINT = "Name a code block planlog, planlog-claims, planlog-spec or planlog-policy."
+
+
+class Survey(NamedTuple):
+    files: int
+    """Those that had something to check."""
+    checked: int
+    failed: int
+    errors: Sequence[Problem]
+    warnings: Sequence[Problem]
+
+    @property
+    def passed(self) -> bool:
+        return not self.errors
+
+    def to_json(self) -> dict[str, Any]:
+        problems = {name: [problem.to_json() for problem in getattr(self, name)] for name in ("errors", "warnings")}
+        return {"pass": self.passed, **self._asdict(), **problems}
+
+
+def survey(paths: Sequence[str]) -> Survey:
+    files = {path: list(files_at(path)) for path in paths}
+    results: dict[str, list[Sequence[Problem]]] = {}
+    for file in (file for found in files.values() for file in found):
+        if (real := os.path.realpath(file)) not in results:
+            results[real] = [check.faults() for check in checks_in(file)]
+    checks = [faults for of_file in results.values() for faults in of_file]
+    idle = [
+        Problem("not_found", f"There is nothing to check in {path}.", NOTHING_HINT)
+        for path, found in files.items()
+        if not any(results[os.path.realpath(file)] for file in found)
+    ]
+    if not checks:
+        return Survey(0, 0, 0, idle, ())
+    errors = [fault for faults in checks for fault in faults]
+    return Survey(sum(map(bool, results.values())), len(checks), sum(map(bool, checks)), errors, idle)

@@ -1,0 +1,41 @@
+"""Specs: Prolog says whether a term is one, and what one demands of a plan."""
+
+from collections.abc import Sequence
+
+from planlog._core.plan import Obligation
+from planlog._core.policies import StepFacts
+from planlog._core.problems import Problem
+from planlog._core.specs import Requirement, Spec
+from planlog._core.syntax.source import Source, all_of
+from planlog._core.syntax.terms import Term
+from planlog._kb.bridge import ask, ask_term
+from planlog._kb.language import wire_term
+
+
+def checked_spec(source: Source, term: Term) -> Spec:
+    """The spec in its normal form, or a PlanError with every independent fault."""
+    verdict, *answer = ask_term("spec_forms", "checked_spec", wire_term(term))
+    if verdict == "faults":
+        raise all_of(placed(source, term, *fault) for fault in answer[0])
+    subject, requirements, forbidden = answer
+    return Spec(subject, tuple(map(Requirement._make, requirements)), tuple(forbidden))
+
+
+def spec_faults(
+    spec: Spec, validating: int, steps: Sequence[StepFacts], obligations: Sequence[Obligation]
+) -> list[tuple[int, Problem]]:
+    """What the plan does against the spec that its step `validating` names, each with the index of a step."""
+    established = [requirement.id for requirement in spec.requirements if requirement.established]
+    if not (established or spec.forbidden or obligations):
+        return []
+    demands = [[requirement.id for requirement in spec.requirements], established, spec.forbidden]
+    rows = [(step.op, [effect for effect, _ in step.effects], step.requires) for step in steps]
+    request = [demands, validating, [step.id for step in steps], rows, list(obligations)]
+    return [(index, Problem(*fault)) for index, *fault in ask("specs", "spec_faults", request)]
+
+
+def placed(source: Source, term: Term, kind: str, message: str, hint: str, way: Sequence[int]) -> Problem:
+    """A fault at the part of the term that these indices lead to."""
+    for turn in way:
+        term = term.parts[turn] if turn < len(term.parts) else term
+    return source.fault(message, hint, term.start, term.end, kind)
