@@ -19,6 +19,8 @@ def copy_ledger(wiring: Wiring, file: PathLike | None, to: str | None) -> list[C
     if address is None:
         hint = "Set PLANLOG_LEDGER=postgresql://USER@HOST/DATABASE, or give that with --to."
         raise refusal("invalid_args", "No server is named to copy the ledger to.", hint)
+    if file is not None and "://" in os.fspath(file):
+        raise refusal("invalid_args", "The ledger to copy must be a SQLite file.", "Between servers, use pg_dump.")
     home = Home(wiring.home, wiring.root)
     source = database(None, home) if file is None else SqliteDatabase(os.path.abspath(file), home.make)
     if not os.path.isfile(source.name):

@@ -133,9 +133,8 @@ def _pairs(
     stored: list[Release] = []
     if world.workplace and mode == "execute":
         known = [(seen, part, part.target) for seen, part in open_parts(sightings) if part.target is not None]
-        slots = {slot(part.effect, target) for _, part, target in known}
-        slots.update(slot(part.effect, target, seen.scope(part)) for seen, part, target in known)
-        stored = world.here.ledger.candidates(list(slots))
+        wanted = [(part.effect, target, scope) for seen, part, target in known for scope in (None, seen.scope(part))]
+        stored = world.here.ledger.candidates({slot(*each): each for each in wanted})
     if not stored and not issuers:
         return [(part.effect, part.target) for seen in sightings for part in seen.parts], [], 0
     rows: list[Row] = []

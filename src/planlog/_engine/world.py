@@ -12,7 +12,7 @@ from planlog._core.plan import Args, Obligation, Plan
 from planlog._core.policies import Policy, Ruling, StepFacts
 from planlog._core.ports import Adapter, Observer, View
 from planlog._core.problems import Problem
-from planlog._core.releases import Release
+from planlog._core.releases import Release, Scope
 from planlog._core.requests import Request
 from planlog._core.routes import Route
 from planlog._core.runs import Note, Run, State
@@ -116,7 +116,7 @@ class Ledger(Protocol):
 
     def run_with_open_attempt(self) -> str | None: ...
 
-    def candidates(self, slots: Sequence[str]) -> list[Release]:
+    def candidates(self, slots: Mapping[str, tuple[str, str, Scope | None]]) -> list[Release]:
         """For each slot, the releases that may still be in force and the newest of all. Newest first."""
 
     def live_releases(self, limit: int) -> list[Release]: ...

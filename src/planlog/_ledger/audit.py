@@ -1,12 +1,13 @@
 """Check every chain and every signature in a ledger."""
 
-import json
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from planlog._core.problems import Problem
 from planlog._ledger.chain import Entry, Head
-from planlog._ledger.keys import signer
+from planlog._ledger.database import Damaged, damaged
+from planlog._ledger.signatures import examined
 from planlog._ledger.tables import Tables
 
 _HINT = "The ledger has been changed behind planlog's back. Compare it with a backup."
@@ -43,20 +44,18 @@ class Audit(NamedTuple):
 
 def audit(tables: Tables, kept_head: str | None = None) -> Audit:
     """`kept_head` is a head that an earlier audit gave, which must still be in a chain."""
-    exists = tables.database.exists()
-    heads = tables.chain.heads() if exists else []
     walk = _Walk(tables, kept_head)
-    faults = [fault for head in heads for fault in walk.faults(head)]
-    strays = tables.chain.strays() if exists else []
-    faults += [f"Row {seq} of {workspace}, in {table}, is in no chain." for table, workspace, seq in strays]
-    if walk.sought:
-        faults.append(f"No row has the digest {kept_head}, so rows have been removed or rewritten since.")
+    try:
+        faults = list(islice(walk.faults(), _MOST_PROBLEMS))
+    except Damaged as error:
+        faults = [error.errors[0].message]
+    heads = walk.heads
     unknown = walk.signers - {key.key for key in tables.keyring.trusted()}
     hint = "Its releases cover nothing here. If it is a colleague's, add it with `planlog trust add`."
     return Audit(
         next((head.digest for head in heads if head.workspace == tables.workspace), None),
         tuple(heads),
-        tuple(Problem("ledger_changed", fault, _HINT) for fault in faults[:_MOST_PROBLEMS]),
+        tuple(Problem("ledger_changed", fault, _HINT) for fault in faults),
         tuple(
             Problem("untrusted_key", f"Releases are signed by {key}, which is not trusted.", hint)
             for key in sorted(unknown)
@@ -66,12 +65,24 @@ def audit(tables: Tables, kept_head: str | None = None) -> Audit:
 
 class _Walk:
     def __init__(self, tables: Tables, sought: str | None) -> None:
-        self._chain = tables.chain
-        self.sought = sought
+        self._database, self._chain, self._sought = tables.database, tables.chain, sought
+        self.heads: list[Head] = []
         self.signers: set[str] = set()
 
-    def faults(self, head: Head) -> Iterator[str]:
-        if not isinstance(head.seq, int) or head.seq < 1:
+    def faults(self) -> Iterator[str]:
+        if self._database.exists():
+            if flaws := self._database.flaws():
+                raise damaged(self._database.name, " ".join(flaws[0].split()))
+            self.heads = self._chain.heads()
+            for head in self.heads:
+                yield from self._faults_of(head)
+            for table, workspace, seq in self._chain.strays():
+                yield f"Row {seq} of {workspace}, in {table}, is in no chain."
+        if self._sought is not None:
+            yield f"No row has the digest {self._sought}, so rows have been removed or rewritten since."
+
+    def _faults_of(self, head: Head) -> Iterator[str]:
+        if head.seq < 1:
             yield f"The head of {head.workspace} has been changed."
             return
         seq, previous = 0, ""
@@ -84,16 +95,14 @@ class _Walk:
             elif entry.table == "releases" and not self._is_signed(entry):
                 yield f"The signature of the release {entry.columns[0]} does not hold."
             seq, previous = entry.seq, entry.digest
-            self.sought = None if self.sought == previous else self.sought
-        if (seq, previous) != (head.seq, head.digest):
-            yield f"The chain of {head.workspace} ends at row {seq}, which is not its head, row {head.seq}."
+            self._sought = None if self._sought == previous else self._sought
+        if seq != head.seq:
+            yield f"The chain of {head.workspace} ends at row {seq}, and its head is row {head.seq}."
+        elif previous != head.digest:
+            yield f"The head of {head.workspace} is not the digest of its last row."
 
     def _is_signed(self, entry: Entry) -> bool:
-        try:
-            body = json.loads(entry.body)
-            key = signer(body)
-        except (TypeError, ValueError):
-            return False
-        if key and not body["release"].get("by_rule"):
+        release, key = examined(entry.workspace, entry.columns, entry.body)
+        if key and not release.by_rule:
             self.signers.add(key)
         return key is not None

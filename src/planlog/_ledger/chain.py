@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from planlog._ledger.database import COLUMNS, Database, Unanswered
+from planlog._ledger.database import COLUMNS, Database, Unanswered, damaged
 
 _LOCK_HEAD = """INSERT INTO chains (workspace, seq, digest) VALUES (?, 0, '')
     ON CONFLICT (workspace) DO UPDATE SET seq = chains.seq RETURNING seq, digest"""
-_PAGE = 500
+_PAGE = 200
 
 
 class Entry(NamedTuple):
@@ -48,9 +48,11 @@ class Chain:
             assert self._head.workspace == workspace
             yield
             return
-        self._database.begin()
         try:
+            self._database.begin()
             [(seq, digest)] = self._database.execute(_LOCK_HEAD, (workspace,))
+            if not isinstance(seq, int) or not isinstance(digest, str):
+                raise damaged(self._database.name, f"the head of {workspace} cannot be read")
             head = self._head = Head(workspace, seq, digest)
             self._at = self._database.now()
             yield
@@ -98,7 +100,9 @@ class Chain:
 
     def heads(self) -> list[Head]:
         rows = self._database.execute("SELECT workspace, seq, digest FROM chains")
-        return sorted((Head(*row) for row in rows), key=lambda head: str(head.workspace))
+        # SQLite keeps a value of any type in any column.
+        heads = [Head(str(name), seq if isinstance(seq, int) else 0, str(digest)) for name, seq, digest in rows]
+        return sorted(heads, key=lambda head: head.workspace)
 
     def length(self, workspace: str) -> int:
         rows = self._database.execute("SELECT seq FROM chains WHERE workspace = ?", (workspace,))
@@ -109,9 +113,9 @@ class Chain:
         rows = self._database.execute(sql, (workspace, seq) * len(COLUMNS))
         return rows[0][0] if rows else None
 
-    def entries(self, head: Head) -> Iterator[Entry]:
+    def entries(self, head: Head, after: int = 0) -> Iterator[Entry]:
         """The rows up to a head, in order, a page at a time. It stops at a page that has none."""
-        for start in range(0, head.seq, _PAGE):
+        for start in range(after, head.seq, _PAGE):
             page = []
             for table, columns in COLUMNS.items():
                 sql = f"""SELECT seq, at, digest, body, {", ".join(columns)} FROM {table}

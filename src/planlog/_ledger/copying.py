@@ -1,12 +1,11 @@
 """Copy one ledger into another, row for row, so that its digests and signatures still hold."""
 
-from itertools import islice
 from typing import NamedTuple
 
 from planlog._core.problems import refusal
 from planlog._ledger.audit import audit
 from planlog._ledger.chain import Chain, Head
-from planlog._ledger.database import Database, damaged
+from planlog._ledger.database import Database
 from planlog._ledger.tables import Tables
 
 
@@ -22,7 +21,8 @@ def copy(source: Tables, target: Database) -> list[Copied]:
     """Each chain is one transaction, as half of one could end between an attempt and its receipt."""
     found = audit(source)
     if found.errors:
-        raise damaged(source.database.name, found.errors[0].message.rstrip("."))
+        hint = "Nothing was copied. Compare it with a backup."
+        raise refusal("setup", f"The ledger to copy does not verify. {found.errors[0].message}", hint)
     chain = Chain(target)
     if target.exists():
         for head in found.chains:
@@ -33,7 +33,7 @@ def copy(source: Tables, target: Database) -> list[Copied]:
 def _copy_chain(source: Tables, chain: Chain, head: Head, name: str) -> Copied:
     with chain.transaction(head.workspace):
         shared = _shared_rows(source, chain, head, name)
-        for entry in islice(source.chain.entries(head), shared, None):
+        for entry in source.chain.entries(head, after=shared):
             chain.insert(entry)
     return Copied(head.workspace, head.seq - shared, head.digest)
 

@@ -1,7 +1,7 @@
 """What the ledger needs of a database, and the numbered migrations that every database goes through."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -21,6 +21,7 @@ COLUMNS = {
     "specs": ("fingerprint",),
 }
 """Each table's own columns, besides workspace, seq, at, digest and body."""
+TABLES = ("chains", *COLUMNS)
 
 
 class Unanswered(PlanError):
@@ -69,9 +70,22 @@ def migrations() -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(filter(None, map(str.strip, script.split(";")))) for script in scripts)
 
 
-def too_new(name: str, version: int) -> PlanError:
-    message = f"The ledger {name} has format {version}, and this planlog knows formats up to {len(migrations())}."
-    return refusal("setup", message, "Upgrade planlog. The ledger was left as it is.")
+def checked_version(name: str, version: object, tables: Collection[str]) -> int:
+    """Refuse a ledger that this planlog must not write to, before anything is written."""
+    known = len(migrations())
+    if not isinstance(version, int) or version < 1:
+        raise damaged(name, "its format has no number")
+    if version > known:
+        message = f"The ledger {name} has format {version}, and this planlog knows formats up to {known}."
+        raise refusal("setup", message, "Upgrade planlog. The ledger was left as it is.")
+    if version == known and (missing := [table for table in TABLES if table not in tables]):
+        raise damaged(name, f"the table {missing[0]} is missing")
+    return version
+
+
+def clash(name: str, cause: str) -> PlanError:
+    hint = "Nothing was added. Try again, and if it persists, see `planlog verify`."
+    return refusal("setup", f"The ledger {name} already has a row in the place of a new one: {cause}.", hint)
 
 
 def damaged(name: str, cause: str) -> Damaged:

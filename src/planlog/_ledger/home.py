@@ -6,12 +6,13 @@ import hashlib
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 
 from planlog._core.problems import PlanError, refusal
 
 _PROBE_SECONDS = 1.0
+_TRUST_SECONDS = 30.0
 
 
 def home_path(given: str | os.PathLike[str] | None = None) -> str:
@@ -69,6 +70,13 @@ class Home:
             finally:
                 with suppress(FileNotFoundError):
                     os.unlink(draft)
+        # Not every file system can sync a folder.
+        with suppress(OSError):
+            folder = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
 
     def unusable(self, error: OSError) -> PlanError:
         message = f"planlog's home, {self.path}, cannot be used: {error.strerror or error}."
@@ -93,6 +101,10 @@ class Home:
         busy = refusal("busy", f"The run {run} is going on in another process.", "See `planlog status`.")
         with self._file_lock(run, busy, patience=_PROBE_SECONDS):
             yield
+
+    def trust_lock(self) -> AbstractContextManager[None]:
+        busy = refusal("busy", "Another process is changing the trusted keys.", "Try again.")
+        return self._file_lock("trust", busy, patience=_TRUST_SECONDS)
 
     def is_running(self, run: str) -> bool:
         try:

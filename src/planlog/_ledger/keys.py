@@ -39,24 +39,28 @@ class Keyring:
 
     def trusted(self) -> list[TrustedKey]:
         """Read anew each time, so that a key that is removed stops covering at the next admission."""
-        keys = [TrustedKey(key, name) for key, name in self._others().items()]
-        has_own = os.path.exists(os.path.join(self._home.path, _KEY_FILE))
-        if has_own and not self._reviewers_only:
-            keys.insert(0, TrustedKey(self.own, "this home", own=True))
-        return [key for key in keys if not (has_own and self._reviewers_only and key.key == self.own)]
+        own = self.own if os.path.exists(os.path.join(self._home.path, _KEY_FILE)) else None
+        others = [TrustedKey(key, name) for key, name in self._others().items() if key != own]
+        return [TrustedKey(own, "this home", own=True), *others] if own and not self._reviewers_only else others
 
     def add(self, key: str, name: str) -> None:
+        key = key.strip().lower()
         if not re.fullmatch(_PREFIX + "[0-9a-f]{64}", key):
+            # It is not quoted, as it may be the private key.
             hint = f"A key is {_PREFIX} and 64 hex digits. Its owner sees it with `planlog trust list`."
-            raise refusal("invalid_args", f"{key[:80]} is not a public key.", hint)
-        self._store(self._others() | {key: name})
+            raise refusal("invalid_args", "That is not a public key.", hint)
+        with self._home.trust_lock():
+            others = self._others()
+            self._store(others | {key: name or others.get(key, "")})
 
     def remove(self, key_or_name: str) -> None:
-        others = self._others()
-        kept = {key: name for key, name in others.items() if key_or_name not in (key, name)}
-        if kept == others:
-            raise refusal("not_found", f"No added key is, or is named, {key_or_name}.", "See `planlog trust list`.")
-        self._store(kept)
+        with self._home.trust_lock():
+            others = self._others()
+            named = [key for key, name in others.items() if key == key_or_name.lower() or name == key_or_name != ""]
+            if not named:
+                hint = "See `planlog trust list`. To do without this home's own key, run with --reviewers-only."
+                raise refusal("not_found", f"No added key is, or is named, {key_or_name}.", hint)
+            self._store({key: name for key, name in others.items() if key not in named})
 
     @cached_property
     def _private(self) -> "Ed25519PrivateKey":
@@ -90,7 +94,6 @@ class Keyring:
             ) from error
 
     def _store(self, others: dict[str, str]) -> None:
-        self._home.make()
         try:
             self._home.put(_TRUST_FILE, json.dumps(others, indent=2).encode(), replace=True)
         except OSError as error:

@@ -3,7 +3,6 @@
 import json
 
 from planlog._core.specs import Spec
-from planlog._ledger.database import damaged
 from planlog._ledger.release_book import ReleaseBook
 from planlog._ledger.run_book import RunBook
 
@@ -27,6 +26,6 @@ class SqlLedger(RunBook, ReleaseBook):
             spec = Spec.from_json(json.loads(text))
             if spec.fingerprint == fingerprint:
                 return spec
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, TypeError, ValueError, RecursionError):
             pass
-        raise damaged(self.database.name, f"the spec {fingerprint} is not what was frozen")
+        raise self.damaged(f"the spec {fingerprint} is not what was frozen")

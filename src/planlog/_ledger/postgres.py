@@ -13,7 +13,7 @@ from psycopg import errors
 
 from planlog._core.problems import PlanError, refusal
 from planlog._ledger.address import read_address, shown
-from planlog._ledger.database import COLUMNS, Rows, Unanswered, damaged, migrations, too_new
+from planlog._ledger.database import TABLES, Rows, Unanswered, checked_version, clash, damaged, migrations
 
 _STATEMENT_SECONDS = 60.0
 _SILENCE_SECONDS = 70.0
@@ -60,7 +60,7 @@ class PostgresDatabase:
     """A connection that is lost between transactions is made anew. One that is lost inside a transaction fails it."""
 
     def __init__(self, address: str) -> None:
-        self._parameters = _DEFAULTS | read_address(address) | {"client_encoding": "utf8"}
+        self._parameters: dict[str, Any] = _DEFAULTS | read_address(address) | {"client_encoding": "utf8"}
         self.name = shown(self._parameters)
         self._connection: _Connection | None = None
         self._was_there = self._is_current = self._in_transaction = False
@@ -138,7 +138,10 @@ class PostgresDatabase:
         return cursor.fetchall() if cursor.rownumber is not None else []
 
     def _connect(self) -> _Connection:
-        connection = _Connection.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **self._parameters)
+        try:
+            connection = _Connection.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **self._parameters)
+        except UnicodeError:
+            raise psycopg.OperationalError("its host is not a valid name") from None
         limits = [str(round(_STATEMENT_SECONDS * share * 1000)) for share in (1, 0.75)]
         try:
             connection.execute(_numbered(_SETTINGS), limits)
@@ -154,18 +157,14 @@ class PostgresDatabase:
             self._connection = None
 
     def _version(self) -> int:
-        tables = [name for (name,) in self.execute(_TABLES, ([_FORMAT_TABLE, "chains", *COLUMNS],))]
+        tables = [name for (name,) in self.execute(_TABLES, ([_FORMAT_TABLE, *TABLES],))]
         if not tables:
             return 0
         if _FORMAT_TABLE not in tables:
             message = f"{self.name} has a table {tables[0]}, but is not a planlog ledger, or is a damaged one."
             raise refusal("setup", message, "It was left as it is. Give planlog a database or a schema of its own.")
-        match self.execute(f"SELECT version FROM {_FORMAT_TABLE}"):
-            case [(int(version),)] if version > len(migrations()):
-                raise too_new(self.name, version)
-            case [(int(version),)] if version > 0:
-                return version
-        raise damaged(self.name, f"{_FORMAT_TABLE} does not hold one version")
+        rows = self.execute(f"SELECT version FROM {_FORMAT_TABLE}")
+        return checked_version(self.name, rows[0][0] if len(rows) == 1 else None, tables)
 
     def _bring_up(self, version: int) -> None:
         """The statements commit together with the version that they lead to."""
@@ -191,6 +190,8 @@ class PostgresDatabase:
         cause = " ".join((error.diag.message_primary or str(error)).partition("\n")[0].split()).rstrip(".")
         if isinstance(error, _DAMAGE):
             return damaged(self.name, cause)
+        if isinstance(error, errors.UniqueViolation):
+            return clash(self.name, cause)
         hint = "Check PLANLOG_LEDGER, that the server is running, and that the role may use and create tables there."
         return refusal("setup", f"The ledger {self.name} cannot be used: {cause}.", hint)
 

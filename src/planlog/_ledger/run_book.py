@@ -10,7 +10,6 @@ from planlog._core.problems import PlanError
 from planlog._core.runs import Note, Run, RunLine, State
 from planlog._core.terms import Spent
 from planlog._ledger import bodies
-from planlog._ledger.database import damaged
 from planlog._ledger.tables import Tables
 
 _ROOT = "(SELECT run FROM runs WHERE id = ?)"
@@ -63,10 +62,10 @@ class RunBook(Tables):
         try:
             for row in rows:
                 replay.take(*row)
-        except (KeyError, TypeError, ValueError, AttributeError, StopIteration, PlanError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError, RecursionError, StopIteration, PlanError) as error:
             if isinstance(error, PlanError) and error.errors[0].kind == "setup":
                 raise
-            raise damaged(self.database.name, f"the entries of {run} cannot be read") from error
+            raise self.damaged(f"the entries of {run} cannot be read") from error
         return replay.runs.get(run)
 
     def latest_run(self) -> str | None:

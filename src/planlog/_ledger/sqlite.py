@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from planlog._core.problems import PlanError, refusal
-from planlog._ledger.database import Rows, damaged, migrations, too_new
+from planlog._ledger.database import Rows, checked_version, clash, damaged, migrations
 
 _APPLICATION_ID = 0x706C6F67  # "plog"
 _WAIT_SECONDS = 30
@@ -30,6 +30,8 @@ class SqliteDatabase:
             return (self._connection or self._connect()).execute(sql, parameters).fetchall()
         except (sqlite3.Error, OSError) as error:
             raise self._unusable(error) from error
+        except UnicodeDecodeError as error:
+            raise damaged(self.name, "it holds text that is not UTF-8") from error
 
     def begin(self) -> None:
         # A deferred BEGIN can fail with BUSY whatever the timeout, and lets two writers read the same head.
@@ -60,6 +62,7 @@ class SqliteDatabase:
         connection = _open(self.name)
         try:
             if self._version(connection) < len(migrations()):
+                # Another process may have migrated it while this one waited for the lock.
                 connection.execute("BEGIN IMMEDIATE")
                 _migrate(connection, self._version(connection))
         except BaseException:
@@ -71,10 +74,9 @@ class SqliteDatabase:
     def _version(self, connection: sqlite3.Connection) -> int:
         if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise damaged(self.name, "it is not a planlog ledger")
-        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version > len(migrations()):
-            raise too_new(self.name, version)
-        return version
+        version = connection.execute("PRAGMA user_version").fetchone()[0]
+        tables = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        return checked_version(self.name, version, tables)
 
     def _create(self) -> None:
         """Build it under another name, so that two first users agree and an empty file is known to be damage."""
@@ -95,6 +97,8 @@ class SqliteDatabase:
     def _unusable(self, error: Exception) -> PlanError:
         if getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
             return damaged(self.name, str(error))
+        if isinstance(error, sqlite3.IntegrityError):
+            return clash(self.name, str(error))
         hint = "Check that its folder is yours and that the disk has room, or set PLANLOG_HOME."
         return refusal("setup", f"The ledger {self.name} cannot be used: {error}.", hint)
 
@@ -102,10 +106,12 @@ class SqliteDatabase:
 def _open(path: str) -> sqlite3.Connection:
     address = f"file:{quote(os.fsencode(path))}?mode=rw"
     connection = sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
+    # The default raises an error that quotes the row and has no code.
+    connection.text_factory = bytes.decode
     try:
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")
-    except sqlite3.Error:
+    except BaseException:
         connection.close()
         raise
     return connection

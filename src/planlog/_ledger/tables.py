@@ -7,7 +7,7 @@ from typing import Any
 from planlog._core.plan import Plan
 from planlog._core.releases import Release
 from planlog._ledger.chain import Chain
-from planlog._ledger.database import Database, Rows
+from planlog._ledger.database import Damaged, Database, Rows, damaged
 from planlog._ledger.keys import Keyring
 
 
@@ -17,7 +17,7 @@ class Tables:
     def __init__(self, database: Database, workspace: str, keyring: Keyring, parse: Callable[[Any], Plan]) -> None:
         self.database, self.workspace, self.keyring, self.parse = database, workspace, keyring, parse
         self.chain = Chain(database)
-        self.signatures: dict[str, tuple[Release | None, str | None]] = {}
+        self.signatures: dict[tuple[Any, ...], tuple[Release, str | None]] = {}
 
     def transaction(self, workspace: str | None = None) -> AbstractContextManager[None]:
         return self.chain.transaction(workspace or self.workspace)
@@ -32,6 +32,9 @@ class Tables:
     def first(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
         rows = self.read(sql, parameters)
         return rows[0][0] if rows else None
+
+    def damaged(self, cause: str) -> Damaged:
+        return damaged(self.database.name, cause)
 
     def close(self) -> None:
         self.database.close()

@@ -2,7 +2,7 @@
 -- JSON (body), and a few columns to be found by. The digest covers all of them. `run` is always a root run's id.
 
 CREATE TABLE chains (
-    workspace TEXT PRIMARY KEY,
+    workspace TEXT NOT NULL PRIMARY KEY,
     seq BIGINT NOT NULL,
     digest TEXT NOT NULL
 );
@@ -20,6 +20,7 @@ CREATE TABLE runs (
     UNIQUE (workspace, run_key)
 );
 CREATE INDEX runs_by_root ON runs (run);
+CREATE INDEX runs_by_time ON runs (at, seq);
 
 CREATE TABLE run_states (
     workspace TEXT NOT NULL, seq BIGINT NOT NULL, at BIGINT NOT NULL, digest TEXT NOT NULL,
@@ -50,6 +51,7 @@ CREATE TABLE releases (
 );
 CREATE INDEX releases_by_slot ON releases (workspace, slot, seq);
 CREATE INDEX releases_by_expiry ON releases (workspace, slot, expires);
+CREATE INDEX releases_by_time ON releases (at, seq);
 
 CREATE TABLE revocations (
     workspace TEXT NOT NULL, seq BIGINT NOT NULL, at BIGINT NOT NULL, digest TEXT NOT NULL,

@@ -11,7 +11,8 @@ from planlog._frontends.cli.options import Call, command
 @command(name="copy")
 @click.option("--from", "source", metavar="FILE", help="The SQLite ledger. Default: the home's.")
 @click.option("--to", metavar="URL", help="The server. Default: $PLANLOG_LEDGER, which process lists do not show.")
-def _copy(call: Call, source: str | None, to: str | None) -> int:
+@click.argument("stray", nargs=-1, metavar="")
+def _copy(call: Call, source: str | None, to: str | None, stray: tuple[str, ...]) -> int:
     """Copy a SQLite ledger to PostgreSQL, whole and still verifiable.
 
     It is safe to repeat: only rows that are not there yet are added. The file stays as it is.
@@ -20,6 +21,9 @@ def _copy(call: Call, source: str | None, to: str | None) -> int:
       PLANLOG_LEDGER=postgresql://planlog@db.example.com/planlog planlog ledger copy
       planlog ledger copy --from backup.sqlite --to postgresql:///planlog
     """
+    if stray:
+        # Click's own message would quote it, password and all.
+        raise click.UsageError("Name the file with --from, and the server with --to.", click.get_current_context())
     chains, console = operator_of(call).copy_ledger(to, source=source), call.console
     rows = sum(chain.rows for chain in chains)
     if console.as_json:
