@@ -6,7 +6,16 @@ from collections.abc import Collection, Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from planlog._api.arguments import PathLike, PlanSource, PolicySource, pairs_of, seconds_of, terms_of, with_inputs
+from planlog._api.arguments import (
+    Pairs,
+    PathLike,
+    PlanSource,
+    PolicySource,
+    pairs_of,
+    seconds_of,
+    terms_of,
+    with_inputs,
+)
 from planlog._api.language import parse
 from planlog._api.wiring import Session, located, session
 from planlog._core.effects import Json
@@ -28,7 +37,7 @@ DEFAULT_TTL = "24h"
 class Operator:
     """Never hand this to an agent. What cannot be done raises `PlanError`.
 
-    `capabilities`, `policy` and `unconfined` are those that a plan is reviewed under, and should be the run's.
+    The options other than `home` and `ledger` are those that a plan is reviewed under, and should be the run's.
     """
 
     def __init__(
@@ -38,15 +47,23 @@ class Operator:
         capabilities: Iterable[str] | None = None,
         policy: PolicySource | None = None,
         unconfined: bool = False,
+        releases: Pairs = (),
+        reviewers_only: bool = False,
         home: PathLike | None = None,
         ledger: str | None = None,
     ) -> None:
         self._terms = terms_of(capabilities, policy, unconfined)
-        self._wiring = located(path, home, ledger)
+        self._wiring = located(path, home, ledger, reviewers_only)._replace(vouched=pairs_of(releases))
 
     @property
     def path(self) -> str:
         return self._wiring.root
+
+    @property
+    def workspace(self) -> str:
+        """What reports, runs and releases call this workspace."""
+        with session(self._wiring) as now:
+            return now.place.id
 
     def review(self, plan: PlanSource | None = None, *, run: str | None = None, inputs: Json | None = None) -> Report:
         """What a plan, or the rest of a run, would do now. Releasing this report pins exactly what it shows."""

@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -99,9 +100,14 @@ class Call:
             values[name] = value
         return values
 
+    @cached_property
+    def vouched(self) -> list[tuple[str, str]]:
+        from planlog._api.language import read_releases
+
+        return [pair for file in self.releases for pair in read_releases(content_of(file), file)]
+
     def open_workspace(self) -> "Workspace":
         from planlog._api.arguments import seconds_of
-        from planlog._api.language import read_releases
         from planlog._api.workspace import Workspace
         from planlog._core.terms import Budget
 
@@ -109,7 +115,7 @@ class Call:
         return Workspace(
             self.folder,
             self.capabilities,
-            [pair for file in self.releases for pair in read_releases(content_of(file), file)],
+            self.vouched,
             self.policy_file,
             tools=_imported_tools(self.tools) if self.tools else None,
             model=self._model(),
