@@ -146,6 +146,8 @@ class DeleteAdapter(_Change):
         note = f"{counted(tree.files, 'file')}, {byte_size(tree.size)}"
         data = view.read(path) if view.kind(path) == "file" and 0 < tree.size <= _MAX_SHOWN_DELETION else b"\0"
         diff = unified(data, None, path) if b"\0" not in data and is_utf8(data) else f"Deletes {path!r}: {note}\n"
+        diff += "".join(f"  removes {name!r}\n" for name in tree.listed)
+        diff += f"  and {tree.unlisted:,} more\n" if tree.unlisted else ""
         view.remove(path)
         result = {"path": path, "files": tree.files, "bytes": tree.size}
         evidence = {"path": path, "before": tree.digest, "after": ABSENT, "result": result}

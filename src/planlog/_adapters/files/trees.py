@@ -1,6 +1,7 @@
 """Measure, copy and remove a file, a link or a whole folder. No link is ever followed."""
 
 import hashlib
+import heapq
 import os
 import shutil
 import stat
@@ -16,6 +17,7 @@ from planlog._core.problems import refusal
 
 _MAX_DEPTH = 200
 """Copying and removing recurse, so a deeper tree could not be saved."""
+_MAX_LISTED = 40
 
 
 class Measure(NamedTuple):
@@ -25,6 +27,9 @@ class Measure(NamedTuple):
     size: int = 0
     repository: str | None = None
     """A `.git` in the tree. Measuring stops there, as such a tree is never deleted."""
+    listed: tuple[str, ...] = ()
+    """What is nearest the top of a folder, by name. A folder's name ends in a slash."""
+    unlisted: int = 0
 
 
 def measure(path: str, view: View) -> Measure:
@@ -47,7 +52,9 @@ def measure(path: str, view: View) -> Measure:
     whole = hashlib.sha256()
     for name, content in sorted(rows):
         whole.update(os.fsencode(f"{name}\0{content}\0"))
-    return Measure("tree:" + whole.hexdigest(), files, size)
+    inside = [path + name + "/" * (content == "folder") for name, content in rows if name]
+    listed = sorted(heapq.nsmallest(_MAX_LISTED, inside, key=lambda name: (name.count("/", 0, -1), name)))
+    return Measure("tree:" + whole.hexdigest(), files, size, None, tuple(listed), len(inside) - len(listed))
 
 
 def copy_tree(source: str, destination: str) -> None:
