@@ -30,10 +30,8 @@ needs_capability([_, Form, Op], Name) :-
 
 %!  granted(+Name:string, +Grants:list(list(string))) is semidet.
 
-granted(_, []).
-granted(Name, [Grant|Grants]) :-
-    names(Grant, Name),
-    granted(Name, Grants).
+granted(Name, Grants) :-
+    forall(member(Grant, Grants), names(Grant, Name)).
 
 %!  is_granted(+Request:list, -Granted:boolean) is det.
 %

@@ -20,7 +20,8 @@ it is decided here, in one pass.
 
 verdict([Mode, Staged, Plans, Experts, Size, Guard, Paths, Findings, Pairs, Vouched, Stored, Now],
         [OutcomeText, Summary, Worded, Details]) :-
-    path_faults(Paths, Guard, PathFaults),
+    path_faults(Paths, Guard, AllPathFaults),
+    sort(1, @<, AllPathFaults, PathFaults),             % the first of each step is enough
     findall(Fault, plan_fault(Plans, Experts, Size, Fault), Faults, PathFaults),
     (   Faults == []
     ->  Worded = []

@@ -38,8 +38,11 @@ def proof_of_plan(world: World, run: Run, step: str | None) -> Node:
     for sighting in (assessment.sightings[place] for place in places):
         name = sighting.name
         because.append(_step_node(sighting, checks.get(name, ()), problems.get(name, ()), rules.get(name, ())))
+    blamed = dict.fromkeys(problem.step for problem in report.errors if problem.step not in (None, step))
+    if step is not None and blamed:
+        because.append(_node(f"Other steps are at fault: {', '.join(map(str, blamed))}", False))
     verdict = {"status": report.status, "pass": report.passed, "plan": report.plan, "exit": report.exit_code}
-    return verdict | _node(f"The plan is {report.status}. {report.summary}", report.passed, because)
+    return verdict | _node(f"{report.status}: {report.summary}", report.passed, because)
 
 
 def _step_node(sighting: Sighting, checks: Sequence[Check], problems: Sequence[Problem], rules: Sequence[Node]) -> Node:

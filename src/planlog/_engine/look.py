@@ -7,10 +7,12 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from planlog._core.diffs import unified
 from planlog._core.effects import Preview
 from planlog._core.expressions import fill
 from planlog._core.fingerprints import digest
 from planlog._core.footprints import Footprint, footprint, lexically
+from planlog._core.places import place_path
 from planlog._core.plan import Args, Step
 from planlog._core.ports import View
 from planlog._core.problems import PlanError, Problem, refusal
@@ -152,6 +154,9 @@ class Look:
     def _preview_part(self, sighting: Sighting, args: Args, content: Args | None, view: View) -> None:
         part = self._previewed(sighting.parts[0], args, content, view)
         assert part.preview is not None
+        if part.preview.misfit and not sighting.certain and "operation" in args:
+            part = part._replace(preview=_as_stated(part.preview, args))
+            assert part.preview is not None
         sighting.parts, sighting.result = (part,), part.preview.result
         if part.preview.reaches:
             sighting.footprint = sighting.footprint._replace(writes=sighting.footprint.writes + part.preview.reaches)
@@ -224,6 +229,18 @@ def missing_inputs(run: Run) -> list[Problem]:
 
     steps = enumerate(run.plan.steps)
     return [missing(index, step, name) for index, step in steps for name in step.inputs if name not in run.terms.inputs]
+
+
+def _as_stated(preview: Preview, action: Args) -> Preview:
+    """An edit that does not fit yet can still be released, so a review must show its content."""
+    place = action["target"]
+    old, new = place.get("match", ""), action["content"]
+    new = {"insert_before": new + old, "insert_after": old + new}.get(action["operation"], new)
+    where = (
+        "lines {} to {}".format(*place["lines"]) if "lines" in place else "a span" if "span" in place else "the file"
+    )
+    note = f"as stated, not previewed: {action['operation']}, at {'its match' if old else where}"
+    return preview._replace(diff=unified(old.encode(), new.encode(), place_path(place)), note=note)
 
 
 def _stays_inside(seen: Footprint) -> bool:

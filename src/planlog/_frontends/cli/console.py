@@ -126,7 +126,8 @@ def _show_place(stream: Stream, problem: Problem, file: str | None, margin: str,
         if step:
             stream.line(margin, Styled("--> ", "bold blue"), step)
         return
-    place = f"{position.file or file or 'plan'}:{position.line}:{position.column}"
+    name = position.file or file or "plan"
+    place = f"{'<stdin>' if name == '-' else name}:{position.line}:{position.column}"
     stream.line(margin, Styled("--> ", "bold blue"), place, Styled(f"  ({step})" if step else "", "dim"))
     if position.excerpt:
         start = position.column - position.excerpt_column

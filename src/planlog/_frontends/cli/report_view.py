@@ -14,6 +14,7 @@ _STYLES = {
     "indeterminate": "magenta",
 }
 _SHOWN_LINES = 40
+_SHORT_NOTE = 24
 
 
 def toned(word: str, more: str = "") -> Styled:
@@ -54,6 +55,7 @@ def show_steps(out: Stream, report: Report) -> None:
         checks.setdefault(check.step, []).append(check)
     rows: list[Sequence[Span]] = [[Styled(title, "dim") for title in ("step", "route", "state", "effect@target")]]
     below: list[Sequence[Span]] = [()]
+    said: set[str] = set()
     for name, step in flattened(report.steps):
         route = f"{step.expert} expert" if step.expert else step.route.replace("_", " ")
         if name not in checks:
@@ -61,16 +63,21 @@ def show_steps(out: Stream, report: Report) -> None:
             rows.append([name, route, state, Styled(f"{step.op.partition('/')[0]} {step.subject}"[:100], "dim")])
             below.append(())
         for check in checks.get(name, ()):
-            shows_status = step.status != "pending" and (check.passed or report.status != "held")
-            state = toned(
-                step.status
-                if shows_status or (check.passed and report.run and report.status != "held")
-                else check.detail
+            # A target never holds a bare bracket, so a note cannot pass for a part of it.
+            note = f"({check.shown.note})" if check.shown and check.shown.note else ""
+            beside = len(note) <= _SHORT_NOTE
+            state = toned(_state(report, step, check))
+            rows.append(
+                [name, route, state, Styled(check.name, "bold"), Styled(f"  {note}" if note and beside else "", "dim")]
             )
-            note = Styled(f"  {check.shown.note}" if check.shown else "", "dim")
-            rows.append([name, route, state, Styled(check.name, "bold"), note])
-            below.append(() if shows_status else _remarks(check))
+            below.append([Styled(note, "dim")] * (not beside) + _remarks(check, said))
     out.table(rows, below)
+
+
+def _state(report: Report, step: StepReport, check: Check) -> str:
+    """A step that is waiting for a verdict shows that, and any other shows how far it has come."""
+    waiting = report.run is None or report.status in ("held", "covered")
+    return check.detail if waiting and (step.status == "pending" or not check.passed) else step.status
 
 
 def show_diff(out: Stream, diff: str) -> None:
@@ -89,9 +96,12 @@ def flattened(steps: Sequence[StepReport], prefix: str = "") -> Iterator[tuple[s
         yield from flattened(step.steps, f"{prefix}{step.id}/")
 
 
-def _remarks(check: Check) -> list[Span]:
+def _remarks(check: Check, said: set[str]) -> list[Span]:
+    """What the detail does not say by itself, and no earlier row has said."""
     reason = "" if check.detail == "release-missing" else check.reason
-    return [Styled(text, style) for text, style in ((reason, ""), (check.hint, "dim")) if text]
+    new = [Styled(text, style) for text, style in ((reason, ""), (check.hint, "dim")) if text and text not in said]
+    said.update((reason, check.hint))
+    return [*new]
 
 
 def _show_results(out: Stream, report: Report, streamed: bool) -> None:

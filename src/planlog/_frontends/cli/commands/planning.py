@@ -113,7 +113,10 @@ def evaluate(call: Call, file: str) -> int:
     """Answer the release predicate for effects of any vocabulary.
 
     \b
-    FILE holds JSON:
+      planlog evaluate case.json
+
+    \b
+    where case.json holds:
       {"mode": "execute",
        "steps":    [{"effect": "publish", "target": "draft-7"}],
        "releases": [{"effect": "publish", "target": "draft-8"}]}

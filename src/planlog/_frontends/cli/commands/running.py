@@ -135,7 +135,7 @@ def receipts(call: Call, run_id: str | None, form: str) -> int:
     elif form != "table":
         out.file.writelines(f"{json.dumps(row) if form == 'jsonl' else _fact(row)}\n" for row in rows)
     elif not rows:
-        out.line("There is no receipt: nothing has been admitted.")
+        out.line("There is no receipt: the run had nothing admitted. `planlog runs` lists earlier ones.")
     else:
         lines = [
             [

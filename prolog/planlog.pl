@@ -1,0 +1,39 @@
+:- module(planlog, [covers/3]).
+:- encoding(utf8).
+
+/** <module> planlog's knowledge base, for plain swipl
+
+    $ swipl prolog/planlog.pl
+    ?- plan_native(Op).
+    ?- expert_contract(edit/2, Expert, Capabilities, Inner).
+    ?- covers([publish-'draft-8'], [publish-'draft-7'], Details).
+
+Python loads the same modules one topic at a time, through planlog/wire.pl.
+*/
+
+:- use_module(library(apply), [maplist/3]).
+:- reexport(planlog/ops).
+:- reexport(planlog/experts, [expert_contract/4, delegation_depth/1]).
+:- reexport(planlog/capabilities, [granted/2]).
+:- reexport(planlog/graph).
+:- reexport(planlog/language).
+:- reexport(planlog/predicate).
+:- reexport(planlog/verdict).
+
+%!  covers(+Releases:list(pair), +Steps:list(pair), -Details:list(atom)) is det.
+%
+%   The release predicate on Effect-Target pairs of atoms or strings: each step is `exact-release` or
+%   `release-missing`. A variable is an error, as it would match everything.
+
+covers(Releases, Steps, Details) :-
+    maplist(texts, Releases, Released),
+    maplist(texts, Steps, Wanted),
+    evaluate(["execute", Wanted, Released], [_, _, Checks]),
+    maplist(detail, Checks, Details).
+
+texts(Effect-Target, [EffectText, TargetText]) :-
+    text_to_string(Effect, EffectText),
+    text_to_string(Target, TargetText).
+
+detail([_, _, Text], Detail) :-
+    atom_string(Detail, Text).

@@ -1,0 +1,176 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from support.project import details, kinds, statuses
+
+import planlog
+
+NATIVE = ["sync_remote/1", "run/1", "index/1", "delete/1"]
+
+
+def test_planning_and_checking_write_nothing(project):
+    project.write("f", "a")
+    before, plan = project.snapshot(), "edit(match(f, a), b). index(all). run([touch, g]). delete(f)."
+    assert (project.workspace().plan(plan).status, project.workspace().check(plan).status) == ("planned", "held")
+    assert (project.snapshot(), project.home.exists()) == (before, False)
+
+
+@pytest.mark.parametrize("op", [*NATIVE, "delete", "tool/3"])
+def test_only_an_experts_op_can_be_given_to_an_expert(project, op):
+    with pytest.raises(planlog.PlanError) as raised:
+        project.workspace(experts={op: print})
+    assert kinds(raised.value) == ["expert_mapping_excluded"]
+
+
+def test_the_plan_native_set_is_closed():
+    assert [row.op for row in planlog.routes() if row.route == "plan_native"] == NATIVE
+
+
+@pytest.mark.parametrize(
+    ("plan", "granted", "expected"),
+    [
+        ("delete(f). delete(g).", ["read"], ["capability_denied"]),
+        ("delete(f).", [], ["capability_denied"]),
+        ("delete(f).", ["tool(delete)"], []),
+        ("tool(publish, x, []).", ["tool"], ["capability_denied"]),
+        ("tool(publish, x, []).", ["publish"], []),
+        ("delegate(x, [tool(read)]).", ["spawn_agent", "read"], []),
+        ("delegate(x, [tool(read), tool(run)]).", ["delegate", "read"], ["capability_widen"]),
+    ],
+)
+def test_capabilities(plan, granted, expected):
+    assert kinds(planlog.check(plan, "plan", capabilities=granted)) == expected
+
+
+@pytest.mark.parametrize(
+    ("plan", "kind"),
+    [
+        ("read('../x').", "outside_workspace"),
+        ("search(x, path('out')).", "outside_workspace"),
+        ("edit(match('out/x', a), b).", "outside_workspace"),
+        ("run(command([ls], [cwd(out)])).", "outside_workspace"),
+        ("delete('sub/..').", "protected_path"),
+        ("create('sub/.GiT/config', x).", "protected_path"),
+        ("delete(vendored).", "protected_path"),
+        ("delete(rules).", "protected_path"),
+        ("delete('link.pl').", "protected_path"),
+        ("edit('rules/policy.pl', x).", "protected_path"),
+        ("create('state/x', x).", "protected_path"),
+        ("read('state/signing.key').", "protected_path"),
+        ("run(command([ls], [write(state)])).", "protected_path"),
+    ],
+)
+def test_paths_that_no_release_opens(project, plan, kind):
+    (project.root / "out").symlink_to(project.base)
+    (project.root / "link.pl").symlink_to(project.write("rules/policy.pl", "issue(S) :- step(S, _)."))
+    project.write("vendored/.git/HEAD")
+    project.write("state/signing.key")
+    report = project.workspace(policy=project.root / "link.pl", home=project.root / "state").run(plan)
+    assert (report.status, kinds(report), report.run) == ("denied", [kind], None)
+
+
+def test_paths_are_canonical_in_targets(project):
+    project.write("real/f", "a")
+    (project.root / "folder").symlink_to("real")
+    (project.root / "file").symlink_to("real/f")
+    plan = f"edit(file, b). create('{project.root}/./folder//g', x). delete(file). index('real/..'). delete('.github')."
+    names = [check.name for check in project.workspace().plan(plan).checks]
+    assert names == ["edit@real/f", "create@real/g", "delete@file", "index@.", "delete@.github"]
+
+
+def test_links_can_make_writes_unordered(project):
+    project.write("f", "a")
+    (project.root / "alias").symlink_to("f")
+    steps = [{"id": path, "op": "edit", "args": {"target": {"path": path}, "content": "x"}} for path in ("f", "alias")]
+    assert kinds(project.workspace().plan({"steps": steps})) == ["unordered_writes"]
+
+
+@pytest.mark.parametrize(("destination", "status"), [("other", "held"), ("..", "denied")])
+def test_a_target_that_has_moved_is_not_touched(project, destination, status):
+    project.write("other/keep")
+    pairs = [("run", f"ln -s {destination} d"), ("create", "d/f"), ("create", "other/f")]
+    report = project.workspace(releases=pairs).run(f"run([ln, '-s', '{destination}', d]). create('d/f', x).")
+    assert (report.status, statuses(report), project.exists("d/f")) == (status, ["completed", "pending"], False)
+
+
+def test_invalid_then_denied_then_held_then_a_misfit(project):
+    plan = "delete(absent). create(g, expr(input(text)))."
+    pairs, inputs = [("delete", "absent"), ("create", "g")], {"text": "x"}
+    assert kinds(project.workspace(capabilities=[]).check(plan)) == ["dangling_input"]
+    assert project.workspace(capabilities=[]).check(plan, inputs=inputs).status == "denied"
+    assert project.workspace().check(plan, inputs=inputs).status == "held"
+    assert kinds(project.workspace(releases=pairs).check(plan, inputs=inputs)) == ["not_found"]
+    planned = project.workspace().plan(plan, inputs=inputs)
+    assert (planned.passed, [warning.kind for warning in planned.warnings]) == (True, ["not_found"])
+
+
+def test_a_denied_plan_shows_nothing_that_it_read(project):
+    project.write("secret", "hunter2")
+    plan = "s = read(secret). run([echo, expr(field(input(s), text))]). create(copy, expr(input(s)))."
+    report = project.workspace(capabilities=["run", "create"]).plan(plan)
+    assert report.status == "denied"
+    assert "hunter2" not in json.dumps(report.to_json())
+
+
+def test_what_a_run_needs_is_asked_for_before_it_starts(project):
+    workspace = project.workspace(releases=[("create", "f"), ("publish", "x")])
+    plan = "create(f, x). tool(publish, x, [])."
+    assert workspace.check(plan).passed
+    assert kinds(workspace.run(plan)) == ["unknown_tool"]
+    assert kinds(workspace.run("create(f, x). create(g, instruction(x)).")) == ["unknown_expert"]
+    assert kinds(workspace.run("create(f, x). read(f).", max_steps=1)) == ["budget_exceeded"]
+    assert project.snapshot() == {}
+
+
+def test_changing_the_hosts_arguments_later_adds_no_authority(project):
+    releases, capabilities = [], ["create"]
+    workspace = project.workspace(capabilities=capabilities, releases=releases)
+    releases.append(("create", "f"))
+    capabilities.append("read")
+    assert (workspace.run("create(f, x).").status, workspace.run("read(f).").status) == ("held", "denied")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"mode": "run"},
+        {"releases": ["ab"]},
+        {"releases": [("a", 1)]},
+        {"capabilities": "read"},
+        {"inputs": {"a": print}},
+    ],
+)
+def test_a_bad_call_is_an_invalid_report(arguments):
+    assert kinds(planlog.check("delete(a).", **arguments)) == ["invalid_args"]
+
+
+def test_a_pure_check_goes_by_spelling():
+    plan = "delete('a/../b'). sync_remote(push). sync_remote(op(push(origin, main), [hooks]))."
+    report = planlog.check(plan, releases=[("delete", "b"), ("sync_remote", "?"), ("sync_remote", "push origin main")])
+    assert details(report) == ["exact-release", "target-unknown", "release-missing"]
+    assert report.needed == [("sync_remote", "[hooks] push origin main")]
+    assert kinds(planlog.check("delete('a/../..'). read('/etc').")) == ["outside_workspace"] * 2
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        None,
+        [],
+        {"mode": "plan", "steps": []},
+        {"mode": "plan", "steps": [{"effect": "a", "target": 1}], "releases": []},
+    ],
+)
+def test_a_malformed_predicate_input_does_not_pass(value):
+    answer = planlog.evaluate(value)
+    assert (answer["pass"], answer["checks"][0]["name"]) == (False, "input-shape")
+
+
+def test_importing_the_package_loads_nothing_else():
+    code = (
+        "import sys, planlog; print([name for name in sys.modules if name.startswith(('planlog.', 'lark', 'pyswip'))])"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+    assert all(getattr(planlog, name) for name in planlog.__all__)

@@ -1,0 +1,62 @@
+import os
+import signal
+
+import pytest
+from support.project import statuses
+
+import planlog
+
+WAITING = "echo $$ > started; until test -e go; do sleep 0.02; done; echo >> log"
+PLAN = f"run([sh, '-c', '{WAITING}']). create(after, x)."
+
+
+def started(project, *options):
+    pairs = [("run", f"{'[unconfined] ' * bool(options)}sh -c '{WAITING}'"), ("create", "after")]
+    vouched = ("--releases", project.save([{"effect": effect, "target": target} for effect, target in pairs]))
+    process = project.start("run", project.save(PLAN), *vouched, *options)
+    project.wait_until(lambda: project.exists("started") and project.read("started"))
+    return process, project.workspace(releases=pairs)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_leaves_a_run_that_resumes(project, number):
+    process, workspace = started(project)
+    assert (workspace.status().status, workspace.status().exit_code) == ("running", 5)
+    assert workspace.run("create(other, x).").status == "busy"
+    assert workspace.run("read(started).").status == "completed"
+    run = project.operator().runs()[-1].id
+    process.send_signal(number)
+    assert process.wait(60) == 5
+    stopped = workspace.status(run)
+    assert (stopped.status, statuses(stopped)) == ("interrupted", ["pending", "pending"])
+    project.write("go")
+    assert workspace.resume(run).status == "completed"
+    assert project.read("log") == "\n"
+    assert [receipt["status"] for receipt in workspace.receipts(run)] == ["failed", "observed", "observed"]
+
+
+def test_a_retry_is_refused_while_the_old_command_lives(project, each_database):
+    process, workspace = started(project, "--unconfined")
+    process.kill()
+    process.wait()
+    try:
+        report = workspace.resume()
+        assert (report.status, statuses(report)) == ("indeterminate", ["indeterminate", "pending"])
+        with pytest.raises(planlog.PlanError, match="still running"):
+            project.operator().resolve(report.run, "s1", "retry")
+    finally:
+        project.write("go")
+    project.wait_until(lambda: project.exists("log"))
+    assert project.operator().resolve(report.run, "s1", "applied").status == "interrupted"
+    assert workspace.resume().status == "completed"
+    assert project.read("log") == "\n"
+
+
+def test_ctrl_c_in_a_host_is_raised_once_the_step_is_recorded(project):
+    tools = {"ring": lambda _target, _value: os.kill(os.getpid(), signal.SIGINT)}
+    workspace = project.workspace(releases=[("ring", "bell"), ("create", "after")], tools=tools)
+    with pytest.raises(KeyboardInterrupt):
+        workspace.run("tool(ring, bell, []). create(after, x).")
+    assert statuses(workspace.status()) == ["completed", "pending"]
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert workspace.resume().passed

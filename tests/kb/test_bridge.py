@@ -1,0 +1,65 @@
+"""Each test stands for a trap in pyswip or SWI-Prolog that the bridge keeps clear of."""
+
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import planlog
+from planlog._kb.bridge import ask, ask_term
+
+ROOT = Path(__file__).parents[2]
+
+
+def python(code, **environment):
+    done = subprocess.run(
+        [sys.executable, "-c", code], env={**os.environ, **environment}, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout.strip()
+
+
+@pytest.mark.parametrize("text", ['a", halt, "', "X", "_", "~w %p \\", "\0\x1b\x7f\n", "\U0001f600\u2028", ":- halt."])
+def test_text_crosses_both_ways_as_text(text):
+    assert ask("predicate", "evaluate", ["execute", [[text, text]], [["_", "_"]]])[2] == [
+        [f"{text}@{text}", text == "_", "exact-release" if text == "_" else "release-missing"]
+    ]
+
+
+def test_a_variable_is_refused_rather_than_matched():
+    with pytest.raises(planlog.PlanError, match="no answer"):
+        ask_term("predicate", "evaluate", '["execute", [["a", "b"]], [["a", Anything]]]')
+
+
+def test_threads_get_their_own_answers():
+    def covered(number):
+        return planlog.check(f"delete(f{number}).", releases=[("delete", f"f{number // 3 * 3}")]).passed
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(covered, range(300))) == [number % 3 == 0 for number in range(300)]
+
+
+def test_the_users_prolog_settings_and_locale_do_not_count(tmp_path):
+    settings = tmp_path / "caf\u00e9's" / "swi-prolog"
+    (settings / "lib").mkdir(parents=True)
+    for name in ("init.pl", "lib/lists.pl"):
+        (settings / name).write_text(":- halt(7).\n")
+    code = "import sys, planlog; usual = sys.exit; print(planlog.check('delete(a).').status, sys.exit is usual)"
+    assert python(code, XDG_CONFIG_HOME=str(settings.parent), LC_ALL="C") == "held True"
+
+
+def test_a_knowledge_base_with_a_syntax_error_answers_nothing(tmp_path):
+    copy = tmp_path / "it's here" / "planlog"
+    shutil.copytree(ROOT / "src/planlog", copy, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in ("prolog", "grammar"):
+        shutil.copytree(ROOT / folder, copy / folder)
+    code = "import planlog; print(planlog.check('delete(a).', releases=[('delete', 'a')]).status)"
+    assert python(code, PYTHONPATH=str(copy.parent)) == "covered"
+    with (copy / "prolog/planlog/paths.pl").open("a") as source:
+        source.write("fault(write, oops.\n")
+    done = subprocess.run([sys.executable, "-c", code], cwd=copy.parent, capture_output=True, text=True)
+    assert done.stdout == "unavailable\n"
