@@ -5,33 +5,17 @@ from pathlib import Path
 
 import pytest
 
-from planlog._api.language import parse
-from planlog._core.footprints import UNKNOWN, footprint, lexically
-from planlog._core.policies import Policy, StepFacts
-from planlog._kb.policy import examples, read_policy, rule
+from planlog._api.conformance import example_mismatch
+from planlog._core.policies import Policy
+from planlog._kb.policy import examples, read_policy
 
 ROOT = Path(__file__).parents[2]
 POLICIES = {path.name: path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("examples/policies/*.pl"))}
-POLICIES["policies.md"] = re.search("```prolog\n(.*?)```", (ROOT / "docs/policies.md").read_text("utf-8"), re.S)[1]
-
-
-def facts(plan_text):
-    steps = []
-    for step in parse(plan_text).steps:
-        late = frozenset(name for name, value in step.args.items() if "'expr'" in repr(value))
-        seen = footprint(step.op, step.args, late, lexically)
-        effects = ((seen.effect, seen.target or UNKNOWN),) if seen.effect else ()
-        steps.append(StepFacts(step.id, step.op, effects, seen.reads, seen.writes, step.requires, step.sources))
-    return steps
+POLICIES["policies.md"] = re.search("```planlog-policy\n([^`]*)", (ROOT / "docs/policies.md").read_text("utf-8"))[1]
 
 
 def mismatches(policy):
-    found = {}
-    for example in examples(policy):
-        steps = facts(example.plan)
-        if mismatch := example.mismatch(steps, rule(policy, steps)):
-            found[example.line] = mismatch
-    return found
+    return {each.line: mismatch for each in examples(policy) if (mismatch := example_mismatch(policy, each))}
 
 
 @pytest.mark.parametrize("name", POLICIES)
