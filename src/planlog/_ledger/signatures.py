@@ -1,6 +1,7 @@
 """What a stored release says, and which key vouches for exactly that row."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from planlog._core.releases import Release, Scope
 from planlog._ledger.bodies import read_release
 from planlog._ledger.keys import signer
 
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _YEAR_10000 = 253_402_300_800_000
 
 
@@ -33,11 +35,12 @@ def examined(workspace: str, columns: Sequence[Any], text: str) -> tuple[Release
 def _is_well_formed(release: Release) -> bool:
     """Anyone who can write the database can sign any JSON with a key of their own."""
     scope = Scope("", "", None, {}) if release.scope is None else release.scope
-    texts = [release.effect, release.target, release.issuer, scope.binding, scope.part]
+    texts = [release.effect, release.target, scope.binding, scope.part]
     texts += [text for text in (scope.content, scope.run) if text is not None]
     texts += [*scope.pins.keys(), *scope.pins.values()]
     return (
-        all(isinstance(text, str) for text in texts)
+        all(isinstance(text, str) and not _SURROGATE.search(text) for text in texts)
+        and isinstance(release.issuer, str)
         and all(type(time) is int and 0 <= time < _YEAR_10000 for time in (release.created, release.expires))
         and (release.uses is None or (type(release.uses) is int and 0 < release.uses < 1 << 63))
     )
