@@ -60,7 +60,8 @@ class _Doc(NamedTuple):
 
     def policy_checks(self, block: Block) -> Iterator[Check]:
         try:
-            policy, examples = conformance.policy_with_examples(self._policy_text(block), self.path)
+            # With blank lines in front, a message that names a rule's line names the doc's.
+            policy, examples = conformance.policy_with_examples("\n" * block.line + block.text, self.path)
         except PlanError as error:
             faults = [self._moved(fault, block, 0) for fault in _unless_setup(error)]
             yield Check(max(block.line, 1), "planlog-policy", lambda: faults)
@@ -69,10 +70,6 @@ class _Doc(NamedTuple):
             yield Check(max(block.line, 1), "planlog-policy", list)
         for example in examples:
             yield Check(example.line, example.expected, partial(self._example_faults, policy, example))
-
-    def _policy_text(self, block: Block) -> str:
-        """With blank lines in front, so that a message which names a rule's line names the doc's."""
-        return "\n" * block.line + block.text
 
     def _example_faults(self, policy: Policy, example: Example) -> list[Problem]:
         try:

@@ -2,7 +2,6 @@
 
 import click
 
-from planlog._frontends.cli.operating import operator_of
 from planlog._frontends.cli.options import Call, command, content_of
 
 
@@ -17,6 +16,8 @@ def _freeze(call: Call, file: str) -> int:
       planlog spec freeze retries.spec
       echo "validate('$(planlog spec freeze retries.spec)')." >> fix.plan
     """
+    from planlog._frontends.cli.operating import operator_of
+
     fingerprint = operator_of(call).freeze(content_of(file), "stdin" if file == "-" else file)
     if call.console.as_json:
         call.console.json({"fingerprint": fingerprint})
@@ -25,7 +26,7 @@ def _freeze(call: Call, file: str) -> int:
     return 0
 
 
-@click.group(commands=[_freeze])
+@click.group(commands=[_freeze], no_args_is_help=False)
 def spec() -> None:
     """Freeze what must be true after a plan.
 
