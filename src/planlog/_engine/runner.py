@@ -6,7 +6,8 @@ from typing import Any
 
 from planlog._core.attempts import INTERRUPTED, Attempt
 from planlog._core.effects import Json, Outcome
-from planlog._core.problems import PlanError, Problem
+from planlog._core.plan import Plan
+from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.reports import Check, status_of
 from planlog._core.requests import Request, Watcher
 from planlog._core.runs import Note, Run
@@ -76,6 +77,7 @@ class Runner:
         except PlanError as error:
             self._fail(self._seen[name], error.errors)
         finally:
+            self._meter.add()
             ended = step_report(self._world, run, step)
             self._watcher.step_ended(
                 ended._replace(id=name, subject=self._seen[name].footprint.target or ended.subject)
@@ -87,6 +89,9 @@ class Runner:
         if route.expert == "write" and sighting.parts[0].content is None and not sighting.problem:
             self._have_written(sighting)
             sighting = self._look(run, index, values)
+            if sighting.parts[0].content is None and not sighting.problem:
+                message = f"{sighting.footprint.target} changed just after its edit was written, and was left as it is."
+                raise refusal("invalid_edit_action", message, "Resume the run to have it written anew.")
         if route.effect_class == "external_effect":
             self._perform(sighting, sighting.parts[0])
         elif route.expert == "verify":
@@ -163,6 +168,7 @@ class Runner:
         judgement = judge(self._world, self._root, [sighting], "execute", (), self._issuers, starting=True)
         if judgement.outcome != "covered":
             self._stop_unadmitted(sighting, part, judgement)
+        self._reopen(sighting)
         action = self._here.experts.write(
             self._request(sighting), self._here.place.view(), self._meter.spend_model_call
         )
@@ -191,6 +197,7 @@ class Runner:
             self._complete(sighting, outcome.result or {})
 
     def _delegate(self, sighting: Sighting) -> None:
+        self._reopen(sighting)
         child = sighting.run.children.get(sighting.step.id) or self._adopt_child(sighting)
         self.advance(child)
         if all(child.status_of(step.id) == "completed" for step in child.plan.steps):
@@ -201,16 +208,10 @@ class Runner:
 
     def _adopt_child(self, sighting: Sighting) -> Run:
         """Have the child's plan written, and keep it only if it could run."""
-        run, step = sighting.run, sighting.step.id
-        plan = self._here.experts.plan(self._request(sighting), self._meter.spend_model_call)
-        terms = Terms(grants=(tuple(sighting.footprint.args["caps"]),), unconfined=run.terms.unconfined)
-        child = run.children[step] = Run(plan, terms, self._here.new_id("run"), run.workspace, run, step)
-        assessment = assess(self._world, self._root, "execute", starting=True, retry=False)
-        if assessment.status not in ("covered", "held"):
-            del run.children[step]
-            if assessment.status == "denied":
-                raise Stop("denied", assessment.errors)
-            raise PlanError(assessment.errors)
+        assessment = self._here.experts.plan(
+            self._request(sighting), self._meter.spend_model_call, lambda plan: self._with_child(sighting, plan)
+        )
+        child = sighting.run.children[sighting.step.id]
         with self._here.ledger.transaction():
             self._here.ledger.add_run(child)
         self._adopt(assessment)
@@ -218,11 +219,34 @@ class Runner:
             raise Stop("held")
         return child
 
+    def _with_child(self, sighting: Sighting, plan: Plan) -> Assessment:
+        """The whole run with this child in it. What is raised as a PlanError goes back to the planner."""
+        run, step = sighting.run, sighting.step.id
+        terms = Terms(grants=(tuple(sighting.footprint.args["caps"]),), unconfined=run.terms.unconfined)
+        child = run.children[step] = Run(plan, terms, self._here.new_id("run"), run.workspace, run, step)
+        try:
+            assessment = assess(self._world, self._root, "execute", starting=True, retry=False)
+            if assessment.status == "denied":
+                raise Stop("denied", assessment.errors)
+            if overruns := [problem for problem in assessment.errors if problem.kind == "budget_exceeded"]:
+                raise Stop("aborted", overruns)
+            if faults := assessment.errors or _dead_ends(assessment, child):
+                raise PlanError(faults)
+        except BaseException:
+            del run.children[step]
+            raise
+        return assessment
+
     def _request(self, sighting: Sighting) -> Request:
         args = json.loads(json.dumps(sighting.footprint.args))
         return Request(
             sighting.step.op, sighting.name, args, sighting.footprint.target, cancelled=self._meter.cancelled
         )
+
+    def _reopen(self, sighting: Sighting) -> None:
+        """A failed step that is tried again is pending, so that its old fault is not given for what stops it now."""
+        if sighting.run.status_of(sighting.step.id) == "failed":
+            self._note(sighting, Note(sighting.step.id, "proposed"))
 
     def _complete(self, sighting: Sighting, result: Json) -> None:
         self._note(sighting, Note(sighting.step.id, "completed", result, reads=sighting.footprint.reads))
@@ -242,6 +266,19 @@ class Runner:
         with self._here.ledger.transaction():
             self._here.ledger.add_note(sighting.run, note)
         sighting.run.apply_note(note)
+
+
+def _dead_ends(assessment: Assessment, child: Run) -> list[Problem]:
+    """What would hold a child for good, since its plan is kept: no release can cure it."""
+    if assessment.status != "held":
+        return []
+    if misfits := [
+        problem for problem in assessment.judgement.of_class("misfit") if (problem.step or "").startswith(child.prefix)
+    ]:
+        return misfits
+    unknown = Problem("invalid_args", "This step's target is not known before the plan runs.", "Write the target out.")
+    own = [] if child.root.terms.staged else [seen for seen in assessment.sightings if seen.run is child]
+    return [seen.placed(unknown) for seen in own if any(part.target is None for part in seen.parts)]
 
 
 def _outcome(attempt: Attempt) -> Outcome:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from planlog._core.attempts import Attempt, Receipt
 from planlog._core.cases import Case, Guard, Verdict
@@ -17,6 +17,8 @@ from planlog._core.requests import Request
 from planlog._core.routes import Route
 from planlog._core.runs import Note, Run, State
 from planlog._core.specs import Spec
+
+_Accepted = TypeVar("_Accepted")
 
 
 class Knowledge(NamedTuple):
@@ -49,7 +51,8 @@ class Experts(Protocol):
 
     def verify(self, request: Request, spec: Spec, commands: Mapping[str, Outcome], view: View) -> Outcome: ...
 
-    def plan(self, request: Request, spend: Callable[[], None]) -> Plan: ...
+    def plan(self, request: Request, spend: Callable[[], None], accept: Callable[[Plan], _Accepted]) -> _Accepted:
+        """Ask for a child's plan until `accept` raises no fault of it."""
 
 
 class Place(Protocol):

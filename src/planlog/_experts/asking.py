@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from planlog._core.problems import PlanError, Problem
+from planlog._core.attempts import INTERRUPTED
+from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.requests import Expert, Rejection, Request
 
 TRIES = 3
@@ -27,6 +28,8 @@ def ask_until_sound(
 ) -> _Value:
     """`accept` raises the faults of an answer. `give_up` words the first fault of the last one."""
     for _ in range(TRIES):
+        if request.rejected and request.cancelled():
+            raise refusal(INTERRUPTED, f"The {request.op} step was interrupted.", "Resume the run.")
         answer = ask(expert, request)
         try:
             return accept(answer)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from planlog._core.edits import EditAction
 from planlog._core.effects import Json, Outcome
@@ -14,6 +14,7 @@ from planlog._core.specs import Spec
 from planlog._experts.asking import TRIES, ask, ask_until_sound
 from planlog._experts.write import Writer, stated_action
 
+_Accepted = TypeVar("_Accepted")
 Verify = Callable[[Spec, Mapping[str, Outcome], View], Outcome]
 
 
@@ -41,9 +42,10 @@ class Registry(NamedTuple):
     def write(self, request: Request, view: View, spend: Callable[[], None]) -> EditAction:
         return self.writer.written(self._author(request.op, spend), request, view)
 
-    def plan(self, request: Request, spend: Callable[[], None]) -> Plan:
+    def plan(self, request: Request, spend: Callable[[], None], accept: Callable[[Plan], _Accepted]) -> _Accepted:
         request = request._replace(context={"prompt": self.prompt(request.args["caps"])})
-        return ask_until_sound(self._author(request.op, spend), request, self.parse, _no_plan)
+        author = self._author(request.op, spend)
+        return ask_until_sound(author, request, lambda answer: accept(self.parse(answer)), _no_plan)
 
     def observe(self, request: Request) -> Json:
         answer = ask(self.hosts[request.op], request)
