@@ -98,6 +98,7 @@ class Git:
 
     def _environment(self) -> dict[str, str]:
         kept = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)}
+        kept.pop("PLANLOG_MODEL_KEY", None)
         if not self.hooks:
             kept["PATH"] = _search_path(self.root)
         return {**kept, **_ENVIRONMENT, **({} if self.online else _OFFLINE), **self.variables}
