@@ -76,7 +76,7 @@ def graph(call: Call, file: str, form: str) -> int:
 
 
 def _desk(call: Call, file: str | None) -> "Desk":
-    from planlog._frontends.cli.operating import operator_of
+    from planlog._api.operator import Operator
     from planlog._frontends.web.desk import Desk, PlanFile
 
     plan = None
@@ -85,7 +85,15 @@ def _desk(call: Call, file: str | None) -> "Desk":
         once = None if file != "-" and os.path.isfile(file) else content_of(file)
         name = "standard input" if file == "-" else os.path.basename(file)
         plan = PlanFile(name, lambda: content_of(file) if once is None else once, call.values)
-    return Desk(operator_of(call), call.open_workspace(), plan)
+    operator = Operator(
+        call.folder,
+        capabilities=call.capabilities,
+        policy=call.policy_file,
+        unconfined=call.unconfined,
+        releases=call.vouched,
+        reviewers_only=call.reviewers_only,
+    )
+    return Desk(operator, call.open_workspace(), plan)
 
 
 def _serve(call: Call, desk: "Desk", run_id: str | None, port: int) -> int:

@@ -1,0 +1,141 @@
+"""The page's addresses. A GET only looks. A POST acts, and sends the browser to a page that says what came of it."""
+
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+from typing import cast
+from urllib.parse import parse_qs
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from planlog._api.operator import DEFAULT_TTL
+from planlog._core.problems import PlanError, Problem
+from planlog._engine.recovery import Resolution
+from planlog._frontends.outline import outline
+from planlog._frontends.web.desk import Desk, Notice, Recent
+from planlog._frontends.web.inbox import inbox_of
+from planlog._frontends.web.look import key_of
+from planlog._frontends.web.pages import Pages
+
+# Room for a tick on each step of the longest plan.
+_MAX_FORM_BYTES = 4 << 20
+
+_Form = Mapping[str, list[str]]
+_Action = Callable[[str | None, _Form], tuple[str, Notice | None]]
+
+
+class Routes:
+    def __init__(self, desk: Desk, token: str, first_run: str | None) -> None:
+        self._desk, self._pages = desk, Pages(desk, token)
+        self._notices: Recent[Notice] = Recent()
+        actions: dict[str, _Action] = {
+            "/plan/release": self._release,
+            "/plan/run": self._run,
+            "/runs/{id}/release": self._release,
+            "/runs/{id}/run": self._run,
+            "/runs/{id}/stop": self._stop,
+            "/runs/{id}/undo": self._undo,
+            "/runs/{id}/resolve": self._resolve,
+            "/releases/{id}/revoke": self._revoke,
+        }
+        routes = [
+            Route("/", lambda request: HTMLResponse(self._pages.first(first_run))),
+            Route("/plan", self._review),
+            Route("/runs/{id}", self._review),
+            Route("/runs/{id}/progress", self._progress),
+            Route("/inbox", lambda request: HTMLResponse(self._pages.inbox(self._notice(request)))),
+            Route("/inbox/seal", lambda request: JSONResponse({"seal": inbox_of(desk).seal})),
+            *(Route(path, self._posted(action), methods=["POST"]) for path, action in actions.items()),
+        ]
+        handlers = {PlanError: self._failure, HTTPException: self._failure, Exception: self._failure}
+        self.app = Starlette(routes=routes, exception_handlers=handlers, lifespan=self._lifespan)
+
+    @asynccontextmanager
+    async def _lifespan(self, app: Starlette) -> AsyncIterator[None]:
+        yield
+        await run_in_threadpool(self._desk.close)
+
+    def _review(self, request: Request) -> Response:
+        return HTMLResponse(self._pages.review(request.path_params.get("id"), self._notice(request)))
+
+    def _progress(self, request: Request) -> Response:
+        run, after = request.path_params["id"], request.query_params.get("after", "")
+        job = self._desk.job_of(run)
+        if job and job.going:
+            going, (statuses, pieces) = True, job.news(int(after) if after.isdecimal() and len(after) < 16 else 0)
+        else:
+            report, pieces = self._desk.operator.status(run), []
+            going, statuses = report.status == "running", {node.name: node.step.status for node in outline(report)}
+        steps = {key_of(step): status for step, status in statuses.items()}
+        output = [piece._replace(step=key_of(piece.step))._asdict() for piece in pieces]
+        return JSONResponse({"going": going, "steps": steps, "output": output})
+
+    def _release(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
+        keys, ttl = set(form.get("step", ())), _field(form, "ttl") or DEFAULT_TTL
+        return _page_of(run), self._desk.release(run, _field(form, "seal"), keys, ttl)
+
+    def _run(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
+        run, notice = self._desk.start(run, _field(form, "seal"))
+        return _page_of(run), notice
+
+    def _stop(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
+        self._desk.stop(str(run))
+        return _page_of(run), None
+
+    def _undo(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
+        return _page_of(run), self._desk.undo(str(run))
+
+    def _resolve(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
+        # The operator refuses any other word.
+        return _page_of(run), self._desk.resolve(str(run), _field(form, "step"), cast(Resolution, _field(form, "as")))
+
+    def _revoke(self, release: str | None, form: _Form) -> tuple[str, Notice | None]:
+        return "/inbox", self._desk.revoke(str(release))
+
+    def _posted(self, action: _Action) -> Callable[[Request], Awaitable[Response]]:
+        async def endpoint(request: Request) -> Response:
+            subject, form = request.path_params.get("id"), await _form_of(request)
+            try:
+                page, notice = await run_in_threadpool(action, subject, form)
+            except PlanError as error:
+                page = "/inbox" if action == self._revoke else _page_of(subject)
+                notice = Notice("bad", "That could not be done", problems=error.errors)
+            address = self._pages.link(page)
+            if notice:
+                self._notices.put(key := secrets.token_hex(8), notice)
+                address += f"&notice={key}"
+            return RedirectResponse(address, 303)
+
+        return endpoint
+
+    def _notice(self, request: Request) -> Notice | None:
+        return self._notices.get(request.query_params.get("notice", ""))
+
+    def _failure(self, request: Request, error: Exception) -> Response:
+        if isinstance(error, HTTPException):
+            return HTMLResponse(self._pages.failure(Notice("bad", error.detail)), error.status_code, error.headers)
+        unforeseen = Problem("setup", f"{type(error).__name__}: {error}", "Please report it.")
+        problems = error.errors if isinstance(error, PlanError) else [unforeseen]
+        return HTMLResponse(self._pages.failure(Notice("bad", "planlog could not go on", problems=problems)), 500)
+
+
+async def _form_of(request: Request) -> _Form:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > _MAX_FORM_BYTES:
+            raise HTTPException(413)
+    return parse_qs(body.decode(errors="replace"))
+
+
+def _field(form: _Form, name: str) -> str:
+    return form.get(name, [""])[0]
+
+
+def _page_of(run: str | None) -> str:
+    return "/plan" if run is None else f"/runs/{run}"

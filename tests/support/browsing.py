@@ -1,0 +1,42 @@
+"""The review page of a scratch project, served from this process, and Chromium to look at it."""
+
+import shutil
+import threading
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from planlog._frontends.web.desk import Desk, PlanFile
+from planlog._frontends.web.server import Server
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "/Applications/Chromium.app/Contents/MacOS/Chromium")
+_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@contextmanager
+def chromium():
+    program = next(filter(None, map(shutil.which, _NAMES)), None)
+    assert program, "Chromium is missing. scripts/setup installs it."
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
+        yield browser
+        browser.close()
+
+
+def desk_of(project, file=None, **authority):
+    plan = file and PlanFile(Path(file).name, Path(file).read_bytes, {})
+    return Desk(project.operator(), project.workspace(**authority), plan)
+
+
+@contextmanager
+def served(desk, run=None):
+    """Gives the page's address."""
+    with Server(desk, run) as server:
+        thread = threading.Thread(target=server.serve)
+        thread.start()
+        try:
+            yield server.url
+        finally:
+            server.stop()
+            thread.join()
