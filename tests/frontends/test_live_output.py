@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from planlog._frontends.cli.live_output import OutputFilter
+from planlog._frontends.live_output import OutputFilter
 
 PIECES = [
     "\x1b",

@@ -8,8 +8,8 @@ from typing import Literal
 from planlog._core.reports import StepReport
 from planlog._core.requests import Watcher
 from planlog._frontends.cli.console import Stream, Styled
-from planlog._frontends.cli.live_output import OutputFilter
 from planlog._frontends.cli.report_view import toned
+from planlog._frontends.live_output import OutputFilter
 
 
 class Progress(Watcher):

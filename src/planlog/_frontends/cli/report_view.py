@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from planlog._core.reports import Check, Report, StepReport
 from planlog._core.text import counted
 from planlog._frontends.cli.console import Console, Span, Stream, Styled, show_failure, show_problems
+from planlog._frontends.results import result_text
 
 _STYLES = {
     **dict.fromkeys(("planned", "planned-only", "pending"), "cyan"),
@@ -106,7 +107,7 @@ def _remarks(check: Check, said: set[str]) -> list[Span]:
 
 def _show_results(out: Stream, report: Report, streamed: bool) -> None:
     for name, step in flattened(report.steps):
-        text = _result_text(step, streamed)
+        text = result_text(step, streamed)
         if not text:
             continue
         lines = text.removesuffix("\n").split("\n")
@@ -118,26 +119,3 @@ def _show_results(out: Stream, report: Report, streamed: bool) -> None:
             )
             lines = lines[-_SHOWN_LINES:]
         out.text("\n".join(line.removesuffix("\r") for line in lines), indent="  ")
-
-
-def _result_text(step: StepReport, streamed: bool) -> str:
-    result = step.result or {}
-    cut = "\n(cut short)" if result.get("truncated") else ""
-    match step.op, result:
-        case "run/1", {"stdout": str(stdout), "stderr": str(stderr)}:
-            from planlog._frontends.cli.live_output import OutputFilter
-
-            plain = OutputFilter(colour=False)
-            return "" if streamed else plain.feed((stdout + stderr).encode(errors="replace")) + plain.close()
-        case ("read/1", {"text": str(text)}) | ("diff/2", {"unified": str(text)}):
-            return (text or "(nothing)") + cut
-        case "search/2", {"matches": [*matches]} if all(isinstance(found, dict) for found in matches):
-            lines = [f"{found.get('path')}:{found.get('line')}: {found.get('text')}" for found in matches]
-            return ("\n".join(lines) or "(no match)") + cut
-        case "locate/1", {"span": {"file": file}, "line": line, "name": name, "kind": kind}:
-            return f"{file}:{line}: {kind or 'reference'} {name}"
-        case "index/1", {"files": int(files), "symbols": int(symbols), "parsed": int(parsed)}:
-            return f"{counted(symbols, 'symbol')} in {counted(files, 'file')}; {parsed:,} read anew"
-        case "validate/1", {"requirements": [*requirements]} if all(isinstance(each, dict) for each in requirements):
-            return "\n".join(f"{each.get('id')}: {each.get('status')}" for each in requirements)
-    return ""

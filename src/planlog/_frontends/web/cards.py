@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from planlog._core.attempts import UNDO
-from planlog._frontends.cli.report_view import _result_text as result_text
 from planlog._frontends.outline import Node
+from planlog._frontends.results import result_text
 from planlog._frontends.web.diffs import Diff, Painter
 from planlog._frontends.web.look import Look, key_of
 
@@ -55,9 +55,7 @@ def cards_of(look: Look) -> list[Card]:
         diff = painter.diff(text, node.action[1])
         removal = text if text.startswith("Deletes ") else ""
         state = "undone" if node.name in undone else _state(node, look)
-        cards.append(
-            Card(key_of(node.name), node, state, waiting[node.name], diff, removal, result_text(node.step, False))
-        )
+        cards.append(Card(key_of(node.name), node, state, waiting[node.name], diff, removal, result_text(node.step)))
     return cards
 
 

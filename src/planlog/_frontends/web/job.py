@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from planlog._core.problems import Problem
 from planlog._core.reports import Report, StepReport
 from planlog._core.requests import Watcher
-from planlog._frontends.cli.live_output import OutputFilter
+from planlog._frontends.live_output import OutputFilter
 
 _KEPT_CHARACTERS = 200_000
 
