@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from planlog._api.language import parse
     from planlog._api.operator import Operator
     from planlog._api.pure import check
+    from planlog._api.schemas import json_schema, lark_grammar, prompt
     from planlog._api.workspace import Workspace
     from planlog._core.plan import Plan
     from planlog._core.problems import PlanError, Problem
@@ -31,7 +32,10 @@ __all__ = [
     "Workspace",
     "check",
     "evaluate",
+    "json_schema",
+    "lark_grammar",
     "parse",
+    "prompt",
     "route",
     "routes",
 ]
@@ -50,7 +54,10 @@ _MODULES = {
     "Workspace": "_api.workspace",
     "check": "_api.pure",
     "evaluate": "_kb.verdict",
+    "json_schema": "_api.schemas",
+    "lark_grammar": "_api.schemas",
     "parse": "_api.language",
+    "prompt": "_api.schemas",
     "route": "_kb.routing",
     "routes": "_kb.routing",
 }
