@@ -16,10 +16,11 @@ it is decided here, in one pass.
 
 %!  verdict(+Case:list, -Verdict:list) is det.
 %
-%   Verdict is [Outcome, Summary, Faults, Details], with a [Class, Kind, Message, Hint, Step] for each fault.
+%   Verdict is [Outcome, Summary, Faults, Details], with a [Class, Kind, Message, Hint, Step] for each fault. Where
+%   every pair has the same detail, Details is just that, which saves a seventh of a long plan's verdict.
 
 verdict([Mode, Staged, Plans, Experts, Size, Guard, Paths, Findings, Pairs, Vouched, Stored, Now],
-        [OutcomeText, Summary, Worded, Details]) :-
+        [OutcomeText, Summary, Worded, Told]) :-
     path_faults(Paths, Guard, AllPathFaults),
     sort(1, @<, AllPathFaults, PathFaults),             % the first of each step is enough
     findall(Fault, plan_fault(Plans, Experts, Size, Fault), Faults, PathFaults),
@@ -31,6 +32,7 @@ verdict([Mode, Staged, Plans, Experts, Size, Guard, Paths, Findings, Pairs, Vouc
     coverage(Mode, Pairs, [Vouched, Stored, Now], Details, Gap),
     outcome(Mode, Classes, Gap, Staged, Outcome),
     atom_string(Outcome, OutcomeText),
+    ( sort(Details, [Only]), string(Only) -> Told = Only ; Told = Details ),
     ( summary(Outcome, Summary) -> true ; Summary = "" ).
 
 plan_fault(_, _, [Steps, Most], null-too_many_steps(Steps, Most)) :-

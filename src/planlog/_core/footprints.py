@@ -58,7 +58,8 @@ def _create(args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
 def _edit(args: Args, _late: frozenset[str], resolve: Resolve) -> Footprint:
     place, paths = _place(args["target"], resolve)
     # An edit reads its file too: its diff holds the lines around the change, and a model is shown all of them.
-    return Footprint({**args, "target": place}, "edit", paths[0] if paths else None, paths, paths)
+    resolved = args if place is args["target"] else {**args, "target": place}
+    return Footprint(resolved, "edit", paths[0] if paths else None, paths, paths)
 
 
 def _read(args: Args, _late: frozenset[str], resolve: Resolve) -> Footprint:
@@ -130,7 +131,7 @@ def _place(place: Args, resolve: Resolve) -> tuple[Args, tuple[str, ...]]:
     """A place with its path resolved, and that path. The path may be known while the rest is not."""
     if isinstance(place.get("path"), str):
         path = resolve(place["path"], True)
-        return {**place, "path": path}, (path,)
+        return place if path == place["path"] else {**place, "path": path}, (path,)
     span: Any = place.get("span")
     if isinstance(span, Mapping) and isinstance(span.get("file"), str):
         path = resolve(span["file"], True)

@@ -1,10 +1,11 @@
 """The one way to an adapter: schema, capability, authority, durable admission, dispatch, observe."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
 from planlog._core.attempts import UNDO, Attempt, Receipt
-from planlog._core.effects import Admitted, Effect, Outcome, Preview
+from planlog._core.effects import Admitted, Effect, Preview
 from planlog._core.ports import Watch
 from planlog._core.problems import PlanError, Problem
 from planlog._core.releases import HOST, OPERATOR, Release
@@ -14,34 +15,77 @@ from planlog._engine.sightings import Part, Sighting
 from planlog._engine.world import World
 
 
-def perform(
-    world: World, sighting: Sighting, part: Part, issuers: Mapping[str, str], watch: Watch
-) -> Attempt | Judgement:
-    """Perform one effect and give its attempt, or give the judgement that kept it from being admitted.
+class Boundary:
+    """A changed file is its own evidence, so its receipt may wait to share a commit with the next admission.
 
-    The look that made the sighting has checked its arguments. The rest is decided inside the transaction that records
-    the admission, so a release that was revoked or spent a moment ago does not cover.
+    Whoever performs must `flush` before anything slow and at the end, and make other entries in a `transaction`.
     """
-    ledger, run = world.here.ledger, sighting.run
-    misfits = [("misfit", sighting.problem)] if sighting.problem else []
-    with ledger.transaction():
-        judgement = judge(world, run.root, [replace(sighting, parts=(part,))], "execute", misfits, issuers)
-        if judgement.outcome != "covered":
-            return judgement
-        attempt = _attempt(world, sighting, part, _release(world, sighting, part, judgement, issuers))
-        ledger.add_attempt(run, attempt)
-    _dispatch(world, run, attempt, watch)
-    return attempt
 
+    def __init__(self, world: World, watch: Watch) -> None:
+        self._world, self._ledger, self._watch = world, world.here.ledger, watch
+        self._waiting: tuple[Run, Attempt, Receipt] | None = None
 
-def take_back(world: World, run: Run, done: Attempt, preview: Preview, watch: Watch) -> Attempt:
-    """Undo a file effect. Its authority is the operator's own word, and it leaves a receipt like any other."""
-    effect = Effect(UNDO, UNDO, done.effect.target, preview.payload, preview.evidence)
-    attempt = Attempt(world.here.new_id("attempt"), run.id, done.step, done.part, effect, effect.fingerprint, OPERATOR)
-    with world.here.ledger.transaction():
-        world.here.ledger.add_attempt(run, attempt)
-    _dispatch(world, run, attempt, watch)
-    return attempt
+    def perform(self, sighting: Sighting, part: Part, issuers: Mapping[str, str]) -> Attempt | Judgement:
+        """Perform one effect and give its attempt, or give the judgement that kept it from being admitted.
+
+        The look that made the sighting has checked its arguments. The rest is decided inside the transaction that
+        records the admission, so a release that was revoked or spent a moment ago does not cover.
+        """
+        world, run = self._world, sighting.run
+        misfits = [("misfit", sighting.problem)] if sighting.problem else []
+        with self.transaction():
+            judgement = judge(world, run.root, [replace(sighting, parts=(part,))], "execute", misfits, issuers)
+            if judgement.outcome != "covered":
+                return judgement
+            attempt = _attempt(world, sighting, part, _release(world, sighting, part, judgement, issuers))
+            self._ledger.add_attempt(run, attempt)
+        self._dispatch(run, attempt)
+        return attempt
+
+    def take_back(self, run: Run, done: Attempt, preview: Preview) -> Attempt:
+        """Undo a file effect. Its authority is the operator's own word, and it leaves a receipt like any other."""
+        effect, name = (
+            Effect(UNDO, UNDO, done.effect.target, preview.payload, preview.evidence),
+            self._world.here.new_id,
+        )
+        attempt = Attempt(name("attempt"), run.id, done.step, done.part, effect, effect.fingerprint, OPERATOR)
+        with self._ledger.transaction():
+            self._ledger.add_attempt(run, attempt)
+        self._dispatch(run, attempt)
+        return attempt
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """A transaction of the ledger that starts with the receipt that is waiting, if one is."""
+        with self._ledger.transaction():
+            if self._waiting:
+                self._ledger.add_receipt(*self._waiting)
+            yield
+        self._waiting = None
+
+    def flush(self) -> None:
+        if self._waiting:
+            with self.transaction():
+                pass
+
+    def _dispatch(self, run: Run, attempt: Attempt) -> None:
+        run.apply_attempt(attempt)
+        adapter = self._world.here.place.adapter(attempt.effect.op)
+        try:
+            receipt = Receipt(*adapter.perform(Admitted(attempt.id, attempt.effect), self._watch))
+        except PlanError as error:
+            receipt = Receipt("failed", problem=error.errors[0])
+        except Exception as error:
+            receipt = _after_a_fault(self._world, attempt, error)
+        if receipt.problem:
+            position = None if run.parent else run.plan.position_of(run.index_of(attempt.step))
+            placed = receipt.problem._replace(step=run.prefix + attempt.step, position=position)
+            receipt = receipt._replace(problem=placed)
+        if attempt.changes_file and receipt.status == "observed":
+            run.apply_receipt(attempt, receipt)
+            self._waiting = (run, attempt, receipt)
+        else:
+            record(self._world, run, attempt, receipt)
 
 
 def settled(world: World, attempt: Attempt) -> Receipt:
@@ -88,22 +132,6 @@ def _attempt(world: World, sighting: Sighting, part: Part, release: Release | No
         reads=sighting.footprint.reads,
         satisfies=run.satisfied_by(step),
     )
-
-
-def _dispatch(world: World, run: Run, attempt: Attempt, watch: Watch) -> None:
-    run.apply_attempt(attempt)
-    try:
-        outcome = world.here.place.adapter(attempt.effect.op).perform(Admitted(attempt.id, attempt.effect), watch)
-        receipt = Receipt(*outcome)
-    except PlanError as error:
-        receipt = Receipt(*Outcome("failed", problem=error.errors[0]))
-    except Exception as error:
-        receipt = _after_a_fault(world, attempt, error)
-    if receipt.problem:
-        index = run.index_of(attempt.step)
-        position = None if run.parent else run.plan.position_of(index)
-        receipt = receipt._replace(problem=receipt.problem._replace(step=run.prefix + attempt.step, position=position))
-    record(world, run, attempt, receipt)
 
 
 def _after_a_fault(world: World, attempt: Attempt, error: Exception) -> Receipt:

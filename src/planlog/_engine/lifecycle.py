@@ -114,7 +114,7 @@ def _drive(world: World, assessment: Assessment, watcher: Watcher, *, retry: boo
     watcher.run_started(run.id, sum(not sighting.settled for sighting in assessment.sightings))
     runner = Runner(world, assessment, watcher, retry=retry)
     try:
-        stop = _until_stopped(runner, run)
+        stop = runner.run()
         checks = run.state.checks
         if runner.assessment is not assessment:
             checks = _without_review(checks_of(world, runner.assessment))
@@ -123,14 +123,6 @@ def _drive(world: World, assessment: Assessment, watcher: Watcher, *, retry: boo
         # The ledger or the machine gave way. Whoever comes next finds the run as a crash would have left it.
         return _broken_off(world, run, error)
     return report_run(world, run)
-
-
-def _until_stopped(runner: Runner, run: Run) -> Stop | None:
-    try:
-        runner.advance(run)
-    except Stop as stop:
-        return stop
-    return None
 
 
 def _closing_state(world: World, run: Run, stop: Stop | None, checks: tuple[Check, ...]) -> State:

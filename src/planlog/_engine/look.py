@@ -68,60 +68,50 @@ class Look:
 
     def at(self, run: Run, index: int, values: Mapping[str, Any], *, observe: bool = False) -> Sighting:
         """One step. An observation is made only if `observe` is set, and otherwise just tried for a misfit."""
-        step = run.plan.steps[index]
-        sighting = Sighting(run, index, step, Footprint(step.args), _NONE)
-        view = self._view
-        if view:
-            sighting.certain = view.certain
+        sighting, view = self._traced(run, index, values), self._view
         try:
-            self._trace(sighting, values)
-            if step.op == "validate":
+            if sighting.step.op == "validate" and not sighting.problem:
                 self._add_commands(sighting)
-            elif view and self._sees and _stays_inside(sighting.footprint):
+            elif view and self._sees and not sighting.problem and _stays_inside(sighting.footprint):
                 self._preview(sighting, view, observe)
         except PlanError as error:
-            if error.errors[0].kind == "setup":
-                raise
-            sighting.problem = sighting.placed(error.errors[0])
+            sighting.fail(error)
         if view and _hides_changes(sighting):
             view.certain = False
         return sighting
 
-    def _trace(self, sighting: Sighting, values: Mapping[str, Any]) -> None:
-        step, args = sighting.step, sighting.step.args
+    def _traced(self, run: Run, index: int, values: Mapping[str, Any]) -> Sighting:
+        """A step that cannot be filled in, located or resolved still has its pair, with an unknown target."""
+        step, view = run.plan.steps[index], self._view
+        args, late, fault = step.args, _NONE, None
         try:
             if step.has_expressions:
-                _, sighting.late = fill(args, {})
-                filled, late = fill(args, values)
-                args, sighting.late = self._world.knowledge.ground_arguments(step.op, filled), late
-            if self._view:
-                args = self._completed(sighting, args, self._view)
-        finally:
-            # A step that cannot be filled in or located still has its pair, with an unknown target.
-            self._set_footprint(sighting, args)
-
-    def _set_footprint(self, sighting: Sighting, args: Args) -> None:
-        step = sighting.step
-        if step.op == "run" and sighting.run.terms.unconfined:
+                late = fill(args, {})[1]
+                filled, waiting = fill(args, values)
+                args, late = self._world.knowledge.ground_arguments(step.op, filled), waiting
+            if view:
+                args = self._completed(step.op, args, late, view)
+        except PlanError as error:
+            fault = error
+        if run.terms.unconfined and step.op == "run":
             args = {**args, "unconfined": True}
-        seen = Footprint(args)
         try:
-            seen = footprint(step.op, args, sighting.late, self._resolve)
-        except PlanError:
-            seen = Footprint(args, footprint(step.op, args, sighting.late, lexically).effect)
-            raise
-        finally:
-            sighting.footprint = seen
-            if seen.effect is not None:
-                sighting.parts = (Part(step.id, step.op, seen.effect, seen.target),)
+            seen = footprint(step.op, args, late, self._resolve)
+        except PlanError as error:
+            seen, fault = Footprint(args, footprint(step.op, args, late, lexically).effect), error
+        parts = () if seen.effect is None else (Part(step.id, step.op, seen.effect, seen.target),)
+        sighting = Sighting(run, index, step, seen, late, parts, view is None or view.certain)
+        if fault:
+            sighting.fail(fault)
+        return sighting
 
-    def _completed(self, sighting: Sighting, args: Args, view: View) -> Args:
+    def _completed(self, op: str, args: Args, late: frozenset[str], view: View) -> Args:
         """Arguments with what they leave to the workspace: the upstream branch, and where a symbol is."""
-        place, op = self._world.here.place, sighting.step.op
-        if op == "sync_remote" and not sighting.late:
+        place = self._world.here.place
+        if op == "sync_remote" and not late:
             return place.with_upstream(args)
         for key in _PLACE_KEYS.get(op, ()):
-            if self._sees and key not in sighting.late and "ref" in args[key]:
+            if self._sees and key not in late and "ref" in args[key]:
                 span = place.observer("locate").observe({"symbol": args[key]["ref"]}, view)["span"]
                 args = {**args, key: {"span": span}}
         return args
@@ -135,9 +125,9 @@ class Look:
             else:
                 here.place.observer(op).fit(args, view)
         elif route.expert == "write" and sighting.footprint.target is not None:
-            self._preview_part(sighting, *self._write_arguments(sighting, view), view)
+            self._preview_step(sighting, *self._write_arguments(sighting, view), view)
         elif sighting.parts and not sighting.late:
-            self._preview_part(sighting, args, args, view)
+            self._preview_step(sighting, args, args, view)
 
     def _write_arguments(self, sighting: Sighting, view: View) -> tuple[Args, Args | None]:
         """What the file adapter is given, and what a release is bound to, which is None until the content is known."""
@@ -151,22 +141,21 @@ class Look:
         # The basis is left to the pin, since a review may have to leave that open.
         return action.payload(), {**action.payload(), "basis": None}
 
-    def _preview_part(self, sighting: Sighting, args: Args, content: Args | None, view: View) -> None:
-        part = self._previewed(sighting.parts[0], args, content, view)
-        assert part.preview is not None
-        if part.preview.misfit and not sighting.certain and "operation" in args:
-            part = part._replace(preview=_as_stated(part.preview, args))
-            assert part.preview is not None
-        sighting.parts, sighting.result = (part,), part.preview.result
-        if part.preview.reaches:
-            sighting.footprint = sighting.footprint._replace(writes=sighting.footprint.writes + part.preview.reaches)
-        if part.preview.misfit:
-            raise PlanError([part.preview.misfit])
+    def _preview_step(self, sighting: Sighting, args: Args, content: Args | None, view: View) -> None:
+        [part] = sighting.parts
+        preview = self._preview_part(part, args, content, view)
+        sighting.result = preview.result
+        if preview.reaches:
+            sighting.footprint = sighting.footprint._replace(writes=sighting.footprint.writes + preview.reaches)
+        if preview.misfit:
+            if not sighting.certain and "operation" in args:
+                part.preview = _as_stated(preview, args)
+            raise PlanError([preview.misfit])
 
-    def _previewed(self, part: Part, args: Args, content: Args | None, view: View) -> Part:
-        preview: Preview = self._world.here.place.adapter(part.op).look(args, view)
-        stated = None if content is None else digest(json.dumps(content, sort_keys=True).encode())
-        return part._replace(preview=preview, content=stated)
+    def _preview_part(self, part: Part, args: Args, content: Args | None, view: View) -> Preview:
+        part.preview = self._world.here.place.adapter(part.op).look(args, view)
+        part.content = None if content is None else digest(json.dumps(content, sort_keys=True).encode())
+        return part.preview
 
     def _add_commands(self, sighting: Sighting) -> None:
         """A spec's commands are `run` effects of the step that validates against it."""
@@ -196,10 +185,9 @@ class Look:
         seen = footprint("run", args, _NONE, self._resolve)
         sighting.footprint = whole._replace(enters=whole.enters + seen.enters, opens=whole.opens + seen.opens)
         part = Part(f"{sighting.step.id}#{requirement.id}", "run", "run", seen.target)
-        if not (self._view and self._sees and _stays_inside(seen)):
-            return part
-        part = self._previewed(part, seen.args, seen.args, self._view)
-        self._view.certain = False
+        if self._view and self._sees and _stays_inside(seen):
+            self._preview_part(part, seen.args, seen.args, self._view)
+            self._view.certain = False
         return part
 
     def _recalled(self, run: Run, index: int, values: Mapping[str, Any]) -> Sighting:

@@ -12,8 +12,8 @@ from planlog._core.reports import Check, status_of
 from planlog._core.requests import Request, Watcher
 from planlog._core.runs import Note, Run
 from planlog._core.terms import Terms
-from planlog._engine import boundary
 from planlog._engine.assessment import Assessment, assess
+from planlog._engine.boundary import Boundary
 from planlog._engine.checks import Checker
 from planlog._engine.judgement import Judgement, judge
 from planlog._engine.look import Look, known_values
@@ -36,14 +36,25 @@ class Runner:
         self._world, self._here, self._watcher, self._retry = world, world.here, watcher, retry
         self._root = assessment.run
         self._meter = Meter(self._root, watcher, world.here.clock)
+        self._boundary = Boundary(world, self._meter)
         self._adopt(assessment)
+
+    def run(self) -> Stop | None:
+        """Go as far as the run can, and say what stopped it if something did."""
+        try:
+            self._advance(self._root)
+        except Stop as stop:
+            return stop
+        finally:
+            self._boundary.flush()
+        return None
 
     def _adopt(self, assessment: Assessment) -> None:
         self.assessment = assessment
         self._issuers = assessment.issuers
         self._seen = {sighting.name: sighting for sighting in assessment.sightings}
 
-    def advance(self, run: Run) -> None:
+    def _advance(self, run: Run) -> None:
         steps, values = run.plan.steps, known_values(run)
         consumers: dict[int, list[int]] = {}
         for index, step in enumerate(steps):
@@ -70,6 +81,8 @@ class Runner:
         step = run.plan.steps[index]
         name = self._meter.step = run.prefix + step.id
         planned = self._seen[name]
+        if not _is_quick(planned):
+            self._boundary.flush()
         started = step_report(self._world, run, step)._replace(id=name, status="running")
         self._watcher.step_started(started._replace(subject=planned.footprint.target or started.subject))
         try:
@@ -146,7 +159,7 @@ class Runner:
             self._here.place.adapter(part.op).ready(
                 {**sighting.footprint.args, "unconfined": sighting.run.terms.unconfined}
             )
-        answer = boundary.perform(self._world, sighting, part, self._issuers, self._meter)
+        answer = self._boundary.perform(sighting, part, self._issuers)
         if not isinstance(answer, Attempt):
             self._stop_unadmitted(sighting, part, answer)
         elif answer.state == "indeterminate":
@@ -199,7 +212,7 @@ class Runner:
     def _delegate(self, sighting: Sighting) -> None:
         self._reopen(sighting)
         child = sighting.run.children.get(sighting.step.id) or self._adopt_child(sighting)
-        self.advance(child)
+        self._advance(child)
         if all(child.status_of(step.id) == "completed" for step in child.plan.steps):
             self._complete(sighting, {"run": child.id})
         else:
@@ -263,9 +276,14 @@ class Runner:
         self._note(sighting, Note(sighting.step.id, "failed", result, placed))
 
     def _note(self, sighting: Sighting, note: Note) -> None:
-        with self._here.ledger.transaction():
+        with self._boundary.transaction():
             self._here.ledger.add_note(sighting.run, note)
         sighting.run.apply_note(note)
+
+
+def _is_quick(planned: Sighting) -> bool:
+    """Whether the step will reach its admission at once: it writes a file, and states what."""
+    return "content" in planned.step.args and any(part.content for part in planned.parts)
 
 
 def _dead_ends(assessment: Assessment, child: Run) -> list[Problem]:

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from planlog._core.effects import NOTHING, Json, Preview
 from planlog._core.footprints import Footprint
 from planlog._core.plan import Step
-from planlog._core.problems import Problem
+from planlog._core.problems import PlanError, Problem
 from planlog._core.releases import Scope
 from planlog._core.runs import Run
 from planlog._core.specs import Spec
 
 
-class Part(NamedTuple):
+@dataclass(slots=True)
+class Part:
     """One effect pair of a step. Most steps have one; an observation has none, and a spec has one for each command."""
 
     key: str
@@ -35,9 +35,9 @@ class Sighting:
     """The arguments that are not known yet."""
     parts: Sequence[Part] = ()
     """Those that are still to do."""
-    problem: Problem | None = None
     certain: bool = True
     """False past a step whose changes cannot be previewed, where a misfit is only a warning."""
+    problem: Problem | None = None
     result: Json | None = None
     spec: Spec | None = None
     settled: bool = False
@@ -52,10 +52,16 @@ class Sighting:
         position = problem.position or (None if self.run.parent else self.run.plan.position_of(self.index))
         return problem._replace(step=self.name, position=position)
 
+    def fail(self, error: PlanError) -> None:
+        """A fault of the machine is not the step's, and stops the whole look."""
+        if error.errors[0].kind == "setup":
+            raise error
+        self.problem = self.placed(error.errors[0])
+
     def scope(self, part: Part) -> Scope:
         pins = part.preview.pins if part.preview else NOTHING
         return Scope(self.run.binding, part.key, part.content, pins, self.run.id or None)
 
     def touches_the_same(self, other: "Sighting") -> bool:
-        same_pairs = [part[:4] for part in self.parts] == [part[:4] for part in other.parts]
+        same_pairs = [(part.effect, part.target) for part in self.parts] == [(o.effect, o.target) for o in other.parts]
         return same_pairs and self.footprint[1:] == other.footprint[1:]

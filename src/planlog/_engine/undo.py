@@ -6,7 +6,7 @@ from planlog._core.attempts import UNDO, Attempt
 from planlog._core.problems import Problem, refusal
 from planlog._core.requests import Watcher
 from planlog._core.runs import Run, State
-from planlog._engine.boundary import take_back
+from planlog._engine.boundary import Boundary
 from planlog._engine.meter import Meter
 from planlog._engine.recovery import exclusively, found_run, set_state
 from planlog._engine.world import World
@@ -76,7 +76,7 @@ def _restore_one(world: World, run: Run, attempt: Attempt) -> Problem | None:
     preview = world.here.place.adapter(UNDO).look(args, world.here.place.view())
     if preview.misfit:
         return preview.misfit
-    receipt = take_back(world, run, attempt, preview, Meter(run.root, Watcher(), world.here.clock)).receipt
+    receipt = Boundary(world, Meter(run.root, Watcher(), world.here.clock)).take_back(run, attempt, preview).receipt
     assert receipt is not None
     return receipt.problem
 

@@ -11,7 +11,8 @@ from planlog._kb.bridge import ask
 def judge(case: Case) -> Verdict:
     request = [*case[:-2], [_release_row(release) for release in case.stored], case.now]
     outcome, summary, faults, details = ask("verdict", "verdict", request)
-    return Verdict(outcome, summary, [Fault(*fault) for fault in faults], details)
+    each = [details] * len(case.pairs) if isinstance(details, str) else details
+    return Verdict(outcome, summary, [Fault(*fault) for fault in faults], each)
 
 
 def is_granted(capability: str, grants: Sequence[Sequence[str]]) -> bool:

@@ -112,7 +112,7 @@ def _remove_key(call: Call, key: str) -> int:
     return _show_keys(call, operator)
 
 
-@click.group(commands=[_list_keys, _add_key, _remove_key])
+@click.group(commands=[_list_keys, _add_key, _remove_key], no_args_is_help=False)
 def trust() -> None:
     """Choose whose signed releases cover here.
 
