@@ -28,6 +28,7 @@ class Machine:
         self.stand_in("id", "echo 0")
         self.stand_in("uname", "echo Linux")
         self.stand_in("bwrap")
+        self.stand_in("chromium")
         self.stand_in("temporal")
         for name in ("python", "planlog"):
             self.stand_in(self.checkout / ".venv/bin" / name)

@@ -12,6 +12,8 @@ has_swipl() {
 # Debian keeps the server's programs off the PATH.
 has_postgres() { have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb'; }
 
+has_chromium() { have chromium || have chromium-browser || have google-chrome; }
+
 # need|want  NAME  PROBE  APT  HOMEBREW  CONDA-FORGE      ("-" where there is no package)
 programs_to_run() {
     need git 'git --version' git git git
@@ -26,6 +28,7 @@ programs_to_run() {
 # Rows added here are never installed for the demo.
 programs_to_test() {
     programs_to_run
+    want Chromium has_chromium chromium - -
     want Temporal 'temporal --version' - temporal temporalio-cli
     need PostgreSQL has_postgres postgresql - postgresql
 }
