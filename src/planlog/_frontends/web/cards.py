@@ -1,14 +1,15 @@
 """What the page says of each step, and of the plan as a whole."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from planlog._core.attempts import UNDO
 from planlog._frontends.outline import Node
 from planlog._frontends.results import result_text
 from planlog._frontends.web.diffs import Diff, Painter
 from planlog._frontends.web.look import Look, key_of
+from planlog._frontends.web.receipts import Row
 
 
 class Card(NamedTuple):
@@ -46,9 +47,9 @@ class Card(NamedTuple):
         return self.state == "completed" and named and bool(self.node.checks)
 
 
-def cards_of(look: Look) -> list[Card]:
+def cards_of(look: Look, receipts: Sequence[Row]) -> list[Card]:
     painter, waiting = Painter(), Counter(check.step for check in look.waiting)
-    undone = {row["step"] for row in receipts_of(look) if row["effect"] == UNDO and row["status"] == "observed"}
+    undone = {row.step for row in receipts if row.effect == UNDO and row.status == "observed"}
     cards = []
     for node in look.nodes:
         text = _diff_text(node)
@@ -57,12 +58,6 @@ def cards_of(look: Look) -> list[Card]:
         state = "undone" if node.name in undone else _state(node, look)
         cards.append(Card(key_of(node.name), node, state, waiting[node.name], diff, removal, result_text(node.step)))
     return cards
-
-
-def receipts_of(look: Look) -> list[Mapping[str, Any]]:
-    """With each child's step under the name that the page has for it."""
-    parents = {(node.step.result or {}).get("run"): f"{node.name}/" for node in look.nodes if node.step.steps}
-    return [{**row, "step": parents.get(row["run"], "") + row["step"]} for row in look.receipts]
 
 
 def cautions(cards: Sequence[Card]) -> list[tuple[str, str, list[Card]]]:
@@ -90,5 +85,7 @@ def _state(node: Node, look: Look) -> str:
         return status
     if node.step.status != "pending" or status not in ("held", "covered") or not node.checks:
         return node.step.status
-    details = {check.detail for check in node.checks if not check.passed}
+    details = {
+        check.detail for check in node.checks if not check.passed and (node.name, check.name) not in look.granted
+    }
     return "stale" if "release-stale" in details else "held" if details else "released"

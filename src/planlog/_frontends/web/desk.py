@@ -8,6 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 from planlog._api.operator import Operator
 from planlog._api.workspace import Workspace
 from planlog._core.problems import PlanError, Problem, refusal
+from planlog._core.releases import slot
 from planlog._core.reports import Report
 from planlog._core.requests import Watcher
 from planlog._core.text import counted
@@ -15,6 +16,7 @@ from planlog._engine.recovery import Resolution
 from planlog._frontends.web.job import Job
 from planlog._frontends.web.look import Look, key_of
 
+MOST_RELEASES = 2000
 _REMEMBERED = 64
 _T = TypeVar("_T")
 
@@ -150,7 +152,19 @@ class Desk:
         if report.run is None:
             return Look(report)
         history, receipts = self.operator.status(report.run), self.operator.receipts(report.run)
-        return Look(report, history, receipts, here=report.workspace == self.here)
+        if report.workspace == self.here:
+            return Look(report, history, receipts)
+        return Look(report, history, receipts, here=False, granted=self._granted(report))
+
+    def _granted(self, held: Report) -> set[tuple[str, str]]:
+        releases = self.operator.releases(everywhere=True, limit=MOST_RELEASES) if held.status == "held" else ()
+        active = [each for each in releases if each.state == "active" and each.workspace == held.workspace]
+        scopes = {each.slot: each.scope for each in active}
+        return {
+            (check.step, check.name)
+            for check in held.checks
+            if check.shown and scopes.get(slot(check.effect, check.target, check.shown.scope)) == check.shown.scope
+        }
 
     def _perform(self, look: Look, watcher: Watcher) -> Report:
         inputs = self.plan.inputs if self.plan else None

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby, zip_longest
-from os.path import commonprefix
+from itertools import groupby, takewhile, zip_longest
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -110,7 +109,7 @@ def _coloured(lines: Sequence[str], lexer: Lexer) -> list[_Tokens]:
 
 @lru_cache(maxsize=256)
 def _class_of(kind: _TokenType) -> str:
-    return next((name for family, name in _CLASSES.items() if kind in family), "")
+    return next((name for family, name in _CLASSES.items() if kind[: len(family)] == family), "")
 
 
 def _rows(lines: Sequence[Line], before: Iterator[_Tokens], after: Iterator[_Tokens]) -> Iterator[str]:
@@ -133,9 +132,13 @@ def _shared_ends(old: str, new: str) -> tuple[int, int]:
     if max(len(old), len(new)) > _COLOURED_AT_ONCE:
         return 0, 0
     left, right = _WORDS.findall(old), _WORDS.findall(new)
-    head = commonprefix([left, right])
-    tail = commonprefix([left[len(head) :][::-1], right[len(head) :][::-1]])
+    head = _shared_start(left, right)
+    tail = _shared_start(left[len(head) :][::-1], right[len(head) :][::-1])
     return sum(map(len, head)), sum(map(len, tail))
+
+
+def _shared_start(left: list[str], right: list[str]) -> list[str]:
+    return [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(left, right, strict=False))]
 
 
 def _side(tag: str, number: int, line: Line, tokens: _Tokens, head: int = 0, tail: int = 0) -> str:

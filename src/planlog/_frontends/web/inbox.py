@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from planlog._core.releases import Release
 from planlog._core.runs import RunLine
-from planlog._frontends.web.desk import Desk
+from planlog._frontends.web.desk import MOST_RELEASES, Desk
 
-MOST_WAITING = 200
-MOST_RELEASES = 2000
+_MOST_WAITING = 200
 _MOST_PAST = 50
 
 
@@ -28,11 +27,11 @@ class Inbox(NamedTuple):
 def inbox_of(desk: Desk) -> Inbox:
     """Newest first. What waits or still covers is listed for the whole ledger, and the past for this workspace."""
     operator = desk.operator
-    waiting = operator.runs(limit=MOST_WAITING, everywhere=True, waiting=True)
+    waiting = operator.runs(limit=_MOST_WAITING, everywhere=True, waiting=True)
     listed = {run.id for run in waiting}
     past = [run for run in operator.runs(limit=_MOST_PAST + len(waiting)) if run.id not in listed]
     releases = operator.releases(everywhere=True, limit=MOST_RELEASES)[::-1]
     active = [each for each in releases if each.state == "active"]
     ended = [each for each in releases if each.state != "active" and each.workspace == desk.here]
-    is_cut = len(waiting) == MOST_WAITING or len(releases) == MOST_RELEASES
+    is_cut = len(waiting) == _MOST_WAITING or len(releases) == MOST_RELEASES
     return Inbox(waiting, past[:_MOST_PAST], active, ended[:_MOST_PAST], is_cut)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from graphlib import TopologicalSorter
 from itertools import groupby
 from typing import NamedTuple
 
@@ -41,8 +42,6 @@ def drawing(nodes: Sequence[Node]) -> Drawing | None:
 
 
 def _segments(edges: _Edges) -> int:
-    from graphlib import TopologicalSorter
-
     before = {later: [earlier for earlier, _ in group] for later, group in groupby(edges, lambda edge: edge[1])}
     column: dict[int, int] = {}
     for node in TopologicalSorter(before).static_order():
@@ -55,7 +54,7 @@ def _drawn(count: int, edges: _Edges) -> Drawing:
     corners: dict[int, _Point] = {}
     lines: list[str] = []
     top = _MARGIN
-    for places, segments in sorted(_components(edges), key=lambda component: min(component[0])):
+    for places, segments in sorted(_components(edges) if edges else (), key=lambda component: min(component[0])):
         here = {node: (_MARGIN + x, top + y) for node, (x, y) in places.items()}
         lines += [_curve(here[earlier], here[later], through=later >= count) for earlier, later in segments]
         corners |= {node: corner for node, corner in here.items() if node < count}
@@ -70,10 +69,10 @@ def _drawn(count: int, edges: _Edges) -> Drawing:
 
 
 def _components(edges: _Edges) -> Iterator[tuple[dict[int, _Point], list[tuple[int, int]]]]:
-    """Each connected part, with its waypoints. The library's numbers for those can clash with ours, so ours are text."""
+    """Each connected part, with its waypoints. The library numbers those, so our steps are named by text."""
     named = [(str(earlier), str(later)) for earlier, later in edges]
-    options = {"vertex_spacing": _ROW, "dummy_vertices": True, "ranking_type": "up", "transpose": False}
-    for positions, _, _, segments in from_edges(named, **options) if edges else ():
+    parts = from_edges(named, vertex_spacing=_ROW, dummy_vertices=True, ranking_type="up", transpose=False)
+    for positions, _, _, segments in parts:
         across, last = min(x for _, (x, _) in positions), max(y for _, (_, y) in positions)
         places = {_number(node): (round((last - y) / _ROW) * _COLUMN, round(x - across)) for node, (x, y) in positions}
         yield places, [(_number(earlier), _number(later)) for earlier, later in segments or ()]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -23,6 +23,8 @@ class Look:
     source: bytes | None = None
     """The plan file, as it was read for this look."""
     here: bool = True
+    granted: Collection[tuple[str, str]] = ()
+    """Of another workspace's run, whose verdicts date from its hold: each step and pair that was released since."""
 
     @cached_property
     def nodes(self) -> list[Node]:
@@ -45,7 +47,8 @@ class Look:
     @cached_property
     def waiting(self) -> list[Check]:
         """The effects that a release would help."""
-        return [check for check in releasable(self.report) if not check.passed]
+        checks = releasable(self.report)
+        return [check for check in checks if not check.passed and (check.step, check.name) not in self.granted]
 
     @property
     def staged(self) -> bool:
@@ -72,8 +75,9 @@ class Look:
     @property
     def _headline(self) -> Report:
         """A failure stays the news until the run goes on, but a hold is only as good as its last check."""
-        ended = self.history is not None and self.history.status in ("failed", "interrupted")
-        return self.history if self.history is not None and ended else self.report
+        if self.history is None or self.report.status == "running":
+            return self.report
+        return self.history if self.history.status in ("failed", "interrupted") else self.report
 
 
 def key_of(step: str) -> str:

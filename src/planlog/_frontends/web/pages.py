@@ -11,10 +11,11 @@ from markupsafe import Markup
 from planlog._core.text import byte_size, counted, timestamp
 from planlog._frontends.outline import shortened
 from planlog._frontends.web import assets, layout, markup
-from planlog._frontends.web.cards import cards_of, cautions, receipts_of
+from planlog._frontends.web.cards import cards_of, cautions
 from planlog._frontends.web.desk import Desk, Notice
 from planlog._frontends.web.inbox import inbox_of
 from planlog._frontends.web.look import key_of
+from planlog._frontends.web.receipts import Row, rows_of
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
@@ -58,7 +59,8 @@ class Pages:
 
     def review(self, run: str | None, notice: Notice | None = None) -> str:
         look = self._desk.look(run)
-        cards, job = cards_of(look), self._desk.job_of(look.report.run)
+        receipts = rows_of(look.receipts, look.nodes, running=look.status == "running")
+        cards, job = cards_of(look, receipts), self._desk.job_of(look.report.run)
         if job and job.report is not None and job.report.status == "unavailable" and not notice:
             # The ledger may know nothing of why the run broke off.
             notice = Notice("bad", "The run broke off", problems=job.report.errors)
@@ -69,7 +71,8 @@ class Pages:
             look=look,
             cards=cards,
             cautions=cautions(cards),
-            receipts=receipts_of(look),
+            receipts=receipts,
+            blank_receipt=Row("running", *[""] * 6),
             drawing=layout.drawing(look.nodes),
             box=(layout.WIDTH, layout.HEIGHT),
             job=job,

@@ -20,7 +20,9 @@ from planlog._frontends.outline import outline
 from planlog._frontends.web.desk import Desk, Notice, Recent
 from planlog._frontends.web.inbox import inbox_of
 from planlog._frontends.web.look import key_of
+from planlog._frontends.web.markup import plain
 from planlog._frontends.web.pages import Pages
+from planlog._frontends.web.receipts import rows_of
 
 # Room for a tick on each step of the longest plan.
 _MAX_FORM_BYTES = 4 << 20
@@ -48,6 +50,7 @@ class Routes:
             Route("/plan", self._review),
             Route("/runs/{id}", self._review),
             Route("/runs/{id}/progress", self._progress),
+            Route("/runs/{id}/receipts", self._receipts),
             Route("/inbox", lambda request: HTMLResponse(self._pages.inbox(self._notice(request)))),
             Route("/inbox/seal", lambda request: JSONResponse({"seal": inbox_of(desk).seal})),
             *(Route(path, self._posted(action), methods=["POST"]) for path, action in actions.items()),
@@ -74,6 +77,11 @@ class Routes:
         steps = {key_of(step): status for step, status in statuses.items()}
         output = [piece._replace(step=key_of(piece.step))._asdict() for piece in pieces]
         return JSONResponse({"going": going, "steps": steps, "output": output})
+
+    def _receipts(self, request: Request) -> Response:
+        run, operator = request.path_params["id"], self._desk.operator
+        rows = rows_of(operator.receipts(run), outline(operator.status(run)), running=True)
+        return JSONResponse([{field: plain(text) for field, text in row._asdict().items()} for row in rows])
 
     def _release(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
         keys, ttl = set(form.get("step", ())), _field(form, "ttl") or DEFAULT_TTL

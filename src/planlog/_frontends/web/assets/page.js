@@ -64,7 +64,28 @@ function showOutput(step, text) {
   if (atEnd) output.scrollTop = output.scrollHeight;
 }
 
+async function followReceipts(template) {
+  for (let shown = ""; ; await pause(1000)) {
+    const states = all(".step").map((step) => step.dataset.state).join();
+    const receipts = states === shown ? null : await ask(template.dataset.receipts).catch(() => null);
+    if (!receipts) continue;
+    const rows = document.createElement("tbody");
+    for (const receipt of receipts) {
+      const row = rows.appendChild(template.content.firstElementChild.cloneNode(true));
+      for (const cell of all("[data-field]", row)) cell.textContent = receipt[cell.dataset.field];
+      row.querySelector(".pair b").textContent = receipt.effect;
+      row.querySelector(".pair bdi").textContent = receipt.target;
+      showState([row], receipt.status);
+    }
+    document.querySelector("#receipts tbody").replaceWith(rows);
+    shown = states;
+  }
+}
+
 async function followRun(bar) {
+  // Output is kept in view until the reader goes elsewhere.
+  let led = true;
+  for (const move of ["wheel", "keydown", "pointerdown"]) addEventListener(move, () => (led = false), { once: true });
   const news = document.getElementById("news");
   const places = new Map();
   for (const element of all("[data-step]")) {
@@ -82,7 +103,10 @@ async function followRun(bar) {
     for (const [key, state] of Object.entries(now.steps)) showState(places.get(key), state);
     const texts = new Map();
     for (const piece of now.output) texts.set(piece.step, (texts.get(piece.step) ?? "") + piece.text);
-    for (const [key, text] of texts) showOutput(document.getElementById(key), text);
+    for (const [key, text] of texts) {
+      showOutput(document.getElementById(key), text);
+      if (led) document.getElementById(key).scrollIntoView({ block: "nearest" });
+    }
     after = now.output.at(-1)?.number ?? after;
     const done = all(".step[data-state=completed]").length;
     const said = `${done} of ${places.size} steps completed.`;
@@ -108,6 +132,7 @@ for (const [selector, start] of [
   ["#release-button", countTicks],
   ["#actions", listenToKeys],
   ["[data-progress]", followRun],
+  ["#receipt", followReceipts],
   ["#fresh", watchInbox],
 ]) {
   all(selector).forEach((element) => start(element));
