@@ -6,7 +6,7 @@ import re
 from planlog._core.teaching.language import Language, Shape, Template
 
 _FRAME = r"""// A plan as terms. Names, order and values that must agree with each other are checked when it is read.
-start: COMMENT* (clause (STOP clause)* | graph) (STOP | ".")?
+start: GAP? (clause (STOP clause)* | graph) (STOP | ".")?
 clause: (NAME "=")? op
 graph: "plan_graph(" "steps(" "[" step ("," step)* "]" ")" ("," dependencies)? ("," obligations)? ")"
 dependencies: "depends_on(" "[" (dependency ("," dependency)*)? "]" ")"
@@ -31,7 +31,8 @@ POSITIVE: /[1-9][0-9]{0,14}/
 COUNT: "0" | POSITIVE
 NUMBER: "-"? COUNT /\.[0-9]{1,9}/?
 SECONDS: POSITIVE /\.[0-9]{1,9}/? | /0\.[0-9]{0,8}[1-9]/
-STOP: /\.[ \n]/
+STOP: /\.[ \n]/ GAP?
+GAP: (/[ \t\n]/ | COMMENT)+
 COMMENT: /%[^\n\r\x00]*\n/
 %ignore COMMENT
 %ignore /[ \t\n]+/
