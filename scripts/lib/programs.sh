@@ -32,3 +32,8 @@ programs_to_test() {
     want Temporal 'temporal --version' - temporal temporalio-cli
     need PostgreSQL has_postgres postgresql - postgresql
 }
+
+programs_to_bench() {
+    need ripgrep 'rg --version' ripgrep ripgrep ripgrep
+    need 'Universal Ctags' 'ctags --list-features' universal-ctags universal-ctags universal-ctags
+}

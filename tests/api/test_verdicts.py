@@ -1,11 +1,14 @@
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support.project import details, kinds, statuses
 
 import planlog
+from planlog._kb.bridge import ask
 
 NATIVE = ["sync_remote/1", "run/1", "index/1", "delete/1"]
 
@@ -174,3 +177,27 @@ def test_importing_the_package_loads_nothing_else():
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
     assert all(getattr(planlog, name) for name in planlog.__all__)
+
+
+def test_a_folder_that_is_in_use_keeps_its_mode_when_it_becomes_the_home(project):
+    modes = []
+    for home in (project.base / "empty", project.base / "shared"):
+        home.mkdir(0o755)
+        if home.name == "shared":
+            (home / "theirs").touch()
+        project.operator(home=home).release_pair("run", "true")
+        modes.append(home.stat().st_mode & 0o777)
+        assert [path for path in home.iterdir() if path.name != "theirs" and path.stat().st_mode & 0o077] == []
+    assert modes == [0o700, 0o755]
+
+
+def test_every_effect_in_the_op_table_has_a_pair_and_no_observation_has():
+    for op, example, _, _ in ask("examples", "op_examples", []):
+        pairs = {"external_effect": [1], "observation": [0], "orchestration": [0, 1]}[planlog.route(op).effect_class]
+        assert len(planlog.check(example, "plan").checks) in pairs, op
+
+
+def test_only_the_boundary_admits():
+    source = Path(planlog.__file__).parent
+    builders = [path.name for path in source.rglob("*.py") if re.search(r"(?<!class )\bAdmitted\(", path.read_text())]
+    assert builders == ["boundary.py"]

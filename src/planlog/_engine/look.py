@@ -223,12 +223,10 @@ def _as_stated(preview: Preview, action: Args) -> Preview:
     """An edit that does not fit yet can still be released, so a review must show its content."""
     place = action["target"]
     old, new = place.get("match", ""), action["content"]
-    new = {"insert_before": new + old, "insert_after": old + new}.get(action["operation"], new)
-    where = (
-        "lines {} to {}".format(*place["lines"]) if "lines" in place else "a span" if "span" in place else "the file"
-    )
-    note = f"as stated, not previewed: {action['operation']}, at {'its match' if old else where}"
-    return preview._replace(diff=unified(old.encode(), new.encode(), place_path(place)), note=note)
+    before, after = old * (action["operation"] == "insert_after"), old * (action["operation"] == "insert_before")
+    where = next((key for key in ("match", "lines", "span") if key in place), "file")
+    note = f"as stated, not previewed: {action['operation']}, {where} {place.get('lines') or ''}".rstrip()
+    return preview._replace(diff=unified(old.encode(), (before + new + after).encode(), place_path(place)), note=note)
 
 
 def _stays_inside(seen: Footprint) -> bool:

@@ -1,5 +1,6 @@
 """What a step found or printed, as text for people."""
 
+from planlog._core.effects import Json
 from planlog._core.reports import StepReport
 from planlog._core.text import counted
 
@@ -24,5 +25,10 @@ def result_text(step: StepReport, streamed: bool = False) -> str:
         case "index/1", {"files": int(files), "symbols": int(symbols), "parsed": int(parsed)}:
             return f"{counted(symbols, 'symbol')} in {counted(files, 'file')}; {parsed:,} read anew"
         case "validate/1", {"requirements": [*requirements]} if all(isinstance(each, dict) for each in requirements):
-            return "\n".join(f"{each.get('id')}: {each.get('status')}" for each in requirements)
+            return "\n".join(map(_requirement_line, requirements))
     return ""
+
+
+def _requirement_line(row: Json) -> str:
+    line = f"{row.get('id')}{' (optional)' * bool(row.get('optional'))}: {row.get('status')}"
+    return f"{line}. {row['detail']}" if row.get("detail") else line

@@ -4,6 +4,7 @@ import errno
 import fcntl
 import hashlib
 import os
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -50,8 +51,9 @@ class Home:
         try:
             os.makedirs(self.path, 0o700, exist_ok=True)
             if not os.path.exists(os.path.join(self.path, "host")):
-                # A folder that was made for us by someone else may be open to all.
-                os.chmod(self.path, 0o700)
+                # An empty folder was made for us. One that is in use, such as /tmp, keeps its mode.
+                if not os.listdir(self.path) and not os.stat(self.path).st_mode & stat.S_ISVTX:
+                    os.chmod(self.path, 0o700)
                 self.put("host", f"{self.host}\n".encode())
         except OSError as error:
             raise self.unusable(error) from error

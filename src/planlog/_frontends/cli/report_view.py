@@ -40,6 +40,10 @@ def show_report(
         if problems:
             show_problems(console, problems, file, label)
             console.err.line()
+    return show_verdict(out, report, then)
+
+
+def show_verdict(out: Stream, report: Report, then: Sequence[str]) -> int:
     out.line(toned(report.status, "bold"), f": {report.summary}", Styled(f"  {report.run or ''}", "dim"))
     show_next(out, then)
     return report.exit_code

@@ -19,7 +19,7 @@ from planlog._frontends.cli.console import Span, Styled
 from planlog._frontends.cli.operating import operator_of
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, command, content_of
 from planlog._frontends.cli.progress import Progress
-from planlog._frontends.cli.report_view import flattened, show_report, toned
+from planlog._frontends.cli.report_view import flattened, show_report, show_verdict, toned
 from planlog._frontends.cli.review_view import question, show_review
 
 _GIVEN_ANEW = ("releases", "reviewers_only", "tools", "model", "model_url")
@@ -49,6 +49,8 @@ def run(call: Call, file: str, key: str | None, staged: bool) -> int:
         run_id = report.run
         if _released_on_asking(call, report, file):
             report = _watched(call, lambda watcher: workspace.resume(run_id, watcher=watcher))
+        else:
+            return show_verdict(console.out, report, _next_commands(call, report))
     then = _next_commands(call, report)
     if report.status == "held" and not would_start:
         terms = ("caps", "inputs", "policy", "unconfined")
