@@ -1,5 +1,6 @@
 """The review page of a scratch project, served from this process, and Chromium to look at it."""
 
+import os
 import shutil
 import threading
 from contextlib import contextmanager
@@ -10,16 +11,18 @@ from playwright.sync_api import sync_playwright
 from planlog._frontends.web.desk import Desk, PlanFile
 from planlog._frontends.web.server import Server
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome", "/Applications/Chromium.app/Contents/MacOS/Chromium")
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @contextmanager
-def chromium():
+def chromium(home):
     program = next(filter(None, map(shutil.which, _NAMES)), None)
-    assert program, "Chromium is missing. scripts/setup installs it."
+    assert program, "Chromium is not on the PATH. scripts/setup installs it with apt; elsewhere, install it yourself."
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_QUIET)
+        browser = playwright.chromium.launch(
+            executable_path=program, args=_QUIET, env={**os.environ, "HOME": str(home)}
+        )
         yield browser
         browser.close()
 
