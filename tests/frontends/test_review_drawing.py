@@ -26,7 +26,7 @@ LINES = st.lists(
 @given(LINES, LINES, st.sampled_from(["a.py", "a.md", "a.html", "a"]))
 def test_each_side_of_a_diff_shows_that_files_own_lines(old, new, name):
     diff = Painter().diff(unified("\n".join(old).encode(), "\n".join(new).encode(), name), name)
-    html = "".join(diff.blocks).replace('<span class="escape">no newline at end</span>', "") if diff else ""
+    html = "".join(diff.blocks).replace('<span class="unended">no newline at end</span>', "") if diff else ""
     assert bool(diff) == ("\n".join(old) != "\n".join(new))
     for tag, lines in (("del", old), ("ins", new)):
         found = re.findall(f'<{tag} data-line="(\\d+)">(.*?)</{tag}>', html)

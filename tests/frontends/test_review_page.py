@@ -189,7 +189,7 @@ def test_the_inbox_leads_to_a_held_run_and_revokes(project, page, visit):
     expect(step(page, "clean")).to_contain_text("release-revoked")
 
 
-def test_another_workspaces_run_can_be_released_but_not_run(project, page, visit):
+def test_another_workspaces_run_can_be_released_but_not_run(each_database, project, page, visit):
     other = Project(project.base / "other")
     other.write("logs/a.log")
     run = other.workspace().run("delete(logs).").run

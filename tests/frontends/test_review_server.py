@@ -90,6 +90,18 @@ def test_a_run_that_is_asked_for_without_a_release_is_held(project, client):
     assert project.exists("a.txt")
 
 
+def test_a_plan_with_a_late_target_runs_as_far_as_that_step(project):
+    project.write("a.txt")
+    plan = "said = run([printf, 'a.txt']).\ndelete(expr(field(input(said), stdout)))."
+    desk = desk_of(project, project.save(plan))
+    with served(desk) as url:
+        client = Client(url)
+        assert "will hold where a target is not known yet" in client.act("/plan/release", client.form())
+        client.act("/plan/run", client.form())
+        project.wait_until(lambda: not desk.job.going)
+    assert project.operator().status().needed == [("delete", "a.txt")]
+
+
 def test_the_command_prints_its_address_and_stops_a_run_in_good_order(project):
     plan = project.save("run([sh, '-c', 'touch started; sleep 600']).")
     vouched = project.save([{"effect": "run", "target": "sh -c 'touch started; sleep 600'"}], ".json")

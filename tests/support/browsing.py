@@ -6,6 +6,7 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import sync_playwright
 
 from planlog._frontends.web.desk import Desk, PlanFile
@@ -18,7 +19,9 @@ _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", 
 @contextmanager
 def chromium(home):
     program = next(filter(None, map(shutil.which, _NAMES)), None)
-    assert program, "Chromium is not on the PATH. scripts/setup installs it with apt; elsewhere, install it yourself."
+    if program is None and not shutil.which("apt-get"):
+        pytest.skip("Chromium is not on the PATH, and scripts/setup can install it only with apt.")
+    assert program, "Chromium is not on the PATH. Run scripts/setup."
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=program, args=_QUIET, env={**os.environ, "HOME": str(home)}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from planlog._core.attempts import UNDO
+from planlog._core.reports import Shown
 from planlog._frontends.outline import Node
 from planlog._frontends.results import result_text
 from planlog._frontends.web.diffs import Diff, Painter
@@ -24,8 +25,12 @@ class Card(NamedTuple):
     output: str
 
     @property
+    def _known(self) -> list[Shown]:
+        return [check.shown for check in self.node.checks if check.shown and check.known_target is not None]
+
+    @property
     def lasting(self) -> bool:
-        return any(check.shown and not check.shown.undoable for check in self.node.checks)
+        return any(not shown.undoable for shown in self._known)
 
     @property
     def unpinned(self) -> list[str]:
@@ -37,8 +42,7 @@ class Card(NamedTuple):
 
     @property
     def late_content(self) -> bool:
-        known = (check.shown for check in self.node.checks if check.known_target is not None)
-        return any(shown and shown.scope.content is None for shown in known)
+        return any(shown.scope.content is None for shown in self._known)
 
     @property
     def changed_a_file(self) -> bool:

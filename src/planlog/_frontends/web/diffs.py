@@ -21,6 +21,7 @@ _CLASSES = {Comment: "c", String: "s", Literal: "n", Keyword: "k", Name.Function
 _COLOURED_PER_PAGE = 200_000
 _COLOURED_AT_ONCE = 20_000
 _LONGEST_COLOURED_LINE = 500
+_LEXERS_PER_PAGE = 200
 _ROWS_PER_BLOCK = 100
 
 _Tokens = list[tuple[str, str]]
@@ -46,16 +47,15 @@ class Painter:
     """Paints the diffs of one page. No line is ever left out, as a release pins all of them."""
 
     def __init__(self) -> None:
-        self._left = _COLOURED_PER_PAGE
+        self._left, self._lexers_left = _COLOURED_PER_PAGE, _LEXERS_PER_PAGE
 
     def diff(self, unified: str, path: str) -> Diff | None:
         header, *parts = _HUNK.split(unified)
         if not parts:
             return None
-        lexer, one_sided = (
-            _lexer(path.rpartition("/")[2]),
-            not {"--- /dev/null", "+++ /dev/null"}.isdisjoint(header.split("\n")),
-        )
+        self._lexers_left -= 1
+        lexer = _lexer(path.rpartition("/")[2]) if self._lexers_left >= 0 else None
+        one_sided = not {"--- /dev/null", "+++ /dev/null"}.isdisjoint(header.split("\n"))
         rows: list[str] = []
         signs: list[str] = []
         for title, old, new, body in zip(*[iter(parts)] * 4, strict=True):
@@ -147,7 +147,7 @@ def _side(tag: str, number: int, line: Line, tokens: _Tokens, head: int = 0, tai
         html = f"{_html(tokens, 0, head)}<mark>{_html(tokens, head, end)}</mark>{_html(tokens, end, len(line.text))}"
     else:
         html = _html(tokens, 0, len(line.text))
-    ending = '<span class="escape">no newline at end</span>' if line.unended else ""
+    ending = '<span class="unended">no newline at end</span>' if line.unended else ""
     return f'<{tag} data-line="{number}"><code>{html}{ending}</code></{tag}>'
 
 

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 from typing import Any
 from urllib.parse import quote
 
@@ -36,6 +37,7 @@ class Pages:
             "block": markup.block,
             "fitted": _fitted,
             "counted": counted,
+            "number": "{:,}".format,
             "byte_size": byte_size,
             "timestamp": timestamp,
             "from_now": _from_now,
@@ -71,6 +73,7 @@ class Pages:
             look=look,
             cards=cards,
             cautions=cautions(cards),
+            effects=Counter(check.effect for check in look.report.checks).most_common(),
             receipts=receipts,
             blank_receipt=Row("running", *[""] * 6),
             drawing=layout.drawing(look.nodes),

@@ -127,7 +127,7 @@ class Routes:
     def _failure(self, request: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
             return HTMLResponse(self._pages.failure(Notice("bad", error.detail)), error.status_code, error.headers)
-        unforeseen = Problem("setup", f"{type(error).__name__}: {error}", "Please report it.")
+        unforeseen = Problem("setup", f"{type(error).__name__}: {error}", "Set PLANLOG_DEBUG=1 to see where.")
         problems = error.errors if isinstance(error, PlanError) else [unforeseen]
         return HTMLResponse(self._pages.failure(Notice("bad", "planlog could not go on", problems=problems)), 500)
 

@@ -31,7 +31,7 @@ class Server:
             ws="none",
             lifespan="on",
             log_config=None,
-            log_level="error",
+            log_level="error" if os.environ.get("PLANLOG_DEBUG") else "critical",
             access_log=False,
             proxy_headers=False,
             server_header=False,

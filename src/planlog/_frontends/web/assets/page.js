@@ -30,6 +30,12 @@ function countTicks(button) {
   count();
 }
 
+function showFirstStep(canvas) {
+  const step = canvas.querySelector(".node").getBoundingClientRect();
+  const view = canvas.getBoundingClientRect();
+  if (step.bottom > view.bottom) canvas.scrollTop = step.top - view.top - (view.height - step.height) / 2;
+}
+
 function listenToKeys(bar) {
   const steps = all(".step");
   document.addEventListener("keydown", (event) => {
@@ -130,6 +136,7 @@ async function watchInbox(link) {
 
 for (const [selector, start] of [
   ["#release-button", countTicks],
+  [".canvas", showFirstStep],
   ["#actions", listenToKeys],
   ["[data-progress]", followRun],
   ["#receipt", followReceipts],
