@@ -57,3 +57,10 @@ def byte_size(size: int) -> str:
 
 def timestamp(milliseconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(milliseconds // 1000)) + f".{milliseconds % 1000:03}Z"
+
+
+def visible(text: str) -> str:
+    """Each control character, direction mark and other unprintable stands as its escape."""
+    if text.isprintable():
+        return text
+    return "".join(mark if mark.isprintable() else mark.encode("unicode_escape").decode() for mark in text)

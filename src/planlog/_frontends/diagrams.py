@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from planlog._frontends.cli.console import visible
+from planlog._core.text import visible
 from planlog._frontends.outline import Node, shortened
 
 _LONGEST_LINE = 80

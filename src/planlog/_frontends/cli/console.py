@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TextIO
 
 from planlog._core.problems import Problem
 from planlog._core.reports import Report
+from planlog._core.text import visible
 
 _CODES = {
     "bold": "1",
@@ -29,13 +30,6 @@ class Styled(NamedTuple):
 
 
 Span = str | Styled
-
-
-def visible(text: str) -> str:
-    """Each control character, direction mark and other unprintable stands as its escape."""
-    if text.isprintable():
-        return text
-    return "".join(mark if mark.isprintable() else mark.encode("unicode_escape").decode() for mark in text)
 
 
 class Stream:

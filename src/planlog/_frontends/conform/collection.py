@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from planlog._core.problems import PlanError, Problem
-from planlog._frontends.cli.console import visible
+from planlog._core.text import visible
 from planlog._frontends.conform.checks import Check, checks_in
 from planlog._frontends.conform.files import is_checked
 from planlog._frontends.conform.survey import NOTHING_HINT

@@ -5,7 +5,7 @@ from html import escape
 
 from markupsafe import Markup
 
-from planlog._frontends.cli.console import visible
+from planlog._core.text import visible
 
 # Python calls these printable, yet they draw nothing: fillers, joiners and variation selectors.
 _BLANK = "\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef"
