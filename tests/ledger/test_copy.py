@@ -75,7 +75,7 @@ def test_a_chain_that_has_diverged_stops_the_whole_copy(project, address, tmp_pa
 
 def test_a_source_that_does_not_verify_is_refused(project, address, monkeypatch):
     sql("UPDATE receipts SET status = 'failed'")
-    with pytest.raises(PlanError, match="does not verify. Row"):
+    with pytest.raises(PlanError, match=r"does not verify\. Row"):
         project.operator().copy_ledger(address)
     monkeypatch.setenv("PLANLOG_LEDGER", address)
     assert table_names() == set()

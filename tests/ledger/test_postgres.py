@@ -226,3 +226,17 @@ def test_the_name_of_a_ledger_holds_no_password(server):
 def test_a_command_is_not_told_the_address(project, server):
     report = project.release_and_run("run([env]).")
     assert report.status == "completed" and server.password not in report.steps[0].result["stdout"]
+
+
+def test_a_role_that_can_only_add_rows_can_do_all_the_work(project, server):
+    project.operator().release_pair("run", "true")
+    [(schema,)] = sql("SELECT current_schema()")
+    role = f"worker_{schema}"
+    sql(f"CREATE ROLE {role} LOGIN PASSWORD '{server.password}'")
+    for grant in (f"USAGE ON SCHEMA {schema}", f"SELECT, INSERT ON ALL TABLES IN SCHEMA {schema}", "UPDATE ON chains"):
+        sql(f"GRANT {grant} TO {role}")
+    address = os.environ["PLANLOG_LEDGER"].replace("//planlog:", f"//{role}:")
+    operator = project.operator(ledger=address)
+    [release] = operator.release('create(a, "text").')
+    assert project.workspace(ledger=address).run('create(a, "text").').status == "completed"
+    assert operator.revoke(release).revoked and operator.undo().passed and operator.verify().passed

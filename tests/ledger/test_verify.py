@@ -1,5 +1,6 @@
 """`verify` finds whatever was done to the ledger from outside."""
 
+import hashlib
 import os
 import sqlite3
 from contextlib import closing
@@ -166,3 +167,11 @@ def test_an_index_that_no_longer_agrees_with_its_table_is_found(project):
         file.seek((page - 1) * size)
         file.write(index.replace(b"run-", b"ruN-"))
     assert "receipts_by_run" in project.operator().verify().errors[0].message
+
+
+def test_a_digest_is_what_the_manual_says(project):
+    project.operator().revoke(project.operator().release_pair("run", "true"))
+    [(previous,)] = sql("SELECT digest FROM releases")
+    [(workspace, seq, at, digest, release, body)] = sql("SELECT * FROM revocations")
+    text = f'["{previous}", "revocations", "{workspace}", {seq}, {at}, "{release}"]\n{body}'
+    assert digest == "sha256:" + hashlib.sha256(text.encode()).hexdigest()

@@ -18,8 +18,9 @@ _OF_RUN = f"SELECT seq, '{{0}}', at, workspace, body FROM {{0}} WHERE run = {_RO
 # One statement, so that a reader sees a run as it was at one moment.
 _ENTRIES = " UNION ALL ".join(map(_OF_RUN.format, ("runs", "notes", "attempts", "receipts", "run_states")))
 _ENTRIES += f" AND seq = {_LAST_STATE.format(_ROOT)}"
-_LINES = f"""SELECT r.id, r.workspace, s.status, r.at, r.steps, r.title FROM runs r
-    JOIN run_states s ON s.run = r.id AND s.seq = {_LAST_STATE.format("r.id")}"""
+_STATUS = "(SELECT status FROM run_states WHERE run = r.id ORDER BY seq DESC LIMIT 1)"
+# PostgreSQL expects a bare `id = run` to hold for few rows, and would sort them all rather than read from the end.
+_IS_ROOT = "CASE WHEN r.id = r.run THEN TRUE ELSE FALSE END"
 
 
 class RunBook(Tables):
@@ -69,7 +70,7 @@ class RunBook(Tables):
         return replay.runs.get(run)
 
     def latest_run(self) -> str | None:
-        sql = "SELECT id FROM runs WHERE workspace = ? AND id = run ORDER BY seq DESC LIMIT 1"
+        sql = f"SELECT id FROM runs r WHERE workspace = ? AND {_IS_ROOT} ORDER BY seq DESC LIMIT 1"
         return self._id(sql, self.workspace)
 
     def latest_run_that_changed_a_file(self) -> str | None:
@@ -94,9 +95,10 @@ class RunBook(Tables):
 
     def run_lines(self, limit: int, *, everywhere: bool = False, waiting: bool = False) -> list[RunLine]:
         """Root runs, newest first. `waiting` keeps those that may be waiting for a person."""
-        tests = ["1 = 1" if everywhere else "r.workspace = ?"]
-        tests += ["s.status IN ('held', 'indeterminate', 'running', 'interrupted')"] * waiting
-        sql = f"{_LINES} WHERE {' AND '.join(tests)} ORDER BY {'r.at DESC, ' * everywhere}r.seq DESC LIMIT ?"
+        tests = [_IS_ROOT] if everywhere else [_IS_ROOT, "r.workspace = ?"]
+        tests += [f"{_STATUS} IN ('held', 'indeterminate', 'running', 'interrupted')"] * waiting
+        sql = f"""SELECT r.id, r.workspace, COALESCE({_STATUS}, 'interrupted'), r.at, r.steps, r.title FROM runs r
+            WHERE {" AND ".join(tests)} ORDER BY {"r.at DESC, " * everywhere}r.seq DESC LIMIT ?"""
         return [RunLine(*row) for row in self.read(sql, (limit,) if everywhere else (self.workspace, limit))]
 
     def ended_at(self, attempt: str) -> int | None:
