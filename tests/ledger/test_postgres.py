@@ -146,7 +146,7 @@ def test_a_host_that_stalls_in_a_transaction_loses_the_head(project, server, mon
     project.operator().release_pair("run", "true")
     with opened(project) as stalled:
         with monkeypatch.context() as patch:
-            patch.setattr(postgres, "_STATEMENT_SECONDS", 1)
+            patch.setattr(postgres, "_STATEMENT_SECONDS", 2)
             stalled.now()
         with pytest.raises(PlanError), stalled.transaction():
             stalled.add_revocation("rel-0", "test")

@@ -23,8 +23,9 @@ _CONDA = Path(__file__).parents[2] / ".tools/conda/bin"
 @functools.cache
 def shared_server():
     """One for each test process. A test that stops it must start it again."""
-    server = Server()
-    atexit.register(server.remove)
+    server, owner = Server(), os.getpid()
+    # A forked child inherits the handler.
+    atexit.register(lambda: os.getpid() == owner and server.remove())
     server.start()
     return server
 
