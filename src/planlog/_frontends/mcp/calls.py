@@ -1,6 +1,7 @@
 """Answer each call of a tool from the one Workspace."""
 
 import asyncio
+import logging
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.types import CallToolRequestParams, CallToolResult, InputRequiredResult, Tool
 
 from planlog._api.workspace import Workspace
-from planlog._core.problems import PlanError
+from planlog._core.problems import PlanError, refusal
 from planlog._core.reports import Report
 from planlog._frontends.mcp import asking
 from planlog._frontends.mcp.asking import OpenQuestions, Question, Reviewer
@@ -36,6 +37,10 @@ class Calls:
             return await self._first(context, call)
         except PlanError as error:
             return self._reply(Report.of_error(error))
+        except Exception as error:
+            logging.getLogger(__name__).exception("The tool %r broke off.", call.name)
+            message = f"planlog could not go on: {type(error).__name__}: {error}"
+            return self._reply(Report.of_error(refusal("setup", message, f"See {STATUS}, and please report it.")))
 
     async def _first(self, context: _Context, call: CallToolRequestParams) -> Answer:
         name, given, workspace = call.name, call.arguments or {}, self._workspace
