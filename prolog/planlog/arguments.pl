@@ -1,5 +1,6 @@
 :- module(planlog_arguments, [arguments//3]).
 :- encoding(utf8).
+:- set_prolog_flag(optimise, true).
 
 /** <module> Hold an op's arguments against its shape, and bring them to their normal form
 
@@ -80,7 +81,7 @@ defined(tuple([First, Second]), Shape, [Left, Right], [From, To], At) -->
     !,
     value(First, Left, From, [0|At]),
     value(Second, Right, To, [1|At]),
-    ( { Shape == lines, descending(From, To) } -> [fault(At, Right, backwards(From, To))] ; [] ).
+    ( { conflict(Shape, [From, To], Reason) } -> [fault(At, Right, Reason)] ; [] ).
 defined(mapping(Item), _, Written, Normal, At) -->
     { object_members(Written, Members) },
     !,
@@ -180,22 +181,6 @@ absent([], _, _, _, _) -->
 absent([Key:_|Required], Seen, Shape, Written, At) -->
     ( { memberchk(Key, Seen) } -> [] ; [fault(At, Written, missing_key(Shape, Key))] ),
     absent(Required, Seen, Shape, Written, At).
-
-conflict(sync_remote, Fields, Reason) :-
-    memberchk("branch":_, Fields),
-    ( memberchk("op":"fetch", Fields) -> Reason = fetch_branch ; \+ memberchk("remote":_, Fields), Reason = no_remote ).
-conflict(sync_remote, Fields, late_op) :-
-    memberchk("op":{_}, Fields),
-    memberchk("remote":_, Fields).
-conflict(span, Fields, backwards(From, To)) :-
-    memberchk("start_byte":From, Fields),
-    memberchk("end_byte":To, Fields),
-    descending(From, To).
-
-descending(From, To) :-
-    integer(From),
-    integer(To),
-    From > To.
 
 items([], _, _, [], _) -->
     [].

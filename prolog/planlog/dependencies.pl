@@ -1,5 +1,6 @@
 :- module(planlog_dependencies, [dependencies//4, ordered//4, clashing//2, obliged//2]).
 :- encoding(utf8).
+:- set_prolog_flag(optimise, true).
 
 /** <module> The checks on a plan that is more than a chain
 
@@ -7,7 +8,7 @@ Each nonterminal describes the faults that it finds.
 */
 
 :- autoload(library(lists), [member/2, nth0/3]).
-:- use_module(graph).
+:- autoload(graph, [dependency_graph/2, unordered_writes/3]).
 :- use_module(names).
 :- use_module(objects, [object_value/3]).
 :- use_module(order).
@@ -104,17 +105,42 @@ text_at([Key|Keys], Object, Text) :-
 
 % Only the workspace can tell where such a path ends.
 leads_up(Path) :-
+    sub_atom_icasechk(Path, _, '..'),
     split_string(Path, "/", "", Parts),
     memberchk("..", Parts).
 
 %!  clashing(+Requires:list, +Writes:list(pair))// is det.
 
 clashing(Requires, Writes) -->
-    (   { Writes = [_, _|_] }
-    ->  { dependency_graph(Requires, Graph), unordered_writes(Graph, Writes, Clashes) },
+    { contested(Writes, Contested) },
+    (   { Contested == [] }
+    ->  []
+    ;   { dependency_graph(Requires, Graph), unordered_writes(Graph, Contested, Clashes) },
         clashes(Clashes)
-    ;   []
     ).
+
+% Only writes to the same or nested paths can clash. Sorted as folders, what lies in a path comes right after it.
+contested(Writes, Contested) :-
+    as_folders(Writes, Folders),
+    keysort(Folders, Sorted),
+    overlapping(Sorted, Contested).
+
+as_folders([], []).
+as_folders([Step-Path|Writes], [Folder-(Step-Path)|Folders]) :-
+    ( Path == "." -> Folder = "" ; string_concat(Path, "/", Folder) ),
+    as_folders(Writes, Folders).
+
+overlapping([], []).
+overlapping([Folder-Write|Sorted], Contested) :-
+    within(Sorted, Folder, Inside, More, Rest),
+    ( Inside == More -> Contested = More ; Contested = [Write|Inside] ),
+    overlapping(Rest, More).
+
+within([Path-Write|Sorted], Folder, [Write|Inside], More, Rest) :-
+    sub_string(Path, 0, _, _, Folder),
+    !,
+    within(Sorted, Folder, Inside, More, Rest).
+within(Rest, _, More, More, Rest).
 
 clashes([]) -->
     [].

@@ -7,18 +7,20 @@ One question checks the ops, their arguments, the graph and the dataflow, and fi
 Modules that only some plans need are loaded when the first such plan comes.
 */
 
-:- use_module(arguments).
 :- use_module(names).
 :- use_module(ops, [op_arity/2]).
-:- use_module(term_forms).
+:- use_module(sound).
+:- autoload(arguments, [arguments//3]).
 :- autoload(dataflow, [dataflow//5]).
 :- autoload(dependencies, [clashing//2, dependencies//4, obliged//2, ordered//4]).
 :- autoload(faults, [worded_faults/4]).
+:- autoload(term_forms, [term_arguments/2]).
 
 %!  checked_plan(+Request:list, -Answer:list) is det.
 %
-%   Request is [Spelling, Ids, Binds, Ops, Arguments, Dependencies, Obliged]. Dependencies is null if each step follows
-%   the one before, and otherwise holds [Id, Ids]. An op is null where Python has already found the step unreadable.
+%   Request is [Spelling, Ids, Binds, Ops, Arguments, Dependencies, Obliged]. Binds is null if they are the Ids.
+%   Dependencies is null if each step follows the one before, and otherwise holds [Id, Ids]. An op is null where Python
+%   has already found the step unreadable.
 %
 %   Answer is ["faults", Faults] or ["plan", Normal, Shape, Flows]. Normal holds each step's arguments, or 0 where they
 %   were normal already. Shape is null for a chain as written, and otherwise [Requires, Order, IsChain].
@@ -32,10 +34,11 @@ checked_plan(Request, Answer) :-
         Answer = ["faults", Worded]
     ).
 
-plan([Spelling, Ids, Binds, Names, Arguments, Dependencies, Obliged], [Normal, Shape, Flows]) -->
-    steps(Names, Arguments, Spelling, 0, Ops, Normal, Uses),
+plan([Spelling, Ids, Bound, Names, Arguments, Dependencies, Obliged], [Normal, Shape, Flows]) -->
+    { atom_string(Style, Spelling), ( Bound == null -> Binds = Ids ; Binds = Bound ) },
+    steps(Names, Arguments, Style, 0, Ops, Normal, Uses),
     distinct(Ids, Binds),
-    (   { Dependencies == null ; Ids = [First|Rest], chained(Rest, First, Dependencies) }
+    (   { Dependencies == null }
     ->  { Shape = null, ( Uses == [] -> true ; chain(Ids, -1, Trusted) ) }
     ;   dependencies(Dependencies, Ids, Requires, Trusted),
         ordered(Requires, Trusted, steps(Ops, Arguments, Normal), Shape)
@@ -45,29 +48,28 @@ plan([Spelling, Ids, Binds, Names, Arguments, Dependencies, Obliged], [Normal, S
 
 steps([], [], _, _, [], [], []) -->
     [].
-steps([Name|Names], [Written|Arguments], Spelling, Step, [Op|Ops], [Answer|Normals], Uses) -->
-    (   { op_name(Name, Op), spelled(Spelling, Written, Json) }
-    ->  { arguments(Op, Json, Normal, Notes, []),
-          ( Normal == Written -> Answer = 0 ; Answer = Normal )
-        },
-        (   { Notes == [] }
+steps([Name|Names], [Written|Arguments], Style, Step, [Op|Ops], [Answer|Normals], Uses) -->
+    (   { op_name(Name, Op), spelled(Style, Written, Json) }
+    ->  (   { sound(Op, Json, Normal) }
         ->  { Uses = More }
-        ;   noted(Notes, Step),
+        ;   { arguments(Op, Json, Normal, Notes, []) },
+            noted(Notes, Step),
             { memberchk(expression, Notes) -> Uses = [Step-Notes|More] ; Uses = More }
-        )
+        ),
+        { Normal == Written -> Answer = 0 ; Answer = Normal }
     ;   { Op = unknown, Answer = null, Uses = More },
         ( { Name == null } -> [] ; [at(["steps", Step, "op"], Step, unknown_op(Name, Written))] )
     ),
     { Next is Step + 1 },
-    steps(Names, Arguments, Spelling, Next, Ops, Normals, More).
+    steps(Names, Arguments, Style, Next, Ops, Normals, More).
 
 term_expansion(op_names, Clauses) :-
     findall(op_name(Name, Op), ( op_arity(Op, _), atom_string(Op, Name) ), Clauses).
 
 op_names.
 
-spelled("json", Json, Json).
-spelled("term", Term, Json) :-
+spelled(json, Json, Json).
+spelled(term, Term, Json) :-
     term_arguments(Term, Json).
 
 noted([], _) -->
@@ -90,10 +92,6 @@ repeats([again(Name, First, Step)|Repeats], Key) -->
     [at(["steps", Step, Key], Step, repeated(Key, Name, First))],
     repeats(Repeats, Key).
 
-chained([], _, []).
-chained([Id|Ids], Before, [[Id, [Before]]|Dependencies]) :-
-    chained(Ids, Id, Dependencies).
-
 chain([], _, []).
 chain([_|Ids], Before, [Needs|Requires]) :-
     ( Before < 0 -> Needs = [] ; Needs = [Before] ),
@@ -106,7 +104,7 @@ chain([_|Ids], Before, [Needs|Requires]) :-
 %   ["arguments", Normal] or ["faults", Faults].
 
 checked_arguments([Name, Written], Answer) :-
-    steps([Name], [Written], "json", 0, _, [Normal], _, Faults, []),
+    steps([Name], [Written], json, 0, _, [Normal], _, Faults, []),
     (   Faults == []
     ->  Answer = ["arguments", Normal]
     ;   worded_faults(Faults, "late", []-[Written], Worded),

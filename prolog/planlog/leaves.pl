@@ -96,7 +96,7 @@ checked_text(filled, Text, Result) :-
     !,
     ( Text == "" -> Result = bad(empty) ; Result = ok(Text) ).
 checked_text(Rule, Text, Result) :-
-    (   sub_string(Text, _, _, _, "\0\")
+    (   sub_atom_icasechk(Text, _, '\0\')
     ->  Result = bad(nul)
     ;   Text == "", Rule \== argument
     ->  Result = bad(empty)
@@ -108,11 +108,11 @@ checked_text(Rule, Text, Result) :-
 normal_text(name, Text, Text).
 normal_text(argument, Text, Text).
 normal_text(path, Text, Path) :-
-    split_string(Text, "/", "", Parts),
-    (   ( memberchk("", Parts) ; memberchk(".", Parts) )
-    ->  named_parts(Parts, Named),
+    (   is_tidy(Text)
+    ->  Path = Text
+    ;   split_string(Text, "/", "", Parts),
+        named_parts(Parts, Named),
         path_of(Parts, Named, Path)
-    ;   Path = Text
     ).
 % Git would read these as an option, a forced push, a refspec or a revision expression.
 normal_text(git_name, Text, Text) :-
@@ -136,6 +136,14 @@ normal_text(capability, Text, Capability) :-
 capability_name(Name) :-
     Name \== "",
     split_string(Name, " \t\n\r@,()", "", [_]).
+
+% No part is empty or starts with a dot. Searching is much cheaper than splitting.
+is_tidy(Path) :-
+    \+ sub_atom_icasechk(Path, _, '//'),
+    \+ sub_atom_icasechk(Path, _, '/.'),
+    \+ string_code(1, Path, 0'.),
+    string_length(Path, Length),
+    \+ string_code(Length, Path, 0'/).
 
 named_parts([], []).
 named_parts([Part|Parts], Named) :-

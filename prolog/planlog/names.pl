@@ -3,7 +3,7 @@
 
 /** <module> Names of steps and results
 
-Sorting and merging stands in for a table, so that no name from a plan becomes an atom.
+Names stay strings throughout, so that none from a plan becomes an atom.
 */
 
 %!  repeated_names(+Names:list(string), -Repeats:list) is det.
@@ -34,21 +34,20 @@ repeats([Name-First|Pairs], Repeats) :-
 resolve_names(_, []) :-
     !.
 resolve_names(Names, References) :-
-    numbered(Names, Known),
-    keysort(References, Sorted),
-    merged(Sorted, Known).
+    setup_call_cleanup(trie_new(Places),
+                       ( entered(Names, 0, Places), found(References, Places) ),
+                       trie_destroy(Places)).
 
-merged([], _).
-merged([Name-Index|References], Known0) :-
-    from(Known0, Name, Known),
-    ( Known = [Name-Found|_] -> Index = Found ; Index = none ),
-    merged(References, Known).
+entered([], _, _).
+entered([Name|Names], Index, Places) :-
+    ( trie_lookup(Places, Name, _) -> true ; trie_insert(Places, Name, Index) ),
+    Next is Index + 1,
+    entered(Names, Next, Places).
 
-from([Other-_|Pairs], Name, Known) :-
-    Other @< Name,
-    !,
-    from(Pairs, Name, Known).
-from(Known, _, Known).
+found([], _).
+found([Name-Index|References], Places) :-
+    ( trie_lookup(Places, Name, Found) -> Index = Found ; Index = none ),
+    found(References, Places).
 
 numbered(Names, Sorted) :-
     numbered(Names, 0, Pairs),

@@ -1,9 +1,9 @@
-:- module(planlog_shapes, [shape/2, shorthand/2, key_alias/3, key_default/3, written_path/2]).
+:- module(planlog_shapes, [shape/2, shorthand/2, key_alias/3, key_default/3, conflict/3, written_path/2]).
 :- encoding(utf8).
 
 /** <module> What each op's arguments look like
 
-Tables only. They describe the JSON spelling, which the term spelling is translated to before it is checked.
+These tables describe the JSON spelling, which the term spelling is translated to before it is checked.
 */
 
 %!  shape(?Name:atom, ?Definition) is nondet.
@@ -107,6 +107,28 @@ key_default(run,    "env",        {}).
 key_default(run,    "write",      []).
 key_default(run,    "network",    false).
 key_default(symbol, "occurrence", "definition").
+
+%!  conflict(+Shape:atom, +Parts:list, -Reason) is nondet.
+%
+%   The normal members of an object, or the items of a tuple, do not go together.
+
+conflict(sync_remote, Fields, Reason) :-
+    memberchk("branch":_, Fields),
+    ( memberchk("op":"fetch", Fields) -> Reason = fetch_branch ; \+ memberchk("remote":_, Fields), Reason = no_remote ).
+conflict(sync_remote, Fields, late_op) :-
+    memberchk("op":{_}, Fields),
+    memberchk("remote":_, Fields).
+conflict(span, Fields, backwards(From, To)) :-
+    memberchk("start_byte":From, Fields),
+    memberchk("end_byte":To, Fields),
+    descending(From, To).
+conflict(lines, [From, To], backwards(From, To)) :-
+    descending(From, To).
+
+descending(From, To) :-
+    integer(From),
+    integer(To),
+    From > To.
 
 %!  written_path(?Op:atom, ?Keys:list(string)) is nondet.
 %

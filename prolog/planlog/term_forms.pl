@@ -1,5 +1,6 @@
 :- module(planlog_term_forms, [term_arguments/2]).
 :- encoding(utf8).
+:- set_prolog_flag(optimise, true).
 
 /** <module> From an op as a term to its arguments in the JSON spelling
 
@@ -26,7 +27,9 @@ term_arguments(run(Written), Arguments) :-
     wrapped_leaf(argv, Command, Argv),
     run_options(Options, Variables, Paths, Single),
     members_object(Variables, Environment),
-    members_object(["command":Argv, "env":Environment, "write":Paths|Single], Arguments).
+    ( Paths == [] -> Later = Single ; Later = ["write":Paths|Single] ),
+    ( Variables == [] -> Members = Later ; Members = ["env":Environment|Later] ),
+    members_object(["command":Argv|Members], Arguments).
 term_arguments(index(S), {"scope": Scope}) :-
     scope(S, Scope).
 term_arguments(delete(P), {"path": Path}) :-
@@ -64,6 +67,7 @@ term_arguments(tool(N, T, V), {"name": Name, "target": Target, "value": Value}) 
 unwrapped(Name, Term, Inner) :-
     ( compound(Term), compound_name_arguments(Term, Name, [Inner]) -> true ; Inner = Term ).
 
+wrapped_leaf(_, Text, Text) :- string(Text), !.
 wrapped_leaf(Name, Term, Leaf) :-
     unwrapped(Name, Term, Inner),
     leaf(Inner, Leaf).

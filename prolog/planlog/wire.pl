@@ -29,10 +29,17 @@ reply(Topic, Question, Request, Reply) :-
     (   Question == ''
     ->  Reply = ["ok", null]
     ;   ground(Request),
-        call(Module:Question, Request, Answer)
+        statistics(errors, Errors),
+        statistics(modules, Modules),
+        call_cleanup(once(call(Module:Question, Request, Answer)), note_late_loads(Topic, Errors, Modules)),
+        \+ topic_state(_, broken)
     ->  Reply = ["ok", Answer]
     ;   Reply = ["error", "the request has no answer"]
     ).
+
+% A topic loads some of its modules only when a question needs them.
+note_late_loads(Topic, Errors, Modules) :-
+    ( ( statistics(errors, Errors) ; statistics(modules, Modules) ) -> true ; assertz(topic_state(Topic, broken)) ).
 
 error_reply(error(resource_error(_), _), ["exhausted", null]) :-
     !.

@@ -1,9 +1,12 @@
 """Read and print plans, and read the files that go with them."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any, Literal
 
+from planlog._api import collector
 from planlog._core.plan import Plan
+from planlog._core.syntax.draft import Draft
 from planlog._core.syntax.fences import unwrapped
 from planlog._core.syntax.json_plans import draft_of_text, draft_of_value
 from planlog._core.syntax.json_text import is_json, plain, read_document
@@ -14,6 +17,7 @@ from planlog._core.syntax.terms import read_terms
 from planlog._kb import language
 
 MAX_PLAN_BYTES = MAX_BYTES
+_LARGE_TEXT = 16 << 10
 
 
 def parse(source: str | bytes | Mapping[str, Any] | Plan) -> Plan:
@@ -21,10 +25,16 @@ def parse(source: str | bytes | Mapping[str, Any] | Plan) -> Plan:
     if isinstance(source, Plan):
         return source
     language.warm()
+    is_large = isinstance(source, str | bytes) and len(source) > _LARGE_TEXT
+    with collector.paused() if is_large else nullcontext():
+        return language.checked(_draft(source))
+
+
+def _draft(source: str | bytes | Mapping[str, Any]) -> Draft:
     if not isinstance(source, str | bytes):
-        return language.checked(draft_of_value(source))
+        return draft_of_value(source)
     text = unwrapped(decoded(source))
-    return language.checked(draft_of_text(text) if is_json(text.text) else draft_of_terms(text, read_terms(text)))
+    return draft_of_text(text) if is_json(text.text) else draft_of_terms(text, read_terms(text))
 
 
 def format_plan(source: str | bytes | Mapping[str, Any] | Plan, to: Literal["term", "json"] | None = None) -> str:

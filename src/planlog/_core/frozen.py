@@ -2,6 +2,8 @@
 
 from typing import Any, NoReturn
 
+_put = dict.__setitem__
+
 
 class Frozen(dict[str, Any]):
     __slots__ = ()
@@ -21,10 +23,11 @@ class Frozen(dict[str, Any]):
 def frozen(value: Any) -> Any:
     """The value with every plain dict as a Frozen and every list as a tuple."""
     if type(value) is dict:
-        for inner in value.values():
+        copy = Frozen(value)
+        for key, inner in value.items():
             if type(inner) is not str:
-                return Frozen({key: frozen(inner) for key, inner in value.items()})
-        return Frozen(value)
+                _put(copy, key, frozen(inner))
+        return copy
     if type(value) is list:
-        return tuple([inner if type(inner) is str else frozen(inner) for inner in value])
+        return tuple(map(frozen, value))
     return value

@@ -30,10 +30,7 @@ def warm() -> None:
 
 def checked(draft: Draft) -> Plan:
     """The plan, or a PlanError with the draft's own faults and all that Prolog finds."""
-    obliged = [obligation.step for obligation in draft.obligations]
-    before = encode([draft.spelling, draft.ids, draft.binds, draft.ops])[:-1]
-    request = f"{before},{_arguments(draft)},{encode(draft.dependencies)},{encode(obliged)}]"
-    verdict, *answer = bridge.ask_term(_TOPIC, "checked_plan", request)
+    verdict, *answer = bridge.ask_term(_TOPIC, "checked_plan", _request(draft))
     if verdict == "faults" or draft.faults:
         found = [_located(draft, *fault) for fault in answer[0]] if verdict == "faults" else []
         # A word that lacks its quotes has been reported, and what it is taken for meanwhile is no second fault.
@@ -82,10 +79,20 @@ def _plan(draft: Draft, normal: list[Any], shape: list[Any] | None, flows: list[
         requires, order, is_chain = list(map(tuple, shape[0])), *shape[1:]
     arguments = [frozen(answer or written) for answer, written in zip(normal, draft.arguments, strict=True)]
     rows = zip(draft.ids, draft.ops, arguments, draft.binds, requires, repeat(()), repeat(()), repeat(False))
-    steps = list(map(Step._make, rows))
+    steps = list(map(tuple.__new__, repeat(Step), rows))
     for index, sources, inputs in flows:
         steps[index] = steps[index]._replace(sources=tuple(sources), inputs=tuple(inputs), has_expressions=True)
     return Plan(tuple(steps), tuple(order), is_chain, tuple(draft.obligations), lambda at: locate(["steps", at]))
+
+
+def _request(draft: Draft) -> str:
+    """Reading it is much of Prolog's work, so binds that are the ids and a chain as written are each sent as null."""
+    ids, dependents, requirements = draft.ids, draft.dependents, draft.requirements
+    is_chain = draft.is_short_form or (dependents == ids[1:] and requirements == [[name] for name in ids[:-1]])
+    dependencies = None if is_chain else list(zip(dependents, requirements, strict=True))
+    columns = encode([draft.spelling, ids, None if draft.binds == ids else draft.binds, draft.ops])[:-1]
+    obliged = [obligation.step for obligation in draft.obligations]
+    return f"{columns},{_arguments(draft)},{encode(dependencies)},{encode(obliged)}]"
 
 
 def _arguments(draft: Draft) -> str:
@@ -100,12 +107,15 @@ def _arguments(draft: Draft) -> str:
 def wire_term(term: Term) -> str:
     """The wrappers are described in leaves.pl and term_forms.pl. A functor is a word, as the grammar demands."""
     kind, value, parts, _, _ = term
+    if kind == "text":
+        return _text(value)
     if kind == "compound":
         return f"'{value}'({','.join(map(wire_term, parts))})"
     if kind == "list":
         return f"[{','.join(map(wire_term, parts))}]"
     if kind == "number":
-        return _value(Numeral(value))
+        is_plain = value.isdigit() and len(value) < 16
+        return f"'Spelled'({value},\"{value}\")" if is_plain else _value(Numeral(value))
     if kind == "name" and value in ("true", "false", "null"):
         return f"'Spelled'({value},\"{value}\")"
     if kind == "dict":

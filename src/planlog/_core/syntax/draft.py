@@ -22,8 +22,11 @@ class Draft:
     """None for a step that could not be read."""
     arguments: list[Any] = field(default_factory=list)
     """A step's `args`, or its op as a Term."""
-    dependencies: list[tuple[str, list[str]]] | None = None
-    """None when each step follows the one before."""
+    dependents: list[str] = field(default_factory=list)
+    requirements: list[list[str]] = field(default_factory=list)
+    """The steps that each of the dependents requires."""
+    is_short_form: bool = False
+    """Each step follows the one before, without saying so."""
     obligations: list[Obligation] = field(default_factory=list)
     faults: list[Problem] = field(default_factory=list)
 
@@ -32,3 +35,7 @@ class Draft:
         self.binds.append(bind)
         self.ops.append(op)
         self.arguments.append(arguments)
+
+    def add_dependency(self, step: str, requires: list[str]) -> None:
+        self.dependents.append(step)
+        self.requirements.append(requires)

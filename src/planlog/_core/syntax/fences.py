@@ -28,7 +28,8 @@ class _Block(NamedTuple):
 def unwrapped(source: Source) -> Source:
     """The fenced block that holds the data, or the whole text if it has no fence outside its own strings."""
     text = source.text
-    if ("```" not in text and "~~~" not in text) or not re.search(_OPENING, text):
+    # One character is found many times as fast as three.
+    if not any(mark in text and mark * 3 in text for mark in "`~") or not re.search(_OPENING, text):
         return source
     if re.match(_STARTS_AS_DATA, text) and not _outside_strings(text, 0, r"^[ \t]*+(?:```|~~~)"):
         return source

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Callable, Mapping
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from planlog._core.plan import Obligation
@@ -54,7 +56,7 @@ def _draft(document: Document, locate: Callable[[Way], Position | None]) -> Draf
     if "steps" in plan and not steps:
         frame.fault(["steps"], "The plan has no steps.", f"Add one, such as {_STEP}.")
     _read_steps(steps, draft, frame)
-    draft.dependencies = _dependencies(plan.get("depends_on", []) if steps else [], frame)
+    _read_dependencies(plan.get("depends_on", []) if steps else [], draft, frame)
     for index, written in enumerate(plan.get("obligations", []) if steps else []):
         sound = frame.members(written, ["obligations", index], _OBLIGATION, {"step": NAME, "satisfies": NAME}, {})
         if len(sound) == 2:
@@ -70,10 +72,12 @@ def _draft(document: Document, locate: Callable[[Way], Position | None]) -> Draf
 def _read_steps(steps: list[Any], draft: Draft, frame: Frame) -> None:
     # Nearly every plan is sound, and whole columns are tested much faster than one step after another.
     try:
-        ids, ops, arguments = ([step[key] for step in steps] for key in ("id", "op", "args"))
-        binds = [step.get("bind", step["id"]) for step in steps]
-        has_other_keys = sum(map(len, steps)) != 3 * len(steps) + sum(["bind" in step for step in steps])
-        if not has_other_keys and {*map(type, ids + ops + binds)} == {str} and all(ids) and all(binds):
+        ids, ops, arguments = (list(map(itemgetter(key), steps)) for key in ("id", "op", "args"))
+        binds, other_keys = ids, sum(map(len, steps)) - 3 * len(steps)
+        if other_keys:
+            binds = [step.get("bind", step["id"]) for step in steps]
+            other_keys -= sum(["bind" in step for step in steps])
+        if not other_keys and {*map(type, ids + ops + binds)} == {str} and all(ids) and all(binds):
             draft.ids, draft.binds, draft.ops, draft.arguments = ids, binds, ops, arguments
             return
     except (KeyError, TypeError):
@@ -86,16 +90,16 @@ def _read_steps(steps: list[Any], draft: Draft, frame: Frame) -> None:
         draft.add_step(name, step.get("bind", name), step.get("op") if "args" in step else None, step.get("args"))
 
 
-def _dependencies(entries: list[Any], frame: Frame) -> list[tuple[str, list[str]]]:
+def _read_dependencies(entries: list[Any], draft: Draft, frame: Frame) -> None:
     try:
-        pairs = [(entry["step"], entry["requires"]) for entry in entries]
-        kinds = {(type(step), type(names)) for step, names in pairs} | {
-            (type(name), list) for _, names in pairs for name in names
-        }
-        if kinds <= {(str, list)} and sum(map(len, entries)) == 2 * len(entries):
-            return pairs
+        steps, needs = (list(map(itemgetter(key), entries)) for key in ("step", "requires"))
+        has_both_alone = sum(map(len, entries)) == 2 * len(entries)
+        if has_both_alone and {*map(type, needs)} <= {list} and {*map(type, chain(steps, *needs))} <= {str}:
+            draft.dependents, draft.requirements = steps, needs
+            return
     except (KeyError, TypeError):
         pass
-    wants = {"step": NAME, "requires": NAMES}
-    read = [frame.members(entry, ["depends_on", index], _DEPENDENCY, wants, {}) for index, entry in enumerate(entries)]
-    return [(entry["step"], entry["requires"]) for entry in read if len(entry) == 2]
+    for index, written in enumerate(entries):
+        entry = frame.members(written, ["depends_on", index], _DEPENDENCY, {"step": NAME, "requires": NAMES}, {})
+        if len(entry) == 2:
+            draft.add_dependency(**entry)

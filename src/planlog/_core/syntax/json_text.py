@@ -17,7 +17,7 @@ Way = Sequence[str | int | list[str]]
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
 _COMMENT = r"//[^\n]*+|%[^\n]*+|/\*[\s\S]*?\*/"
 _BLANKS = re.compile(r"[ \t\n\r,:]*+")
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},:'))
 _NESTING = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _SKIPPER = json.JSONDecoder(parse_int=len, parse_float=len)
 
@@ -91,57 +91,72 @@ def _blanked(found: re.Match[str]) -> str:
 
 
 def _document(source: Source, text: str) -> Document:
-    _refuse_excess(source, text)
-    suspect = "\\ud" in text or "\\uD" in text
+    written_keys = _measured(source, text)
+    sizes: list[int] = []
 
-    def built(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        nonlocal suspect
-        value = dict(pairs)
-        if len(value) == len(pairs) <= limits.MAX_KEYS:
-            return value
-        if len(pairs) > limits.MAX_KEYS:
-            raise limits.too_many_keys()
-        suspect, repeating, seen = True, _Repeating(pairs), set()
-        for key, _ in pairs:
-            if key in seen:
-                repeating.repeated = key
-            seen.add(key)
-        return repeating
+    def counted(members: dict[str, Any]) -> dict[str, Any]:
+        sizes.append(len(members))
+        return members
 
+    value = _decoded(source, text, object_hook=counted)
+    if max(sizes, default=0) > limits.MAX_KEYS:
+        raise limits.too_many_keys()
+    # Taking each object as pairs costs as much again, so that waits until the count shows that a key was lost.
+    repeats_a_key = sum(sizes) != written_keys
+    if repeats_a_key:
+        value = _decoded(source, text, object_pairs_hook=_object)
+    locator = Locator(source, text)
+    suspect = repeats_a_key or ("\\" in text and ("\\ud" in text or "\\uD" in text))
+    found = islice(_flaws(value, ()), limits.MAX_FAULTS + 1) if suspect else ()
+    return Document(value, [(way, flaw._replace(position=locator.position(way))) for way, flaw in found], locator)
+
+
+def _decoded(source: Source, text: str, **hook: Any) -> Any:
     def refuse(word: str) -> None:
         at = next(found.start() for found in re.finditer(f"{_STRING}|{word}", text) if found[0] == word)
         raise PlanError([source.fault(f"{word} is not a JSON number.", "Quote it to pass it as text.", at)])
 
     try:
-        value = json.loads(
-            text, object_pairs_hook=built, parse_int=_integer, parse_float=Numeral, parse_constant=refuse
-        )
+        return json.loads(text, parse_int=_integer, parse_float=Numeral, parse_constant=refuse, **hook)
     except json.JSONDecodeError as error:
         from planlog._core.syntax.json_faults import diagnosis
 
         raise PlanError([diagnosis(source, error)]) from None
-    locator = Locator(source, text)
-    found = islice(_flaws(value, ()), limits.MAX_FAULTS + 1) if suspect else ()
-    return Document(value, [(way, flaw._replace(position=locator.position(way))) for way, flaw in found], locator)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(pairs) > limits.MAX_KEYS:
+        raise limits.too_many_keys()
+    if len(value := dict(pairs)) == len(pairs):
+        return value
+    repeating, seen = _Repeating(pairs), set()
+    for key, _ in pairs:
+        if key in seen:
+            repeating.repeated = key
+        seen.add(key)
+    return repeating
 
 
 def _integer(spelling: str) -> int | Numeral:
     return int(spelling) if len(spelling) < 16 and spelling != "-0" else Numeral(spelling)
 
 
-def _refuse_excess(source: Source, text: str) -> None:
-    """Measure the nesting first: the standard reader recurses, and takes memory for every value."""
-    data = text.encode().replace(b"\\\\", b"").replace(b'\\"', b"")
+def _measured(source: Source, text: str) -> int:
+    """How many keys are written. Excess is refused first: the standard reader recurses, and keeps every value."""
+    data = text.encode()
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
     outside = b"".join(data.translate(None, _NOT_STRUCTURE).replace(b'""', b"").split(b'"')[::2])
-    brackets = outside.translate(_NESTING, b",")
+    brackets, keys = outside.translate(_NESTING, b",:"), outside.count(b":")
     if max(accumulate(memoryview(brackets[: 2 * limits.MAX_PARTS]).cast("b")), default=0) > limits.MAX_DEPTH:
         depth = 0
         for found in re.finditer(rf"{_STRING}|[\[\]{{}}]", text):
             depth += (found[0] in "[{") - (found[0] in "]}")
             if depth > limits.MAX_DEPTH:
                 raise limits.too_deep(source.position(found.start()))
-    if len(outside) - brackets.count(b"\xff") > limits.MAX_PARTS:
+    if len(outside) - keys - brackets.count(b"\xff") > limits.MAX_PARTS:
         raise limits.too_many_parts(source.name)
+    return keys
 
 
 def _flaws(value: Any, way: tuple[Any, ...]) -> Iterator[tuple[Way, Problem]]:

@@ -99,10 +99,10 @@ def _unclosed(source: Source, stop: Stop) -> Problem | None:
         return source.fault(
             "This quote is never closed.", f"Close it with {text[start]}. {_SEND_ALL}", start, len(text)
         )
-    if kind in ("EOF", "_END") and last:
-        at = start if kind == "_END" else last.end
+    if kind in ("EOF", "END") and last:
+        at = start if kind == "END" else last.end
         if stop.opened:
-            message = f"The {'clause' if kind == '_END' else 'text'} ends before `{clipped(stop.opened)}` is closed."
+            message = f"The {'clause' if kind == 'END' else 'text'} ends before `{clipped(stop.opened)}` is closed."
             return source.fault(message, f"Add the missing {_CLOSERS[stop.opened[-1]]}. {_SEND_ALL}", at)
         return source.fault("The text ends in the middle of a clause.", _SEND_ALL, at)
     return None
@@ -112,7 +112,7 @@ def _misplaced(source: Source, stop: Stop) -> Problem | None:
     kind, start, end = stop.found
     word = source.text[start:end]
     last = stop.before[-1] if stop.before else Lexeme("", start, start)
-    if kind.startswith("CLOSE") and last.kind == "_COMMA":
+    if kind.startswith("CLOSE") and last.kind == "COMMA":
         return source.fault(f"There is a trailing comma before {word}.", "Remove the comma.", last.start)
     if kind.startswith("CLOSE") and last.kind != "SIGN":
         hint = f"Close `{clipped(stop.opened)}` with {_CLOSERS[stop.opened[-1]]}." if stop.opened else "Remove it."
@@ -131,7 +131,7 @@ def _misplaced(source: Source, stop: Stop) -> Problem | None:
 def _unseparated(source: Source, stop: Stop) -> Problem:
     kind, start, end = stop.found
     last = stop.before[-1] if stop.before else Lexeme("", start, start)
-    if not stop.opened and kind in (*_VALUE_STARTS, "_COMMA") and last.kind:
+    if not stop.opened and kind in (*_VALUE_STARTS, "COMMA") and last.kind:
         hint = "Start a comment with %. If prose has to stay, put the clauses inside a ``` fence."
         return source.fault("This is not a clause.", hint, stop.before[0].start, len(source.text))
     if kind in _VALUE_STARTS and last.kind:

@@ -1,189 +1,121 @@
-"""Lark's LALR parser over grammar/plan.lark, one clause at a time."""
+"""Feed a text's tokens to the parser, one clause at a time, and go on after a fault."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable
 from typing import Any
 
-from lark import Lark, Token, UnexpectedToken
-from lark.lexer import Lexer
+from lark import UnexpectedToken
 
 from planlog._core.problems import Problem
 from planlog._core.syntax.limits import MAX_DEPTH, MAX_FAULTS, MAX_KEYS, too_deep, too_many_keys
 from planlog._core.syntax.quoting import QUOTED_OR_COMMENT, BadEscape, unquoted
 from planlog._core.syntax.source import Source
 from planlog._core.syntax.term_faults import Lexeme, Stop, diagnosis, needs_quotes
+from planlog._core.syntax.term_grammar import Token, grammar, new
 from planlog._core.syntax.terms import Reading, Term
-from planlog._resources import resource_text
 
 _OPENING = frozenset(("FUNCTOR", "OPEN_SQUARE", "TAG"))
 _CLOSING = frozenset(("CLOSE_ROUND", "CLOSE_SQUARE", "CLOSE_CURLY"))
 _REVIEWED = frozenset(("BARE", "TAG", "SIGN"))
+_NO_MORE = Token("$END", "", 0, 0)
 
 
-class _Scan:
-    """The tokens of one text, handed to the parser up to each full stop."""
+def parsed(source: Source, indicators: bool) -> Reading:
+    reader, at = _Reader(source, indicators), 0
+    while at < len(source.text) and len(reader.faults) <= MAX_FAULTS:
+        at = reader.read_from(at)
+    return Reading(reader.clauses, reader.faults, reader.comments)
 
-    def __init__(self, source: Source, pattern: re.Pattern[str]) -> None:
-        self.source, self.pattern = source, pattern
-        self.at = 0
-        self.comments: list[tuple[int, int]] = []
+
+class _Reader:
+    def __init__(self, source: Source, indicators: bool) -> None:
+        self._source, self._indicators = source, indicators
+        self._parser, self._pattern = grammar()
+        self.clauses: list[Term] = []
         self.faults: list[Problem] = []
-        self.last: Token | None = None
-        self.open: list[Token] = []
-        self.needs_review = False
+        self.comments: list[tuple[int, int]] = []
 
-    def clause(self) -> Iterator[Token]:
-        self.open, self.needs_review, self.last = [], False, None
-        for found in self.pattern.finditer(self.source.text, self.at):
+    def read_from(self, at: int) -> int:
+        """Read clauses up to the first that is broken, and say where to go on."""
+        state = self._parser.parse_interactive().parser_state
+        feed: Callable[..., Any] = state.feed_token
+        opened: list[str] = []
+        needs_review = False
+        for found in self._pattern.finditer(self._source.text, at):
             kind = found.lastgroup or ""
-            start, self.at = found.span(kind)
-            if kind == "COMMENT":
-                self.comments.append((start, self.at))
+            word, (start, end) = found[kind], found.span(kind)
+            if kind == "QUOTED":
+                word = self._text(word, start)
+            elif kind == "COMMENT":
+                self.comments.append((start, end))
                 continue
-            if kind == "EOF":
-                return
-            token = Token(kind, self._text(found[kind], start) if kind == "QUOTED" else found[kind], start)
-            token.end_pos = self.at
-            if kind in _REVIEWED or (kind == "NAME" and not found[kind][0].islower()):
-                self.needs_review = True
-            yield token
-            self.last = token
+            else:
+                needs_review = needs_review or kind in _REVIEWED or (kind == "NAME" and not word[0].islower())
+            try:
+                if kind != "EOF":
+                    feed(new(Token, (kind, word, start, end)))
+                elif not state.value_stack:
+                    break
+                clause = feed(_NO_MORE, True) if kind == "END" or kind == "EOF" else None
+            except UnexpectedToken:
+                return self._recovered(at, Lexeme(kind, start, end), opened[-1] if opened else None)
             if kind in _OPENING:
-                self.open.append(token)
-                if len(self.open) > MAX_DEPTH:
-                    raise too_deep(self.source.position(start, self.at))
+                opened.append(word)
+                if len(opened) > MAX_DEPTH:
+                    raise too_deep(self._source.position(start, end))
             elif kind in _CLOSING:
-                self.open.pop()
-            elif kind == "_END":
-                return
+                opened.pop()
+            elif clause:
+                self.clauses.append(self._reviewed(clause) if needs_review else clause)
+                if len(self.faults) > MAX_FAULTS:
+                    break
+                # Starting the parser afresh would cost as much as a short clause.
+                del state.state_stack[1:], state.value_stack[:]
+                at, needs_review = end, False
+        return len(self._source.text)
 
     def _text(self, written: str, start: int) -> str:
         try:
             return unquoted(written)
         except BadEscape as bad:
             if len(self.faults) <= MAX_FAULTS:
-                self.faults.append(self.source.fault(bad.message, bad.hint, start + bad.start, start + bad.end))
+                self.faults.append(self._source.fault(bad.message, bad.hint, start + bad.start, start + bad.end))
             return written[1:-1]
 
-    def skip_clause(self, start: int) -> None:
-        """Go on after the next full stop, or give up at a quote or comment that is never closed."""
-        rest = re.compile(rf"""(?:[^'"%./]++|{QUOTED_OR_COMMENT}|/|\.(?![\s%]))*+\.""").match(self.source.text, start)
-        self.at = rest.end() if rest else len(self.source.text)
-
-
-class _Lexer(Lexer):
-    """Lark's own lexer counts lines as it goes, and cannot stop at a full stop and go on later."""
-
-    def __init__(self, _configuration: object) -> None:
-        pass
-
-    def lex(self, scan: _Scan) -> Iterator[Token]:  # type: ignore[override]
-        return scan.clause()
-
-
-class _Builder:
-    """What each rule of the grammar yields."""
-
-    def clause(self, parts: list[Term]) -> Term:
-        return parts[0]
-
-    def name(self, parts: list[Any]) -> Term:
-        (token,) = parts
-        return Term("bare" if token.value[0].isupper() else "name", token.value, (), token.start_pos, token.end_pos)
-
-    def text(self, parts: list[Any]) -> Term:
-        (token,) = parts
-        return Term("text", token.value, (), token.start_pos, token.end_pos)
-
-    def number(self, parts: list[Any]) -> Term:
-        (token,) = parts
-        return Term("number", token.value, (), token.start_pos, token.end_pos)
-
-    def bare(self, parts: list[Any]) -> Term:
-        (token,) = parts
-        return Term("bare", token.value, (), token.start_pos, token.end_pos)
-
-    def compound(self, parts: list[Any]) -> Term:
-        return Term("compound", parts[0].value.strip("'("), tuple(parts[1:-1]), parts[0].start_pos, parts[-1].end_pos)
-
-    def dict(self, parts: list[Any]) -> Term:
-        return Term("dict", parts[0].value[:-1], tuple(parts[1:-1]), parts[0].start_pos, parts[-1].end_pos)
-
-    def items(self, parts: list[Any]) -> Term:
-        return Term("list", "", tuple(parts[1:-1]), parts[0].start_pos, parts[-1].end_pos)
-
-    def pair(self, parts: list[Any]) -> Term:
-        """Two terms and a sign, unless they are pieces of one word, as in my-file.txt, a-b-c or http://host."""
-        left, sign, right, last = *parts[:3], parts[-1]
-        is_keyed = sign == ":" and not right.value.startswith("//")
-        if len(parts) == 3 and (is_keyed or right.kind != "bare" or left.end + 1 != right.start):
-            return Term("pair", sign.value, (left, right), left.start, right.end)
-        if is_keyed:
-            return Term("pair", ":", (left, Term("bare", "", (), right.start, last.end)), left.start, last.end)
-        return Term("bare", "", (), left.start, last.end)
-
-
-@cache
-def _parser() -> tuple[Lark, re.Pattern[str]]:
-    grammar = resource_text("grammar", "plan.lark")
-    parser = Lark(grammar, parser="lalr", lexer=_Lexer, start="clause", transformer=_Builder())
-    named = sorted((terminal for terminal in parser.terminals if terminal.priority), key=lambda t: -t.priority)
-    choices = "|".join(f"(?P<{terminal.name}>{terminal.pattern.to_regexp()})" for terminal in named)
-    return parser, re.compile(rf"\s*+(?:{choices}|(?P<STRAY>.)|(?P<EOF>\Z))")
-
-
-def parsed(source: Source, indicators: bool) -> Reading:
-    parser, pattern = _parser()
-    scan = _Scan(source, pattern)
-    clauses = []
-    while scan.at < len(source.text) and len(scan.faults) <= MAX_FAULTS:
-        start = scan.at
-        try:
-            clause: Any = parser.parse(scan)
-        except UnexpectedToken as error:
-            if error.token.type == "$END" and scan.last is None:
+    def _recovered(self, start: int, found: Lexeme, opened: str | None) -> int:
+        text, before = self._source.text, []
+        for earlier in self._pattern.finditer(text, start):
+            kind = earlier.lastgroup or ""
+            if earlier.start(kind) >= found.start:
                 break
-            clause = _recovered(scan, start, error.token)
-        if scan.needs_review:
-            _review(clause, scan, indicators)
-        clauses.append(clause)
-    return Reading(clauses, scan.faults, scan.comments)
+            if kind != "COMMENT":
+                before.append(Lexeme(kind, *earlier.span(kind)))
+        stop = Stop(before, found, opened)
+        self.faults.append(diagnosis(self._source, stop))
+        end = found.start if stop.lacks_full_stop else _after_full_stop(text, found.start)
+        named = len(before) > 1 and before[0].kind == "NAME" and text[before[1].start] == "="
+        name = text[before[0].start : before[0].end] if named else ""
+        self.clauses.append(Term("broken", name, (), before[0].start if before else found.start, end))
+        return end
+
+    def _reviewed(self, clause: Term) -> Term:
+        """Report what the grammar reads only so that it can be explained."""
+        source = self._source
+        for term in clause.walk():
+            if len(self.faults) > MAX_FAULTS:
+                break
+            if term.kind == "bare" and not (self._indicators and re.fullmatch(r"[a-z]\w*/\d{1,3}", term.value)):
+                self.faults.append(needs_quotes(source, term.start, term.end))
+            elif term.kind == "dict":
+                if len(term.parts) > MAX_KEYS:
+                    raise too_many_keys(source.position(term.start))
+                for entry in [entry for entry in term.parts if not entry.is_entry][:1]:
+                    hint = "Write it like symbol_ref{name:main}."
+                    self.faults.append(source.fault("A dict holds key:value pairs.", hint, entry.start, entry.end))
+        return clause
 
 
-def _recovered(scan: _Scan, start: int, token: Any) -> Term:
-    text = scan.source.text
-    found = ("EOF", len(text), len(text)) if token.type == "$END" else (token.type, token.start_pos, token.end_pos)
-    before = []
-    for earlier in scan.pattern.finditer(text, start):
-        kind = earlier.lastgroup or ""
-        if earlier.start(kind) >= found[1]:
-            break
-        if kind != "COMMENT":
-            before.append(Lexeme(kind, *earlier.span(kind)))
-    opened = scan.open[-1].value if scan.open else None
-    stop = Stop(before, Lexeme(*found), opened)
-    scan.faults.append(diagnosis(scan.source, stop))
-    if stop.lacks_full_stop:
-        scan.at = stop.found.start
-    else:
-        scan.skip_clause(stop.found.start)
-    named = len(before) > 1 and before[0].kind == "NAME" and text[before[1].start] == "="
-    name = text[before[0].start : before[0].end] if named else ""
-    return Term("broken", name, (), before[0].start if before else found[1], scan.at)
-
-
-def _review(clause: Term, scan: _Scan, indicators: bool) -> None:
-    """Report what the grammar reads only so that it can be explained."""
-    source = scan.source
-    for term in clause.walk():
-        if len(scan.faults) > MAX_FAULTS:
-            return
-        if term.kind == "bare" and not (indicators and re.fullmatch(r"[a-z]\w*/\d{1,3}", term.value)):
-            scan.faults.append(needs_quotes(source, term.start, term.end))
-        elif term.kind == "dict":
-            if len(term.parts) > MAX_KEYS:
-                raise too_many_keys(source.position(term.start))
-            for entry in [entry for entry in term.parts if not entry.is_entry][:1]:
-                hint = "Write it like symbol_ref{name:main}."
-                scan.faults.append(source.fault("A dict holds key:value pairs.", hint, entry.start, entry.end))
+def _after_full_stop(text: str, start: int) -> int:
+    """The end of the text, if a quote or comment before it is never closed."""
+    rest = re.compile(rf"""(?:[^'"%./]++|{QUOTED_OR_COMMENT}|/|\.(?![\s%]))*+\.""").match(text, start)
+    return rest.end() if rest else len(text)

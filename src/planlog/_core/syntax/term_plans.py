@@ -1,6 +1,7 @@
 """The frame of a plan in terms: the short form and the graph form."""
 
 from bisect import bisect_right
+from functools import partial
 
 from planlog._core.plan import Obligation
 from planlog._core.problems import Position, Problem
@@ -19,17 +20,7 @@ class _Reader:
     def __init__(self, source: Source, reading: Reading) -> None:
         self._source = source
         self._places: dict[str, list[Term]] = {"steps": [], "depends_on": [], "obligations": []}
-        self.draft = Draft("term", self._locate, faults=list(reading.faults))
-
-    def _locate(self, way: Way) -> Position:
-        part, index, *rest = way
-        term = self._places[str(part)][int(str(index))]
-        if rest:
-            term = _part_named(term, str(rest[0]))
-        for turn in rest[1:]:
-            term = term.parts[turn] if isinstance(turn, int) and turn < len(term.parts) else term
-        end = term.start + len(term.value) if rest == ["op"] and term.kind == "compound" else term.end
-        return self._source.position(term.start, end)
+        self.draft = Draft("term", partial(_locate, source, self._places), faults=list(reading.faults))
 
     def fault(self, term: Term, message: str, hint: str) -> None:
         if len(self.draft.faults) <= MAX_FAULTS:
@@ -43,7 +34,7 @@ class _Reader:
         return fault._replace(step=self.draft.ids[index]) if is_inside else fault
 
     def short_form(self, clauses: list[Term]) -> None:
-        self._places["steps"] = clauses
+        self._places["steps"], self.draft.is_short_form = clauses, True
         for number, clause in enumerate(clauses, 1):
             name, op = f"s{number}", clause
             if clause.kind == "pair" and clause.value == "=":
@@ -71,7 +62,6 @@ class _Reader:
         return None
 
     def graph_form(self, graph: Term) -> None:
-        self.draft.dependencies = []
         readers = {"steps": self._step, "depends_on": self._dependency, "obligations": self._obligation}
         for part in graph.parts:
             if part.value not in readers or not part.is_compound(part.value, 1) or part.parts[0].kind != "list":
@@ -80,7 +70,7 @@ class _Reader:
             read = readers.pop(part.value)
             self._places[part.value] = [item for item in part.parts[0].parts if read(item)]
         if not self.draft.ids:
-            self.draft.dependencies, self.draft.obligations = [], []
+            self.draft.dependents, self.draft.requirements, self.draft.obligations = [], [], []
             if not self.draft.faults:
                 self.fault(graph, "The plan has no steps.", f"Write plan_graph(steps([{_STEP}])).")
 
@@ -105,8 +95,8 @@ class _Reader:
             return False
         step, *needs = (self._name(name) or "" for name in (term.parts[0], *term.parts[1].parts))
         is_sound = bool(step) and all(needs)
-        if is_sound and self.draft.dependencies is not None:
-            self.draft.dependencies.append((step, needs))
+        if is_sound:
+            self.draft.add_dependency(step, needs)
         return is_sound
 
     def _obligation(self, term: Term) -> bool:
@@ -119,6 +109,17 @@ class _Reader:
         if step and requirement:
             self.draft.obligations.append(Obligation(step, requirement))
         return bool(step and requirement)
+
+
+def _locate(source: Source, places: dict[str, list[Term]], way: Way) -> Position:
+    part, index, *rest = way
+    term = places[str(part)][int(str(index))]
+    if rest:
+        term = _part_named(term, str(rest[0]))
+    for turn in rest[1:]:
+        term = term.parts[turn] if isinstance(turn, int) and turn < len(term.parts) else term
+    end = term.start + len(term.value) if rest == ["op"] and term.kind == "compound" else term.end
+    return source.position(term.start, end)
 
 
 def _part_named(term: Term, key: str) -> Term:

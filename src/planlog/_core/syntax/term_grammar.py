@@ -1,0 +1,95 @@
+"""Lark's LALR parser for grammar/plan.lark, and the terms that its rules yield."""
+
+import re
+from functools import cache
+from typing import Any, NamedTuple
+
+from lark import Lark
+from lark.lexer import Lexer
+
+from planlog._core.syntax.terms import Term
+from planlog._resources import resource_text
+
+# A named tuple's own constructor is a Python function, and would take a third of the time of reading.
+new = tuple.__new__
+
+
+class Token(NamedTuple):
+    """All that Lark's parser asks of a token is its type."""
+
+    type: str
+    value: str
+    start: int
+    end: int
+
+
+class _Builder:
+    """What each terminal and rule of the grammar yields."""
+
+    def NAME(self, token: Token) -> Term:
+        _, word, start, end = token
+        return new(Term, ("bare" if word[0].isupper() else "name", word, (), start, end))
+
+    def QUOTED(self, token: Token) -> Term:
+        _, text, start, end = token
+        return new(Term, ("text", text, (), start, end))
+
+    def NUMBER(self, token: Token) -> Term:
+        _, spelling, start, end = token
+        return new(Term, ("number", spelling, (), start, end))
+
+    def BARE(self, token: Token) -> Term:
+        return Term("bare", token.value, (), token.start, token.end)
+
+    def clause(self, parts: list[Term]) -> Term:
+        return parts[0]
+
+    def terms(self, parts: list[Any]) -> list[Any]:
+        if len(parts) == 1:
+            return parts
+        earlier: list[Any] = parts[0]
+        earlier.append(parts[2])
+        return earlier
+
+    def compound(self, parts: list[Any]) -> Term:
+        return _nest("compound", parts[0].value.strip("'("), parts)
+
+    def dict(self, parts: list[Any]) -> Term:
+        return _nest("dict", parts[0].value[:-1], parts)
+
+    def items(self, parts: list[Any]) -> Term:
+        return _nest("list", "", parts)
+
+    def pair(self, parts: list[Any]) -> Term:
+        """Two terms and a sign, unless they are pieces of one word, as in my-file.txt, a-b-c or http://host."""
+        left, sign, right, last = *parts[:3], parts[-1]
+        is_keyed = sign.value == ":" and not right.value.startswith("//")
+        if len(parts) == 3 and (is_keyed or right.kind != "bare" or left.end + 1 != right.start):
+            return Term("pair", sign.value, (left, right), left.start, right.end)
+        if is_keyed:
+            return Term("pair", ":", (left, Term("bare", "", (), right.start, last.end)), left.start, last.end)
+        return Term("bare", "", (), left.start, last.end)
+
+
+def _nest(kind: str, name: str, parts: list[Any]) -> Term:
+    return new(Term, (kind, name, tuple(parts[1]) if len(parts) == 3 else (), parts[0].start, parts[-1].end))
+
+
+class _NoLexer(Lexer):
+    """Lark's own lexer counts lines as it goes, and cannot go on after a fault. The parser is fed our tokens."""
+
+    def __init__(self, _configuration: object) -> None:
+        pass
+
+    def lex(self, *_state: Any) -> Any:
+        return iter(())
+
+
+@cache
+def grammar() -> tuple[Lark, re.Pattern[str]]:
+    """The parser, and a pattern with a group for each terminal. Wherever it is tried, one of them matches."""
+    text = resource_text("grammar", "plan.lark")
+    parser = Lark(text, parser="lalr", lexer=_NoLexer, start="clause", transformer=_Builder())
+    named = sorted((terminal for terminal in parser.terminals if terminal.priority), key=lambda t: -t.priority)
+    choices = "|".join(f"(?P<{terminal.name}>{terminal.pattern.to_regexp()})" for terminal in named)
+    return parser, re.compile(rf"\s*+(?:{choices}|(?P<STRAY>.)|(?P<EOF>\Z))")
