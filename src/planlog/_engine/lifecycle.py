@@ -93,7 +93,7 @@ def _go_on(world: World, run_id: str, terms: Terms, watcher: Watcher, *, retry: 
 
 def _says_the_same(state: State, stored: State | None) -> bool:
     def said(each: State) -> tuple[object, ...]:
-        problems = [problem.to_json() for problem in (*each.errors, *each.warnings)]
+        problems = [problem._replace(position=None) for problem in (*each.errors, *each.warnings)]
         return each.status, each.summary, each.checks, problems
 
     return stored is not None and said(state) == said(stored)
