@@ -2,9 +2,9 @@
 
 import pytest
 from mcp.types import ElicitResult, ErrorData
+from support.mcp_clients import YES, Person, awaited, call, in_process
 
 from planlog._frontends.mcp.asking import LONGEST_REVIEW
-from support.mcp_clients import YES, Person, awaited, call, in_process
 
 both_eras = pytest.mark.parametrize("mode", ["auto", "legacy"])
 STAGED = "out = run([printf, f]). delete(expr(field(input(out), stdout)))."

@@ -7,10 +7,10 @@ import signal
 import subprocess
 
 import pytest
-
-from planlog._frontends.cli.app import run
 from support.mcp_clients import Person, awaited, call, over_stdio, until
 from support.project import PLANLOG
+
+from planlog._frontends.cli.app import run
 
 SLOW = "run([sh, '-c', 'touch started; test -e go || sleep 120'])."
 SLOW_PAIR = {"effect": "run", "target": "sh -c 'touch started; test -e go || sleep 120'"}

@@ -6,12 +6,12 @@ import shlex
 
 import jsonschema
 import pytest
+from support.mcp_clients import awaited, call, in_process
+from support.project import Project
 
 import planlog
 from planlog._frontends.cli.app import run
 from planlog._frontends.mcp.tools import catalogue
-from support.mcp_clients import awaited, call, in_process
-from support.project import Project
 
 FOR_PLANS = {"route", "plan_check", "typed_plan_execute", "run_status", "run_resume"}
 JSON_PLAN = {"steps": [{"id": "a", "op": "delete", "args": {"path": "f"}}]}

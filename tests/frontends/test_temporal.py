@@ -8,12 +8,13 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-
-from planlog._frontends.cli.app import run
-from planlog._frontends.temporal.submitting import MAX_SUBMISSION_BYTES
 from support.postgres import shared_server
 from support.project import Project
 from support.temporal import Fleet
+
+from planlog._frontends.cli.app import run
+from planlog._frontends.temporal.submitting import MAX_SUBMISSION_BYTES
+from planlog._ledger.home import Home
 
 GATED = "echo once >> effects; until test -e go; do sleep 0.05; done"
 PLAN = f"tool(sign, here, []). run([sh, '-c', '{GATED}']). create(done, \"\")."
@@ -146,6 +147,11 @@ def test_a_submission_gets_the_workers_workspaces_and_authority_and_no_more(proj
     twice = [fleet.submit(f"run([sh, '-c', '{failing}']).", "--key", "k", "--wait") for _ in range(2)]
     assert (twice[0], twice[0][0], project.read("tries")) == (twice[1], 1, "ran\n")
 
+    with Home(str(project.home), str(project.root)).workspace_lock():
+        _, behind = fleet.submit("create(f, retried).")
+        fleet.wait_for_retry(behind, "busy")
+    assert (fleet.result(behind)["status"], project.read("f")) == ("completed", "retried")
+
     project.operator().release_pair("create", "g")
     fleet.wait_for_retry(fleet.submit('create(g, "").')[1], "held")
 
@@ -154,7 +160,7 @@ def test_a_submission_gets_the_workers_workspaces_and_authority_and_no_more(proj
         options = {"id": f"{mine['task_queue']}/{number}", "task_queue": mine["task_queue"]}
         answer = fleet.ask(lambda client: client.execute_workflow("planlog", raw, **options))  # noqa: B023
         assert kinds(answer) == ["invalid_args"]
-    assert (project.snapshot().keys(), unserved.snapshot()) == ({"tries"}, {})
+    assert (project.snapshot().keys(), unserved.snapshot()) == ({"tries", "f"}, {})
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ from contextlib import asynccontextmanager
 import mcp
 from mcp.client.stdio import stdio_client
 from mcp.types import ElicitResult
+from support.project import PLANLOG
 
 from planlog._frontends.cli.dialog import question_for
 from planlog._frontends.mcp.server import server_of
-from support.project import PLANLOG
 
 YES = ElicitResult(action="accept", content={"release": True})
 

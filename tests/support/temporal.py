@@ -13,10 +13,10 @@ import time
 from pathlib import Path
 
 import pytest
+from support.project import PLANLOG
 from temporalio.client import Client
 
 from planlog._frontends.cli.app import run
-from support.project import PLANLOG
 
 _CONDA = Path(__file__).parents[2] / ".tools/conda/bin"
 # By default the server looks at its timers only once a second.
