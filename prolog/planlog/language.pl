@@ -10,11 +10,11 @@ Modules that only some plans need are loaded when the first such plan comes.
 :- use_module(names).
 :- use_module(ops, [op_arity/2]).
 :- use_module(sound).
+:- use_module(term_forms).
 :- autoload(arguments, [arguments//3]).
 :- autoload(dataflow, [dataflow//5]).
 :- autoload(dependencies, [clashing//2, dependencies//4, obliged//2, ordered//4]).
 :- autoload(faults, [worded_faults/4]).
-:- autoload(term_forms, [term_arguments/2]).
 
 %!  checked_plan(+Request:list, -Answer:list) is det.
 %

@@ -16,10 +16,13 @@ every answer that is given here.
 %
 %   Written has the Shape, and arguments//3 would give Normal and no note.
 
-term_expansion(sound_clauses, Clauses) :-
-    findall((sound(Shape, Written, Normal) :- Body, !),
-            ( shape(Shape, Definition), form(Definition, Shape, Written, Normal, Body) ),
-            Clauses).
+:- dynamic sound/3.
+
+% Asserting takes half the time of term expansion, and every cold start pays for this.
+expand :-
+    forall(( shape(Shape, Definition), form(Definition, Shape, Written, Normal, Body) ),
+           assertz((sound(Shape, Written, Normal) :- Body, !))),
+    compile_predicates([sound/3]).
 
 %   form(+Definition, +Shape, -Written, -Normal, -Body) is nondet.
 
@@ -89,4 +92,4 @@ fields([Key:Written|Members], Shape, Required, Optional, Fields) :-
     ( key_default(Shape, Key, Normal) -> Fields = Rest ; Fields = [Key:Normal|Rest] ),
     fields(Members, Shape, Missing, Unused, Rest).
 
-sound_clauses.
+:- expand.

@@ -1,6 +1,5 @@
 :- module(planlog_term_forms, [term_arguments/2]).
 :- encoding(utf8).
-:- set_prolog_flag(optimise, true).
 
 /** <module> From an op as a term to its arguments in the JSON spelling
 

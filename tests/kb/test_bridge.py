@@ -52,13 +52,13 @@ def test_the_users_prolog_settings_and_locale_do_not_count(tmp_path):
     assert python(code, XDG_CONFIG_HOME=str(settings.parent), LC_ALL="C") == "held True"
 
 
-@pytest.mark.parametrize("module", ["paths", "term_forms"], ids=["loaded with its topic", "loaded when needed"])
+@pytest.mark.parametrize("module", ["paths", "arguments"], ids=["loaded with its topic", "loaded when needed"])
 def test_a_knowledge_base_with_a_syntax_error_answers_nothing(tmp_path, module):
     copy = tmp_path / "it's here" / "planlog"
     shutil.copytree(ROOT / "src/planlog", copy, ignore=shutil.ignore_patterns("__pycache__"))
     for folder in ("prolog", "grammar"):
         shutil.copytree(ROOT / folder, copy / folder)
-    code = "import planlog; print(planlog.check('delete(a).', releases=[('delete', 'a')]).status)"
+    code = "import planlog; print(planlog.check('tool(t, a, []).', releases=[('t', 'a')]).status)"
     assert python(code, PYTHONPATH=str(copy.parent)) == "covered"
     with (copy / f"prolog/planlog/{module}.pl").open("a") as source:
         source.write("fault(write, oops.\n")
