@@ -5,10 +5,9 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from lark import Lark
-from lark.lexer import Lexer
 
+from planlog._core.syntax import parse_table
 from planlog._core.syntax.terms import Term
-from planlog._resources import resource_text
 
 # A named tuple's own constructor is a Python function, and would take a third of the time of reading.
 new = tuple.__new__
@@ -75,21 +74,13 @@ def _nest(kind: str, name: str, parts: list[Any]) -> Term:
     return new(Term, (kind, name, tuple(parts[1]) if len(parts) == 3 else (), parts[0].start, parts[-1].end))
 
 
-class _NoLexer(Lexer):
-    """Lark's own lexer counts lines as it goes, and cannot go on after a fault. The parser is fed our tokens."""
-
-    def __init__(self, _configuration: object) -> None:
-        pass
-
-    def lex(self, *_state: Any) -> Any:
-        return iter(())
-
-
 @cache
 def grammar() -> tuple[Lark, re.Pattern[str]]:
-    """The parser, and a pattern with a group for each terminal. Wherever it is tried, one of them matches."""
-    text = resource_text("grammar", "plan.lark")
-    parser = Lark(text, parser="lalr", lexer=_NoLexer, start="clause", transformer=_Builder())
+    """The parser, and a pattern with a group for each terminal. Wherever it is tried, one of them matches.
+
+    The pattern stands in for Lark's own lexer, which counts lines as it goes and cannot go on after a fault.
+    """
+    parser = parse_table.parser(_Builder())
     named = sorted((terminal for terminal in parser.terminals if terminal.priority), key=lambda t: -t.priority)
     choices = "|".join(f"(?P<{terminal.name}>{terminal.pattern.to_regexp()})" for terminal in named)
     return parser, re.compile(rf"\s*+(?:{choices}|(?P<STRAY>.)|(?P<EOF>\Z))")
