@@ -31,7 +31,7 @@ drawn_as(list(Shape, _), Values) :- drawn_as(set(Shape), Values).
 drawn_as(set(Shape), Values) :- random_between(0, 3, Count), length(Values, Count), maplist(drawn(Shape), Values).
 drawn_as(tuple(Shapes), Values) :- maplist(drawn, Shapes, Values).
 drawn_as(mapping(Shape), Object) :- drawn_as(object([], ["A":Shape, "expr":Shape, "A=":Shape, "A":Shape]), Object).
-drawn_as(text(_), Text) :- random_member(Text, ["a", "b", "a/b", "./a/", ".", "all", "head", "-a", "a b", "read"]).
+drawn_as(text(_), Text) :- random_member(Text, ["a", "", "a/b", "./a/", ".", "all", "head", "-a", "a b", "read"]).
 drawn_as(words(Words), Word) :- random_member(Word, Words).
 drawn_as(integer(_), Number) :- random_member(Number, [0, 1, 2, 'Spelled'(3, "3"), 'Spelled'(2.0, "2.0"), 'Late'("4")]).
 drawn_as(seconds, Number) :- random_member(Number, [0, 1, 600, 'Spelled'(0.5, "0.5"), 'Spelled'(600.0, "600.0")]).
