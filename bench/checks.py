@@ -18,10 +18,10 @@ import planlog
 ROUNDS = 15
 POLICY = 'permit(principal, action, resource) when { resource in Grant::"released" };'
 SCALING = """
-import resource, sys, time
+import re, sys, time
 sys.path.insert(0, sys.argv[1])
 import planlog, checks
-def peak(): return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def peak(): return int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1])
 checks.expect(planlog.check(checks.term_text(2), releases=checks.pairs(2)), "covered")
 steps = int(sys.argv[2])
 text, releases, before, start = checks.term_text(steps), checks.pairs(steps), peak(), time.perf_counter()
@@ -125,9 +125,8 @@ def one_small_check():
             work()
             times[name].append((time.perf_counter() - start) * 1e6)
     for name, taken in times.items():
-        print(
-            f"one step, {name}: median {statistics.median(taken):.0f} µs, 99th percentile {statistics.quantiles(taken, n=100)[98]:.0f} µs"
-        )
+        median, slow = statistics.median(taken), statistics.quantiles(taken, n=100)[98]
+        print(f"one step, {name}: median {median:.0f} µs, 99th percentile {slow:.0f} µs")
 
 
 def routing():
@@ -175,9 +174,8 @@ def scaling():
     turns = [(measured(20_000), measured(2000)) for _ in range(5)]
     for at, (what, unit, scale) in enumerate((("time", "s", 1), ("added peak memory", "MB", 1 / 1024))):
         large, small = (statistics.median(turn[side][at] for turn in turns) * scale for side in (0, 1))
-        print(
-            f"parse and check, 20,000 steps against 2,000, {what}: {large / small:.3g}x ({large:.3g} {unit}, {small:.3g} {unit})"
-        )
+        sides = f"{large:.3g} {unit}, {small:.3g} {unit}"
+        print(f"parse and check, 20,000 steps against 2,000, {what}: {large / small:.3g}x ({sides})")
 
 
 def memory_growth():

@@ -105,15 +105,21 @@ fault(Release, _, Shelf, Detail, null) :-
 fault([_, _, _, [_, _, _, Pins, _], _, _, _, _, Seq], [[_, _, _, Present, _], _, Last], _, "release-stale", Name) :-
     Present \== null,
     member([Name, Digest], Pins),
-    \+ ( string_concat("commit:", _, Name), Last > Seq ),
+    \+ ( Last > Seq, lapses_at_first_effect(Name) ),
     \+ pin_holds(Name, Digest, Present).
 fault([_, _, _, [_, _, Shown|_]|_], [[_, _, Content|_]|_], _, Detail, null) :-
     Content \== null,
     Content \== Shown,
     ( Shown == null -> Detail = "content-unreviewed" ; Detail = "release-stale" ).
 
+% The plan's own commands are meant to change these: the commit to push, the branch, and what the review left unpinned.
+lapses_at_first_effect(Name) :-
+    member(Prefix, ["commit:", "branch:", "start:"]),
+    string_concat(Prefix, _, Name).
+
 pin_holds(Name, Digest, Present) :-
-    (   memberchk([Name, Found], Present)
+    ( string_concat("start:", Seen, Name) -> true ; Seen = Name ),
+    (   memberchk([Seen, Found], Present)
     ->  Found == Digest
     ;   Digest == "absent"
     ).

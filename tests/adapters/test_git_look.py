@@ -63,7 +63,7 @@ def test_pins_follow_the_commit_and_the_effective_url(work):
     assert pins == {"remote:origin": preview(work, "fetch").pins["remote:origin"], "commit:main": mine}
     git(work, "config", f"url.{work.parent}/moved/.pushInsteadOf", f"{work.parent}/")
     assert preview(work, "push").pins["remote:origin"] != pins["remote:origin"]
-    assert preview(work, "pull").pins == {"remote:origin": pins["remote:origin"]}
+    assert preview(work, "pull").pins["remote:origin"] == pins["remote:origin"]
 
 
 def test_what_an_earlier_command_has_yet_to_make_is_unpinned(work):

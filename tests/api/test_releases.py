@@ -1,3 +1,4 @@
+import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -174,7 +175,11 @@ def test_pins_move_only_as_the_preview_predicted(project):
 def test_what_a_command_has_yet_to_make_is_unpinned_but_its_edit_is_shown(project):
     plan = "run([sh, '-c', 'echo old > made']). edit(match(made, old), new)."
     shown = project.operator().review(plan).checks[1].shown
-    assert (shown.unpinned, shown.scope.pins, "+new" in shown.diff) == (("file:made",), {}, True)
+    assert (shown.unpinned, shown.scope.pins, "+new" in shown.diff) == (
+        ("file:made",),
+        {"start:file:made": "absent"},
+        True,
+    )
     assert project.release_and_run(plan).passed
     assert project.read("made") == "new\n"
 
@@ -227,3 +232,30 @@ def test_what_could_not_run_is_not_released(project, plan):
     with pytest.raises(planlog.PlanError):
         project.operator().release(plan)
     assert project.operator().releases() == []
+
+
+def test_an_unpinned_path_does_not_accept_what_the_user_makes_before_the_run(project):
+    plan = "run([true]). delete(out)."
+    project.operator().release(plan)
+    project.write("out/mine")
+    report = project.workspace().run(plan)
+    assert (report.checks[1].reason, project.exists("out/mine")) == ("out has changed since the review.", True)
+
+
+def test_a_pull_moves_only_the_branch_that_the_review_named(project):
+    work = with_remote(project.base).work
+    workspace, operator, pull = planlog.Workspace(work), planlog.Operator(work), "sync_remote(pull(origin, main))."
+    operator.release(pull)
+    git(work, "switch", "--create", "other")
+    assert details(workspace.run(pull)) == ["release-stale"]
+    operator.release(f"run([git, switch, main]). {pull}")
+    assert workspace.run(f"run([git, switch, main]). {pull}").passed
+
+
+def test_a_link_to_a_name_that_is_not_utf8(project):
+    project.write(os.fsdecode(b"caf\xe9/f"), "x")
+    (project.root / "link").symlink_to(os.fsdecode(b"caf\xe9"))
+    assert project.release_and_run("run([cat, 'link/f']).").passed
+    assert project.operator().verify().passed
+    [error] = project.workspace().run("read('link/f').").errors
+    assert (error.kind, error.step) == ("unsupported", "s1")

@@ -141,3 +141,33 @@ def test_a_run_belongs_to_its_workspace(project, tmp_path):
     other = planlog.Workspace(tmp_path / "other", releases=held.needed)
     assert kinds(other.resume(held.run)) == kinds(other.status(held.run)) == kinds(other.status()) == ["not_found"]
     assert other.receipts() == []
+
+
+@pytest.mark.parametrize("command", ["head -c 2000000 /dev/zero", "printf caf\\\\\\\\351"])
+def test_output_that_lost_bytes_is_never_written(project, command):
+    plan = f"r = run([sh, '-c', '{command}']). create(copy, expr(field(input(r), stdout)))."
+    report = project.workspace(releases=project.workspace().check(plan).needed).run(plan)
+    assert (statuses(report), "lose data" in report.errors[0].message) == (["completed", "failed"], True)
+
+
+def test_a_misfit_does_not_wedge_a_run_that_has_started(project):
+    plan = {
+        "steps": [
+            {"id": "first", "op": "run", "args": {"command": ["true"]}},
+            {"id": "misfit", "op": "delete", "args": {"path": "never_made"}},
+            {"id": "gate", "op": "run", "args": {"command": ["test", "-e", "open"]}},
+        ],
+        "depends_on": [{"step": "misfit", "requires": ["first"]}],
+    }
+    failed = project.release_and_run(plan)
+    project.write("open")
+    project.operator().release(run=failed.run)
+    report = project.workspace().resume()
+    assert (kinds(report), statuses(report)) == (["not_found"], ["completed", "failed", "completed"])
+
+
+def test_a_held_run_stops_waiting_once_its_plan_has_been_run_again(project):
+    left, other = (project.workspace().run(f"create({name}, x).").run for name in "fg")
+    assert [line.id for line in project.operator().runs(waiting=True)] == [other, left]
+    project.release_and_run("create(f, x).")
+    assert [line.id for line in project.operator().runs(waiting=True)] == [other]

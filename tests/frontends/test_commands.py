@@ -184,3 +184,23 @@ def test_an_unusable_home_is_unavailable_and_nothing_runs(cli, project, monkeypa
 
 def test_doctor_passes_here_and_makes_nothing(cli, project):
     assert (cli("doctor")[0], project.home.exists()) == (0, False)
+
+
+def test_a_plan_with_a_late_target_is_sent_to_a_staged_run_with_its_budget(cli, project):
+    plan = project.save("r = run([printf, f]). create(expr(field(input(r), stdout)), x).")
+    held = cli("run", plan, "--key", "job", "--max-steps", "5")[1]
+    assert "next:" not in cli("status")[1]
+    assert cli(*follow(held, "next: "), "--yes")[0] == 0
+    assert follow(held, "then: ")[-2:] == ["--max-steps", "5"]
+    assert answer(cli(*follow(held, "then: "), "--json"))[1]["needed"] == [{"effect": "create", "target": "f"}]
+
+
+def test_an_argument_need_not_be_utf8(project):
+    name = project.write(os.fsdecode(b"caf\xe9.plan"), "create(f, x).")
+    assert project.answer("plan", str(name))[0] == 0
+
+
+def test_a_current_folder_that_is_not_utf8_is_named_as_the_cause(project):
+    project.root = project.write(os.fsdecode(b"caf\xe9/f")).parent
+    code, report = project.answer("route")
+    assert (code, "not UTF-8" in report["errors"][0]["message"]) == (6, True)

@@ -49,6 +49,8 @@ class Session(NamedTuple):
     place: LocalPlace
 
     def run_or_latest(self, run: str | None) -> str:
+        if not isinstance(run, str | None):
+            raise refusal("invalid_args", f"{run!r:.80} is not a run's id.", "Give a report's `run`.")
         found = run or self.ledger.latest_run()
         if found is None:
             raise refusal("not_found", "This workspace has no run yet.", "Start one with `planlog run FILE`.")

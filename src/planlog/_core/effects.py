@@ -22,7 +22,7 @@ class Preview(NamedTuple):
     evidence: Json = NOTHING
     """What `perform` and `settle` need besides. It is stored with the attempt, so it holds no secret."""
     pins: Mapping[str, str] = NOTHING
-    """Digests of what a review relies on, named `file:PATH`, `remote:NAME` or `commit:BRANCH`."""
+    """Digests of what a review relies on: `file:PATH`, `remote:NAME`, `commit:BRANCH` or `branch:HEAD`."""
     unpinned: tuple[str, ...] = ()
     """The pins that a review must leave out, because an earlier command or pull has yet to make the thing."""
     note: str = ""

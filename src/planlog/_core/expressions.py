@@ -14,7 +14,7 @@ class LateText(str):
 
 
 class PartialText(LateText):
-    """The text of a read that was cut short or was not UTF-8. It must not be written to a file."""
+    """Text that was read or printed, and was cut short or not UTF-8. It must not be written to a file."""
 
 
 class LateInteger(int):
@@ -85,9 +85,11 @@ def _field(whole: Any, key: str | int) -> Any:
 
 def _member(whole: Mapping[str, Any], key: str) -> Any:
     value = whole[key]
-    if key == "text" and isinstance(value, str) and (whole.get("truncated") or whole.get("lossy")):
-        return PartialText(value)
-    return value
+    if key not in ("text", "stdout", "stderr", "unified") or not isinstance(value, str):
+        return value
+    # A read says whether it lost bytes. In a command's output, only the replacement character shows it.
+    lossy = whole.get("lossy", "\ufffd" in value)
+    return PartialText(value) if lossy or whole.get("truncated") else value
 
 
 def _late(value: Any, depth: int) -> Any:

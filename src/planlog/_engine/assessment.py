@@ -40,7 +40,7 @@ class Assessment(NamedTuple):
         if self.refused:
             return []
         misfits = [] if self.judgement.outcome == "misfit" else self.judgement.of_class("misfit")
-        doubts = [_as_doubt(seen.problem) for seen in self.sightings if seen.problem and not _class_of(seen)]
+        doubts = [_as_warning(seen, seen.problem) for seen in self.sightings if seen.problem and not _class_of(seen)]
         return (misfits + doubts)[:_MOST_PROBLEMS]
 
 
@@ -67,12 +67,18 @@ def _assess(world: World, run: Run, mode: Mode, sightings: list[Sighting], start
 
 
 def _class_of(sighting: Sighting) -> str | None:
-    """None for what may yet be cured by an earlier step whose changes cannot be previewed."""
+    """None for what is only a warning, such as what an earlier step that cannot be previewed may yet cure."""
     assert sighting.problem is not None
     as_written = not sighting.step.sources
     if as_written and sighting.problem.kind in ("invalid_args", "limit_exceeded", "foreign_spec_reference"):
         return "invalid"
-    return "misfit" if sighting.certain else None
+    return "misfit" if sighting.certain and not _fails_in_its_turn(sighting) else None
+
+
+def _fails_in_its_turn(sighting: Sighting) -> bool:
+    """In a run that has started, a misfit in a step that waits for no other fails that step, and the rest go on."""
+    run, steps = sighting.run, sighting.run.plan.steps
+    return bool(run.progress) and all(run.status_of(steps[at].id) == "completed" for at in sighting.step.requires)
 
 
 def _not_ready(world: World, sightings: Sequence[Sighting]) -> list[Problem]:
@@ -89,5 +95,6 @@ def _not_ready(world: World, sightings: Sequence[Sighting]) -> list[Problem]:
     return problems
 
 
-def _as_doubt(problem: Problem) -> Problem:
-    return problem._replace(message=f"{problem.message} An earlier step may change that.")
+def _as_warning(sighting: Sighting, problem: Problem) -> Problem:
+    outlook = "As things are, the step will fail." if sighting.certain else "An earlier step may change that."
+    return problem._replace(message=f"{problem.message} {outlook}")

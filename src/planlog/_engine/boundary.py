@@ -24,6 +24,15 @@ class Boundary:
     def __init__(self, world: World, watch: Watch) -> None:
         self._world, self._ledger, self._watch = world, world.here.ledger, watch
         self._waiting: tuple[Run, Attempt, Receipt] | None = None
+        self._vouched_at: dict[str | None, list[tuple[str, str]]] = {}
+        for pair in world.vouched:
+            self._vouched_at.setdefault(pair[1], []).append(pair)
+
+    def judge(self, sighting: Sighting, part: Part, issuers: Mapping[str, str]) -> Judgement:
+        """One effect, against the releases as they are now. Like the ledger, the host's list is looked up by target."""
+        world = self._world._replace(vouched=self._vouched_at.get(part.target, ()))
+        misfits = [("misfit", sighting.problem)] if sighting.problem else []
+        return judge(world, sighting.run.root, [replace(sighting, parts=(part,))], "execute", misfits, issuers)
 
     def perform(self, sighting: Sighting, part: Part, issuers: Mapping[str, str]) -> Attempt | Judgement:
         """Perform one effect and give its attempt, or give the judgement that kept it from being admitted.
@@ -32,9 +41,8 @@ class Boundary:
         records the admission, so a release that was revoked or spent a moment ago does not cover.
         """
         world, run = self._world, sighting.run
-        misfits = [("misfit", sighting.problem)] if sighting.problem else []
         with self.transaction():
-            judgement = judge(world, run.root, [replace(sighting, parts=(part,))], "execute", misfits, issuers)
+            judgement = self.judge(sighting, part, issuers)
             if judgement.outcome != "covered":
                 return judgement
             attempt = _attempt(world, sighting, part, _release(world, sighting, part, judgement, issuers))

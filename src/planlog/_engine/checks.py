@@ -13,6 +13,7 @@ from planlog._engine.sightings import Part, Sighting
 from planlog._engine.world import World
 
 _PASSING = ("planned-only", "exact-release")
+_PINNED = {"remote": "The address of the remote {}", "commit": "The commit to push to {}", "branch": "The branch at {}"}
 _HINTED_CHECKS = 20
 _COMPARED_RELEASES = 200
 
@@ -40,7 +41,8 @@ class Checker:
             reason = f"The rule at {self._issuers[sighting.name]} issues it." if by_rule else ""
             return check._replace(reason=reason, release=HOST if isinstance(entry, str) else release)
         if detail == "target-unknown":
-            hint = "With --staged the run starts, and holds at this step until its exact pair is released."
+            hint = "Start a new run with --staged. It holds at this step until its exact pair is released."
+            hint = "" if sighting.run.root.terms.staged else hint
             return check._replace(reason="Its target is not known until an earlier step has run.", hint=hint)
         if detail == "release-missing":
             return check._replace(reason="No release names exactly this pair.", hint=self._near_miss(check))
@@ -75,16 +77,15 @@ def _shown(sighting: Sighting, part: Part) -> Shown:
     scope, preview = sighting.scope(part), part.preview
     if preview is None:
         return Shown(scope, undoable=bool(sighting.footprint.writes))
-    scope = scope._replace(pins={name: pin for name, pin in scope.pins.items() if name not in preview.unpinned})
+    # What an earlier step has yet to make cannot be pinned for its own step, but nobody else may make it meanwhile.
+    scope = scope._replace(pins={"start:" * (name in preview.unpinned) + name: pin for name, pin in scope.pins.items()})
     return Shown(scope, preview.unpinned, preview.note, preview.diff, bool(sighting.footprint.writes))
 
 
 def _reason(detail: str, release: Release, pin: str | None) -> str:
     if pin:
-        kind, _, name = pin.partition(":")
-        what = {"remote": f"The address of the remote {name}", "commit": f"The commit to push to {name}"}.get(
-            kind, name
-        )
+        kind, _, name = pin.removeprefix("start:").partition(":")
+        what = _PINNED.get(kind, "{}").format(name)
         return f"{what} has changed since the review."
     spent = "Its release is used up." if release.used == release.uses else "Earlier steps take the uses that are left."
     return {

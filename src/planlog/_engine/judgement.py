@@ -54,7 +54,7 @@ def judge(
         _paths(sightings),
         list({category for category, _ in findings}),
         pairs,
-        world.vouched,
+        world.vouched if mode == "execute" else (),
         stored,
         now,
     )

@@ -206,7 +206,10 @@ class Look:
 
     def _resolve_in_view(self, path: str, follow: bool) -> str:
         assert self._view is not None
-        return self._view.resolve(path, follow=follow)
+        real = self._view.resolve(path, follow=follow)
+        if not real.isascii() and real.encode(errors="ignore").decode() != real:
+            raise refusal("unsupported", f"{path} leads to a name that is not UTF-8.", "Rename it with a command.")
+        return real
 
 
 def missing_inputs(run: Run) -> list[Problem]:

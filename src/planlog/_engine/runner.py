@@ -178,7 +178,7 @@ class Runner:
     def _have_written(self, sighting: Sighting) -> None:
         """Ask the write expert, and store its action before anything is admitted."""
         run, part = sighting.run, sighting.parts[0]
-        judgement = judge(self._world, self._root, [sighting], "execute", (), self._issuers, starting=True)
+        judgement = self._boundary.judge(sighting, part, self._issuers)
         if judgement.outcome != "covered":
             self._stop_unadmitted(sighting, part, judgement)
         self._reopen(sighting)

@@ -60,6 +60,8 @@ class Sighting:
 
     def scope(self, part: Part) -> Scope:
         pins = part.preview.pins if part.preview else NOTHING
+        # A link can lead to a name that is not UTF-8, which could be neither signed nor judged.
+        pins = {name.encode(errors="backslashreplace").decode(): pin for name, pin in pins.items()}
         return Scope(self.run.binding, part.key, part.content, pins, self.run.id or None)
 
     def touches_the_same(self, other: "Sighting") -> bool:

@@ -44,7 +44,9 @@ def undo(world: World, run_id: str) -> Undone:
         attempts = root.family_attempts()
         # It is closed first, so that an undo that is interrupted leaves nothing to resume.
         if not (root.state and root.state.status == "aborted"):
-            set_state(world, root, State("aborted", "The run was undone.", root.state.checks if root.state else ()))
+            set_state(
+                world, root, State("aborted", "The run was closed by an undo.", root.state.checks if root.state else ())
+            )
         tried = [(run, attempt) for run, attempt in attempts if attempt.effect.op != UNDO]
         lasting = [_change(run, attempt) for run, attempt in tried if not attempt.changes_file]
         undone = {

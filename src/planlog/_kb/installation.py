@@ -24,6 +24,7 @@ class Installation(NamedTuple):
 
 def find_installation() -> Installation:
     program = _find_program()
+    _require_usable_folder()
     variables = _runtime_variables(program)
     number = int(variables["PLVERSION"]) if variables.get("PLVERSION", "").isdigit() else 0
     version = f"{number // 10000}.{number // 100 % 100}.{number % 100}"
@@ -48,6 +49,14 @@ def _find_program() -> str:
     if found is None:
         raise not_installed("SWI-Prolog was not found, and planlog decides nothing without it.")
     return found
+
+
+def _require_usable_folder() -> None:
+    try:
+        os.getcwdb().decode()
+    except (OSError, UnicodeDecodeError) as error:
+        message = "SWI-Prolog cannot start in a folder that is gone, or whose name is not UTF-8."
+        raise refusal("setup", message, "Go to another folder, and name the workspace with --workspace.") from error
 
 
 def _runtime_variables(program: str) -> dict[str, str]:

@@ -97,9 +97,14 @@ def _initialise(installation: Installation) -> object:
 
 
 def _pyswip_handle() -> ctypes.CDLL:
-    hosts_exit = sys.exit
-    from pyswip import core
-
+    hosts_exit, hosts_arguments = sys.exit, sys.argv
+    # pyswip encodes the process's arguments as it is imported, and fails on one that is not UTF-8.
+    sendable = [word.encode(errors="replace").decode() for word in hosts_arguments]
+    sys.argv = hosts_arguments if sendable == hosts_arguments else sendable
+    try:
+        from pyswip import core
+    finally:
+        sys.argv = hosts_arguments
     # pyswip wraps sys.exit, and its clean-up at exit crashes while our thread holds an engine.
     sys.exit = hosts_exit
     atexit.unregister(core.cleanupProlog)

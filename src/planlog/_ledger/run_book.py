@@ -21,6 +21,9 @@ _ENTRIES += f" AND seq = {_LAST_STATE.format(_ROOT)}"
 _STATUS = "(SELECT status FROM run_states WHERE run = r.id ORDER BY seq DESC LIMIT 1)"
 # PostgreSQL expects a bare `id = run` to hold for few rows, and would sort them all rather than read from the end.
 _IS_ROOT = "CASE WHEN r.id = r.run THEN TRUE ELSE FALSE END"
+# Releasing a file and running it again leaves the first, held run behind, and nobody is waiting for that.
+_OVERTAKEN = """r.run_key IS NULL AND NOT EXISTS (SELECT 1 FROM attempts WHERE run = r.id) AND EXISTS
+    (SELECT 1 FROM runs n WHERE n.workspace = r.workspace AND n.seq > r.seq AND n.binding = r.binding)"""
 
 
 class RunBook(Tables):
@@ -96,7 +99,7 @@ class RunBook(Tables):
     def run_lines(self, limit: int, *, everywhere: bool = False, waiting: bool = False) -> list[RunLine]:
         """Root runs, newest first. `waiting` keeps those that may be waiting for a person."""
         tests = [_IS_ROOT] if everywhere else [_IS_ROOT, "r.workspace = ?"]
-        tests += [f"{_STATUS} IN ('held', 'indeterminate', 'running', 'interrupted')"] * waiting
+        tests += [f"{_STATUS} IN ('held', 'indeterminate', 'running', 'interrupted')", f"NOT ({_OVERTAKEN})"] * waiting
         sql = f"""SELECT r.id, r.workspace, COALESCE({_STATUS}, 'interrupted'), r.at, r.steps, r.title FROM runs r
             WHERE {" AND ".join(tests)} ORDER BY {"r.at DESC, " * everywhere}r.seq DESC LIMIT ?"""
         return [RunLine(*row) for row in self.read(sql, (limit,) if everywhere else (self.workspace, limit))]

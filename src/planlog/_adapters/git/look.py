@@ -5,6 +5,7 @@ import os
 from planlog._adapters.git import exposure, names, urls
 from planlog._adapters.git.repository import HEADS, Repository
 from planlog._core.effects import ABSENT, Preview
+from planlog._core.fingerprints import digest
 from planlog._core.plan import Args
 from planlog._core.ports import View
 from planlog._core.problems import PlanError, refusal
@@ -90,7 +91,8 @@ def _with_branch_to_move(preview: Preview, repository: Repository) -> Preview:
         message = "HEAD is detached, so there is no branch for the pull to move."
         raise refusal("unresolved", message, "Switch to a branch first, or use sync_remote(fetch).")
     note = f"{preview.note}; fast-forwards {urls.printable(repository.branch)}"
-    return preview._replace(evidence={**preview.evidence, "local": repository.branch}, note=note)
+    pins = {**preview.pins, "branch:HEAD": digest(os.fsencode(repository.branch))}
+    return preview._replace(pins=pins, evidence={**preview.evidence, "local": repository.branch}, note=note)
 
 
 def _with_commit_to_send(preview: Preview, repository: Repository, view: View) -> Preview:

@@ -81,7 +81,7 @@ def show_steps(out: Stream, report: Report) -> None:
 
 def _state(report: Report, step: StepReport, check: Check) -> str:
     """A step that is waiting for a verdict shows that, and any other shows how far it has come."""
-    if step.op == "validate/1" and step.status == "failed" and check.release:
+    if step.op == "validate/1" and step.status == "failed" and check.release and not check.shown:
         return "performed"
     waiting = report.run is None or report.status in ("held", "covered")
     return check.detail if waiting and (step.status == "pending" or not check.passed) else step.status

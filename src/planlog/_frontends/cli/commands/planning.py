@@ -44,7 +44,7 @@ def check(call: Call, file: str, staged: bool) -> int:
     then = [call.typed("release", file, again=_TERMS)] if report.status == "held" and report.needed else []
     if report.status in ("covered", "held"):
         late = ["--staged"] if any(each.known_target is None for each in report.checks) else []
-        then.append(call.typed("run", file, *late, again=(*_TERMS, "releases")))
+        then.append(call.typed("run", file, *late, again=(*_TERMS, "releases", "reviewers_only")))
     return show_report(call.console, report, file, then)
 
 

@@ -23,6 +23,7 @@ from planlog._frontends.cli.report_view import flattened, show_report, show_verd
 from planlog._frontends.cli.review_view import question, show_review
 
 _GIVEN_ANEW = ("releases", "reviewers_only", "tools", "model", "model_url")
+_BUDGET = ("max_steps", "max_model_calls", "max_output_bytes", "max_time")
 
 
 @command(INPUTS, AUTHORITY, RELEASES, MODEL, BUDGET)
@@ -43,7 +44,7 @@ def run(call: Call, file: str, key: str | None, staged: bool) -> int:
     report = _watched(
         call, lambda watcher: workspace.run(plan, key=key, inputs=call.values, staged=staged, watcher=watcher)
     )
-    would_start = staged or all(check.known_target is not None for check in report.checks)
+    would_start = not _needs_staging(report)
     at_terminal = console.can_ask and console.out.is_terminal and not console.as_json and not call.reviewers_only
     if report.status == "held" and report.needed and would_start and at_terminal:
         run_id = report.run
@@ -53,9 +54,10 @@ def run(call: Call, file: str, key: str | None, staged: bool) -> int:
             return show_verdict(console.out, report, _next_commands(call, report))
     then = _next_commands(call, report)
     if report.status == "held" and not would_start:
-        terms = ("caps", "inputs", "policy", "unconfined")
+        # A run cannot become staged, so it takes a new one, under a new key.
+        terms, keyed = ("caps", "inputs", "policy", "unconfined"), ["--key", f"{key}-staged"] if key else []
         then = [call.typed("release", file, again=terms)] * bool(report.needed)
-        then.append(call.typed("run", file, "--staged", again=(*terms, *_GIVEN_ANEW)))
+        then.append(call.typed("run", file, "--staged", *keyed, again=(*terms, *_GIVEN_ANEW, *_BUDGET)))
     return show_report(console, report, file, then, streamed=_is_live(call))
 
 
@@ -226,8 +228,13 @@ def _released_on_asking(call: Call, held: Report, file: str) -> bool:
     return agreed and bool(operator.release(review, only=steps))
 
 
+def _needs_staging(report: Report) -> bool:
+    """The check of an unknown target has a hint only in a run that is not staged."""
+    return report.status == "held" and any(check.known_target is None and check.hint for check in report.checks)
+
+
 def _next_commands(call: Call, report: Report) -> list[str]:
-    if report.run is None:
+    if report.run is None or _needs_staging(report):
         return []
     resume = call.typed("resume", report.run, again=_GIVEN_ANEW)
     doubtful = [name for name, step in flattened(report.steps) if step.status == "indeterminate"]
