@@ -11,7 +11,7 @@ without regard to letter case, since some file systems have none.
 
 %!  path_faults(+Paths:list, +Guard:list, -Faults:list) is det.
 %
-%   Paths is [Written, Read, Entered, Opened], each a list of [Step, Path]. Guard is [Home, Policies, GitFolders].
+%   Paths is [Written, Read, Entered, Opened], each as [Step, Path, Step, ...]. Guard is [Home, Policies, GitFolders].
 %   Faults holds Step-Fault.
 
 path_faults([Written, Read, Entered, Opened], Guard, Faults) :-
@@ -32,7 +32,7 @@ guarded([Home, Policies, GitFolders], Guarded) :-
             Guarded).
 
 faults([], _, _, Faults, Faults).
-faults([[Step, Path]|Paths], Access, Guarded, Faults, Rest) :-
+faults([Step, Path|Paths], Access, Guarded, Faults, Rest) :-
     (   fault(Access, Path, Guarded, Fault)
     ->  Faults = [Step-Fault|More]
     ;   Faults = More

@@ -35,7 +35,7 @@ test(spellings, forall(member(Written, ["delegate", "spawn_agent", "tool(spawn_a
 :- begin_tests(paths).
 
 written(Path, Faults) :-
-    path_faults([[[0, Path]], [], [], []], ["var/home", ["rules.pl"], []], Faults).
+    path_faults([[0, Path], [], [], []], ["var/home", ["rules.pl"], []], Faults).
 
 test(protected, forall(member(Path, [".", ".git", "a/.GIT/b", "var", "var/home/x", "Rules.pl"]))) :-
     written(Path, [0-protected_path(Path, _)]).

@@ -1,6 +1,6 @@
-"""Pause Python's collector of cycles while a large plan is read.
+"""Pause Python's collector of cycles while a plan is read or checked.
 
-Reading makes many small objects and no cycles. The collector would walk them again and again as they pile up, so that
+Both make many small objects and no cycles. The collector would walk them again and again as they pile up, so that
 a step would cost more in a large plan than in a small one.
 """
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from planlog._api import collector
 from planlog._api.arguments import Pairs, PlanSource, PolicySource, pairs_of, terms_of, with_inputs
 from planlog._api.knowledge import KNOWLEDGE
 from planlog._api.language import parse
@@ -33,7 +34,8 @@ def check(
         if mode not in ("plan", "execute"):
             raise refusal("invalid_args", f"There is no mode {mode!r}.", "The modes are 'plan' and 'execute'.")
         world = World(KNOWLEDGE, pairs_of(releases))
-        run = Run(parse(plan), with_inputs(terms_of(capabilities, policy, unconfined), inputs))
-        return report_assessment(world, assess(world, run, mode))
+        terms = with_inputs(terms_of(capabilities, policy, unconfined), inputs)
+        with collector.paused():
+            return report_assessment(world, assess(world, Run(parse(plan), terms), mode))
     except PlanError as error:
         return Report.of_error(error)

@@ -30,7 +30,7 @@ class Case(NamedTuple):
     """[steps, the most that are allowed]"""
     guard: Guard
     paths: Row
-    """Four lists of [step, path]: those that are written, read, entered and opened to a command."""
+    """Four lists of step, path, step, path…: those that are written, read, entered and opened to a command."""
     findings: Sequence[str]
     """The classes of the problems that were found before: invalid, denied, unavailable or misfit."""
     pairs: Sequence[Row]

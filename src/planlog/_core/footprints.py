@@ -3,7 +3,8 @@
 import posixpath
 import shlex
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from planlog._core.plan import Args
 
@@ -14,8 +15,9 @@ Resolve = Callable[[str, bool], str]
 """Gives a path's canonical form, which is absolute if it is outside. The flag says whether to follow the last link."""
 
 
-class Footprint(NamedTuple):
-    args: Args
+@dataclass(slots=True)
+class Footprint:
+    args: Args = field(compare=False)
     """The arguments with every known path resolved."""
     effect: str | None = None
     target: str | None = None
@@ -84,7 +86,7 @@ def _search(args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
 
 def _index(args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
     scoped = _search(args, late, resolve)
-    return scoped._replace(effect="index", target=scoped.reads[0] if scoped.reads else None)
+    return replace(scoped, effect="index", target=scoped.reads[0] if scoped.reads else None)
 
 
 def _locate(args: Args, _late: frozenset[str], _resolve: Resolve) -> Footprint:

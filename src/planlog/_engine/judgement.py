@@ -108,22 +108,22 @@ def _all_planned(run: Run, sightings: Sequence[Sighting]) -> bool:
 
 
 def _paths(sightings: Sequence[Sighting]) -> Row:
-    written: list[Row] = []
-    read: list[Row] = []
-    entered: list[Row] = []
-    opened: list[Row] = []
+    written: list[int | str] = []
+    read: list[int | str] = []
+    entered: list[int | str] = []
+    opened: list[int | str] = []
     for place, sighting in enumerate(sightings):
+        seen = sighting.footprint
         if sighting.settled:
             continue
-        _, _, _, writes, reads, enters, opens = sighting.footprint
-        for path in writes:
-            written.append((place, path))
-        for path in reads:
-            if path not in writes:
-                read.append((place, path))
-        if enters or opens:
-            entered += [(place, path) for path in enters]
-            opened += [(place, path) for path in opens]
+        for path in seen.writes:
+            written += (place, path)
+        if seen.reads is not seen.writes:
+            for path in seen.reads:
+                read += (place, path)
+        if seen.enters or seen.opens:
+            entered += [each for path in seen.enters for each in (place, path)]
+            opened += [each for path in seen.opens for each in (place, path)]
     return (written, read, entered, opened)
 
 

@@ -51,8 +51,13 @@ class Look:
         steps, values = run.plan.steps, known_values(run)
         consumed = {source for step in steps for source in step.sources} if self._sees else _NONE
         stuck: set[int] = set()
+        by_spelling = self._view is None and not run.terms.unconfined
         for index in run.plan.order:
             step = steps[index]
+            if by_spelling and not step.has_expressions and step.op != "validate":
+                # Such a step has no history, nothing to fill in and nothing to preview, and most steps are such.
+                yield Sighting.of(run, index, step, footprint(step.op, step.args, _NONE, lexically), _NONE)
+                continue
             status = run.status_of(step.id) if run.progress else "pending"
             if not retry and (status == "failed" or not stuck.isdisjoint(step.requires)):
                 stuck.add(index)
@@ -99,8 +104,8 @@ class Look:
             seen = footprint(step.op, args, late, self._resolve)
         except PlanError as error:
             seen, fault = Footprint(args, footprint(step.op, args, late, lexically).effect), error
-        parts = () if seen.effect is None else (Part(step.id, step.op, seen.effect, seen.target),)
-        sighting = Sighting(run, index, step, seen, late, parts, view is None or view.certain)
+        sighting = Sighting.of(run, index, step, seen, late)
+        sighting.certain = view is None or view.certain
         if fault:
             sighting.fail(fault)
         return sighting
@@ -146,7 +151,7 @@ class Look:
         preview = self._preview_part(part, args, content, view)
         sighting.result = preview.result
         if preview.reaches:
-            sighting.footprint = sighting.footprint._replace(writes=sighting.footprint.writes + preview.reaches)
+            sighting.footprint.writes += preview.reaches
         if preview.misfit:
             if not sighting.certain and "operation" in args:
                 part.preview = _as_stated(preview, args)
@@ -179,11 +184,12 @@ class Look:
         whole = sighting.footprint
         if requirement.command is None:
             read = self._resolve(requirement.args.get("path", "."), True)
-            sighting.footprint = whole._replace(reads=(*whole.reads, read))
+            whole.reads += (read,)
             return None
         args = {**requirement.command, "unconfined": True} if sighting.run.terms.unconfined else requirement.command
         seen = footprint("run", args, _NONE, self._resolve)
-        sighting.footprint = whole._replace(enters=whole.enters + seen.enters, opens=whole.opens + seen.opens)
+        whole.enters += seen.enters
+        whole.opens += seen.opens
         part = Part(f"{sighting.step.id}#{requirement.id}", "run", "run", seen.target)
         if self._view and self._sees and _stays_inside(seen):
             self._preview_part(part, seen.args, seen.args, self._view)
@@ -200,7 +206,7 @@ class Look:
             seen = Footprint(step.args, writes=writes, reads=progress.reads)
         sighting = Sighting(run, index, step, seen, _NONE, settled=True)
         if step.op == "validate" and progress and progress.status == "completed":
-            sighting.footprint = seen._replace(args=fill(step.args, values)[0])
+            seen.args = fill(step.args, values)[0]
             self._find_spec(sighting)
         return sighting
 

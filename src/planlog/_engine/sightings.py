@@ -43,6 +43,11 @@ class Sighting:
     settled: bool = False
     """Whether this call will leave it alone: it has completed, or it is not to be tried again."""
 
+    @staticmethod
+    def of(run: Run, index: int, step: Step, seen: Footprint, late: frozenset[str]) -> "Sighting":
+        parts = () if seen.effect is None else (Part(step.id, step.op, seen.effect, seen.target),)
+        return Sighting(run, index, step, seen, late, parts)
+
     @property
     def name(self) -> str:
         return self.run.prefix + self.step.id
@@ -66,4 +71,4 @@ class Sighting:
 
     def touches_the_same(self, other: "Sighting") -> bool:
         same_pairs = [(part.effect, part.target) for part in self.parts] == [(o.effect, o.target) for o in other.parts]
-        return same_pairs and self.footprint[1:] == other.footprint[1:]
+        return same_pairs and self.footprint == other.footprint
