@@ -111,6 +111,8 @@ def _open(path: str) -> sqlite3.Connection:
     try:
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")
+        # A short log is soon written over, and that syncs faster than a file that grows.
+        connection.execute("PRAGMA wal_autocheckpoint = 300")
     except BaseException:
         connection.close()
         raise
