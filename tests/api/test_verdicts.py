@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from support.project import details, kinds, statuses
+from support.repositories import with_remote
 
 import planlog
 from planlog._kb.bridge import ask
@@ -201,3 +202,14 @@ def test_only_the_boundary_admits():
     source = Path(planlog.__file__).parent
     builders = [path.name for path in source.rglob("*.py") if re.search(r"(?<!class )\bAdmitted\(", path.read_text())]
     assert builders == ["boundary.py"]
+
+
+def test_a_sync_that_is_repeated_asks_git_no_more(project, monkeypatch):
+    workspace, started, real = planlog.Workspace(with_remote(project.base).work), [], subprocess.Popen.__init__
+    monkeypatch.setattr(subprocess.Popen, "__init__", lambda *a, **k: (started.append(a), real(*a, **k))[1])
+    counts = []
+    for times in (1, 1, 20):
+        started.clear()
+        assert len(workspace.plan("sync_remote(expr(input(op))). " * times, inputs={"op": "push"}).checks) == times
+        counts.append(len(started))
+    assert counts[1] == counts[2] > 0

@@ -45,6 +45,9 @@ class Look:
         self._view = world.workplace.place.view() if world.workplace else None
         self._sees = self._view is not None and not blind
         self._resolve = self._resolve_in_view if self._view else lexically
+        # Asking git takes a process, and one look would get the same answer each time.
+        self._upstreams: dict[Args, Args] = {}
+        self._syncs: dict[tuple[str | None, bool], Preview] = {}
 
     def over(self, run: Run, *, retry: bool = True) -> Iterator[Sighting]:
         """Every step in the order that they run, with a child's steps just before the one that delegated to it."""
@@ -114,7 +117,9 @@ class Look:
         """Arguments with what they leave to the workspace: the upstream branch, and where a symbol is."""
         place = self._world.here.place
         if op == "sync_remote" and not late:
-            return place.with_upstream(args)
+            if args not in self._upstreams:
+                self._upstreams[args] = place.with_upstream(args)
+            return self._upstreams[args]
         for key in _PLACE_KEYS.get(op, ()):
             if self._sees and key not in late and "ref" in args[key]:
                 span = place.observer("locate").observe({"symbol": args[key]["ref"]}, view)["span"]
@@ -158,8 +163,11 @@ class Look:
             raise PlanError([preview.misfit])
 
     def _preview_part(self, part: Part, args: Args, content: Args | None, view: View) -> Preview:
-        part.preview = self._world.here.place.adapter(part.op).look(args, view)
         part.content = None if content is None else digest(json.dumps(content, sort_keys=True).encode())
+        known = self._syncs if part.op == "sync_remote" else {}
+        if (part.content, view.certain) not in known:
+            known[part.content, view.certain] = self._world.here.place.adapter(part.op).look(args, view)
+        part.preview = known[part.content, view.certain]
         return part.preview
 
     def _add_commands(self, sighting: Sighting) -> None:
