@@ -20,8 +20,21 @@ if TYPE_CHECKING:
     from planlog._core.requests import Expert
 
 _Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-_COUNT = click.IntRange(0, 1 << 52)
 
+
+class Count(click.ParamType):  # type: ignore[type-arg]  # click 8.2 cannot subscript it
+    """A whole number. Unlike click's own range, it keeps a bound that nobody meets out of the help."""
+
+    name = "integer"
+
+    def __init__(self, least: int = 0, most: int = 1 << 52) -> None:
+        self._range = click.IntRange(least, most)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        return int(self._range.convert(value, param, ctx))
+
+
+_COUNT = Count()
 COMMON: tuple[_Decorator, ...] = (
     click.option("--workspace", metavar="DIR", help="The folder to work in. Default: the current one."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON document, also on failure."),

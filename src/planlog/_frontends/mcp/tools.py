@@ -78,7 +78,7 @@ def _for_plans(capabilities: Sequence[str] | None) -> list[Tool]:
         ),
         Tool(
             name=CHECK,
-            description="Say whether a plan would start: its errors, its diff and the releases that it lacks. "
+            description="Check a plan: its errors, its diff and the releases that it lacks. "
             f"Nothing is performed or stored. It takes the same plans as {EXECUTE}.",
             input_schema=_object({"plan": checked, **_OPTIONS}, "plan"),
             annotations=observing,

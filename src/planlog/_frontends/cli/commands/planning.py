@@ -25,16 +25,16 @@ def plan(call: Call, file: str) -> int:
       echo 'delete(build).' | planlog plan - --json
     """
     report = call.open_workspace().plan(content_of(file), inputs=call.values)
-    verbs = ("release", "run") if report.checks else ("run",)
-    then = [call.typed(verb, file, again=_TERMS) for verb in verbs] if report.passed else []
-    return show_report(call.console, report, file, then)
+    then = [call.typed("release", file, again=_TERMS)] if report.checks else []
+    then.append(call.typed("run", file, *_staged(report), again=_TERMS))
+    return show_report(call.console, report, file, then if report.passed else [])
 
 
 @command(INPUTS, AUTHORITY, RELEASES)
 @click.argument("file")
 @click.option("--staged", is_flag=True, help="Check it as `run --staged` would.")
 def check(call: Call, file: str, staged: bool) -> int:
-    """Say whether a plan would start. Nothing is performed.
+    """Say whether a plan is valid, allowed and released. Nothing is performed.
 
     \b
       planlog check fix.plan
@@ -43,8 +43,7 @@ def check(call: Call, file: str, staged: bool) -> int:
     report = call.open_workspace().check(content_of(file), inputs=call.values, staged=staged)
     then = [call.typed("release", file, again=_TERMS)] if report.status == "held" and report.needed else []
     if report.status in ("covered", "held"):
-        late = ["--staged"] if any(each.known_target is None for each in report.checks) else []
-        then.append(call.typed("run", file, *late, again=(*_TERMS, "releases", "reviewers_only")))
+        then.append(call.typed("run", file, *_staged(report), again=(*_TERMS, "releases", "reviewers_only")))
     return show_report(call.console, report, file, then)
 
 
@@ -165,6 +164,10 @@ def fmt(call: Call, file: str, to: Literal["term", "json"] | None, only_check: b
     else:
         sys.stdout.buffer.write(text.encode())
     return 0
+
+
+def _staged(report: Report) -> list[str]:
+    return ["--staged"] if any(each.known_target is None for each in report.checks) else []
 
 
 def _say_if_formatted(call: Call, file: str, formatted: bool) -> int:

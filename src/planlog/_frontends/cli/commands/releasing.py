@@ -13,7 +13,7 @@ from planlog._core.text import timestamp
 from planlog._engine.review import chosen
 from planlog._frontends.cli.console import Span, Styled, show_failure
 from planlog._frontends.cli.operating import operator_of
-from planlog._frontends.cli.options import AUTHORITY, INPUTS, Call, command, content_of
+from planlog._frontends.cli.options import AUTHORITY, INPUTS, Call, Count, command, content_of
 from planlog._frontends.cli.report_view import show_next, toned
 from planlog._frontends.cli.review_view import question, show_review
 
@@ -26,8 +26,8 @@ _LATEST = "latest"
 @click.option("--only", metavar="STEP,...", multiple=True, help="Release only these steps.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
 @click.option("--effect", metavar="E", help="With --target: a standing release for one pair and any content.")
-@click.option("--target", metavar="T")
-@click.option("--uses", metavar="N", type=click.IntRange(1, 1 << 52), help="A standing release's uses. Default: any.")
+@click.option("--target", metavar="T", help="Its exact target, as `planlog plan` shows it.")
+@click.option("--uses", metavar="N", type=Count(1), help="A standing release's uses. Default: any.")
 @click.option("--ttl", metavar="90s|8h|7d", default=DEFAULT_TTL, show_default=True, help="How long it lasts.")
 def release(
     call: Call,
@@ -89,7 +89,7 @@ def releases(call: Call, active: bool, everywhere: bool) -> int:
         each for each in operator_of(call).releases(everywhere=everywhere) if each.state == "active" or not active
     ]
     if not listed and not call.console.as_json:
-        call.console.out.line("There is no such release.")
+        call.console.out.line(f"There is no {'active ' * active}release.")
     return _show(call, listed)
 
 

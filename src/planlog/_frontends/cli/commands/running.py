@@ -17,7 +17,7 @@ from planlog._engine.recovery import Resolution
 from planlog._engine.review import chosen
 from planlog._frontends.cli.console import Span, Styled
 from planlog._frontends.cli.operating import operator_of
-from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, command, content_of
+from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, Count, command, content_of
 from planlog._frontends.cli.progress import Progress
 from planlog._frontends.cli.report_view import flattened, show_report, show_verdict, toned
 from planlog._frontends.cli.review_view import question, show_review
@@ -95,7 +95,7 @@ def status(call: Call, run_id: str | None) -> int:
 @command()
 @click.option("--waiting", is_flag=True, help="Only those that are held, indeterminate or interrupted.")
 @click.option("--everywhere", is_flag=True, help="Those of every workspace in the ledger.")
-@click.option("--limit", type=click.IntRange(1, 1 << 31), default=20, show_default=True, metavar="N")
+@click.option("--limit", type=Count(1, 1 << 31), default=20, show_default=True, metavar="N", help="List at most N.")
 def runs(call: Call, waiting: bool, everywhere: bool, limit: int) -> int:
     """List runs, newest first.
 
@@ -106,7 +106,7 @@ def runs(call: Call, waiting: bool, everywhere: bool, limit: int) -> int:
     if call.console.as_json:
         call.console.json([line._asdict() | {"started": timestamp(line.started)} for line in lines])
     elif not lines:
-        call.console.out.line("There is no such run.")
+        call.console.out.line("No run is waiting." if waiting else "There is no run yet.")
     else:
         rows: list[list[Span]] = [
             [
@@ -139,7 +139,7 @@ def receipts(call: Call, run_id: str | None, form: str) -> int:
     elif form != "table":
         out.file.writelines(f"{json.dumps(row) if form == 'jsonl' else _fact(row)}\n" for row in rows)
     elif not rows:
-        out.line("There is no receipt: the run had nothing admitted. `planlog runs` lists earlier ones.")
+        out.line("There is no receipt: nothing was admitted. `planlog runs` lists the runs.")
     else:
         lines = [
             [
