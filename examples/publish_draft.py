@@ -2,7 +2,7 @@
 
     python examples/publish_draft.py
 
-It works in a scratch folder. From the command line, the same tool is `--tools publish_draft:TOOLS`.
+It works in a scratch folder. With examples/ on PYTHONPATH, the same tool is `--tools publish_draft:TOOLS`.
 """
 
 import re
