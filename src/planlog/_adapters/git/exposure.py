@@ -8,9 +8,10 @@ from dataclasses import replace
 
 from planlog._adapters.git import urls
 from planlog._adapters.git.config import Config
-from planlog._adapters.git.folders import git_folders, within
+from planlog._adapters.git.folders import git_folders
 from planlog._adapters.git.program import Git
 from planlog._adapters.git.repository import Repository
+from planlog._adapters.paths import within
 from planlog._core.problems import refusal
 
 _COMMAND_KEYS = re.compile(
@@ -76,7 +77,7 @@ def _exposures(repository: Repository, remote_urls: Sequence[str]) -> Iterator[s
             section, name = key.partition(".")[0], key.rpartition(".")[2]  # Between them there may be a URL.
             yield f"git's {key if section == name else f'{section}.{name}'} uses {file} in the workspace"
     for path in filter(None, map(urls.local_path, remote_urls)):
-        if within(root, os.path.realpath(os.path.join(root, path))) or _writable(root, path):
+        if within(os.path.realpath(os.path.join(root, path)), root) or _writable(root, path):
             yield "The remote repository, with its hooks and settings, is inside the workspace"
 
 
@@ -96,7 +97,7 @@ def _writable(root: str, path: str) -> bool:
     absolute = os.path.join(root, path)
     forms = (os.path.normpath(absolute), os.path.realpath(absolute))
     protected = (os.path.join(root, ".git"), *git_folders(root))
-    return any(within(root, form) and not any(within(folder, form) for folder in protected) for form in forms)
+    return any(within(form, root) and not within(form, *protected) for form in forms)
 
 
 def _relative(root: str, path: str) -> str:

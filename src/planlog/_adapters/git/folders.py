@@ -22,10 +22,6 @@ def git_folders(root: str) -> tuple[str, ...]:
         folder = os.path.dirname(folder)
 
 
-def within(folder: str, path: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
 def _is_repository(folder: str) -> bool:
     if not os.path.isfile(os.path.join(folder, "HEAD")):
         return False

@@ -8,7 +8,7 @@ from typing import Self
 
 from planlog._adapters.git import child, urls
 from planlog._adapters.git.child import Bounds, Ended
-from planlog._adapters.git.folders import within
+from planlog._adapters.paths import within
 from planlog._core.problems import refusal
 
 # The other GIT_ variables choose a repository, an index or a trace file, as they do when planlog runs in a hook.
@@ -114,7 +114,7 @@ def find_program(root: str) -> str:
 def _search_path(root: str) -> str:
     """PATH without the folders where a plan could leave a `git` or an `ssh` of its own."""
     folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
-    outside = [f for f in folders if not within(root, f) and not within(root, os.path.realpath(f))]
+    outside = [f for f in folders if not within(f, root) and not within(os.path.realpath(f), root)]
     return os.pathsep.join(outside) or os.devnull
 
 

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 from planlog._adapters.git import exposure, names, urls
 from planlog._adapters.git.config import Config
-from planlog._adapters.git.folders import git_folders, within
+from planlog._adapters.git.folders import git_folders
 from planlog._adapters.git.program import Git
+from planlog._adapters.paths import within
 from planlog._core.ports import View
 from planlog._core.problems import refusal
 
@@ -144,11 +145,11 @@ class Revisions:
         if self._view.removed:
             suspects.update(path for path in tree if self._view.kind(path) is None)
         for path in self._view.written:
-            if (scope == "." or within(scope, path)) and (path in known or not self._is_ignored(path)):
+            if (scope == "." or within(path, scope)) and (path in known or not self._is_ignored(path)):
                 suspects.add(path)
         suspects -= {path for path, entry in tree.items() if entry.mode == _SUBMODULE}
         root = self._view.root
-        return {path for path in suspects if not any(within(top, os.path.join(root, path)) for top in self._hidden)}
+        return {path for path in suspects if not within(os.path.join(root, path), *self._hidden)}
 
     def _is_ignored(self, path: str) -> bool:
         return self._git.run("check-ignore", "--quiet", "--", f"./{path}").ok

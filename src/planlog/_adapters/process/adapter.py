@@ -2,8 +2,9 @@
 
 import os
 
+from planlog._adapters.paths import within
 from planlog._adapters.process.bubblewrap import working_bwrap
-from planlog._adapters.process.command import Command, within
+from planlog._adapters.process.command import Command
 from planlog._adapters.process.pins import pins
 from planlog._core.effects import Admitted, Effect, Outcome, Preview
 from planlog._core.plan import Args

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from planlog._adapters.process.command import within
+from planlog._adapters.paths import within
 from planlog._core.problems import PlanError, Problem, refusal
 
 ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")

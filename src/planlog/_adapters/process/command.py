@@ -37,11 +37,6 @@ def absolute(base: str, path: str) -> str:
     return os.path.normpath(os.path.join(base, path))
 
 
-def within(path: str, *folders: str) -> bool:
-    """Whether an absolute path is one of the folders or lies under one."""
-    return any(path == folder or path.startswith(folder.rstrip("/") + "/") for folder in folders)
-
-
 def parents(path: str) -> Iterator[str]:
     """The folders above an absolute path, nearest first."""
     while path != "/":

@@ -4,8 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 
+from planlog._adapters.paths import within
 from planlog._adapters.process.bounds import Bounds
-from planlog._adapters.process.command import Command, absolute, parents, within
+from planlog._adapters.process.command import Command, absolute, parents
 from planlog._adapters.process.credentials import withheld
 
 _LAST_CHARACTERS = 16_000

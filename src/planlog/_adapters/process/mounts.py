@@ -7,8 +7,9 @@ import stat
 from collections.abc import Iterable
 from typing import Literal
 
+from planlog._adapters.paths import within
 from planlog._adapters.process.bounds import Bounds
-from planlog._adapters.process.command import parents, within
+from planlog._adapters.process.command import parents
 
 TEMP_FOLDER = "/run/tmp"
 """Not /tmp itself, where a tool would meet its own folder from an earlier use, read-only."""

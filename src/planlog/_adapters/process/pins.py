@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
-from planlog._adapters.process.command import Command, within
+from planlog._adapters.paths import within
+from planlog._adapters.process.command import Command
 from planlog._core.effects import ABSENT
 from planlog._core.fingerprints import digest
 from planlog._core.ports import View

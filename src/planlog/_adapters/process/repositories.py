@@ -7,7 +7,8 @@ folder elsewhere counts only if it points back.
 import os
 import re
 
-from planlog._adapters.process.command import parents, within
+from planlog._adapters.paths import within
+from planlog._adapters.process.command import parents
 from planlog._adapters.view import open_plainly
 
 _MOST_READ = 1 << 20
