@@ -9,6 +9,7 @@ import subprocess
 import pytest
 from support.mcp_clients import Person, awaited, call, over_stdio, until
 from support.project import PLANLOG
+from support.waiting import wait_until
 
 from planlog._frontends.cli.app import run
 
@@ -89,7 +90,7 @@ def test_a_server_that_is_ended_leaves_a_run_that_resumes(project, ending):
         try:
             server.stdin.writelines(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages)
             server.stdin.flush()
-            project.wait_until(lambda: project.exists("started") or server.poll() is not None)
+            wait_until(lambda: project.exists("started") or server.poll() is not None)
             assert server.poll() is None, server.stderr.read()
             server.stdin.close() if ending == "stdin" else server.send_signal(ending)
             assert server.wait(60) == (0 if ending == "stdin" else -ending)
@@ -116,7 +117,8 @@ def test_flags_that_cannot_work_are_refused_at_launch(project, capsys, flags, ki
 
 
 @pytest.mark.parametrize(
-    ("words", "extra"), [(["mcp"], "mcp"), (["worker"], "temporal"), (["submit", "f"], "temporal")]
+    ("words", "extra"),
+    [(["mcp"], "mcp"), (["review"], "review"), (["worker"], "temporal"), (["submit", "f"], "temporal")],
 )
 def test_a_missing_extra_is_named(capsys, monkeypatch, words, extra):
     monkeypatch.setattr("planlog._frontends.cli.extras.find_spec", lambda module: None)

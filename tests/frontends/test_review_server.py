@@ -8,9 +8,9 @@ from urllib.parse import urlencode, urlsplit
 
 import pytest
 from support.browsing import desk_of, served
+from support.waiting import wait_until
 
 from planlog._frontends.cli.app import run as planlog
-from planlog._frontends.cli.commands import reviewing
 
 
 class Client:
@@ -98,7 +98,7 @@ def test_a_plan_with_a_late_target_runs_as_far_as_that_step(project):
         client = Client(url)
         assert "will hold where a target is not known yet" in client.act("/plan/release", client.form())
         client.act("/plan/run", client.form())
-        project.wait_until(lambda: not desk.job.going)
+        wait_until(lambda: not desk.job.going)
     assert project.operator().status().needed == [("delete", "a.txt")]
 
 
@@ -110,7 +110,7 @@ def test_the_command_prints_its_address_and_stops_a_run_in_good_order(project):
             client = Client(json.loads(server.stdout.readline())["url"])
             assert "The host vouches for it." in client.send("/").text
             client.act("/plan/run", client.form())
-            project.wait_until(lambda: project.exists("started"))
+            wait_until(lambda: project.exists("started"))
         finally:
             server.send_signal(signal.SIGINT)
         assert (server.wait(60), server.stdout.read()) == (0, "")
@@ -139,5 +139,5 @@ def test_a_bad_call_gets_one_error(project, client, capsys, monkeypatch):
     assert kind(plan, "--html", plan) == kind(plan, "--html", str(project.root)) == "invalid_args"
     assert kind("--run") == kind("--run", "nope") == kind("nope.plan") == "not_found"
     assert kind("--port", str(client.address.port)) == "setup"
-    monkeypatch.setattr(reviewing, "find_spec", lambda name: None)
+    monkeypatch.setattr("planlog._frontends.cli.extras.find_spec", lambda name: None)
     assert kind(plan) == "setup"

@@ -3,20 +3,19 @@
 import os
 import sys
 from contextlib import redirect_stdout, suppress
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import click
 
 from planlog._core.problems import refusal
 from planlog._frontends.cli.console import Styled, show_failure
+from planlog._frontends.cli.extras import require_extra
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, command, content_of
 
 if TYPE_CHECKING:
     from planlog._frontends.web.desk import Desk
 
 _LATEST = "latest"
-_EXTRA = ("fast_sugiyama", "jinja2", "pygments", "starlette", "uvicorn")
 
 
 @command(INPUTS, AUTHORITY, RELEASES, MODEL, BUDGET)
@@ -36,9 +35,7 @@ def review(call: Call, file: str | None, run_id: str | None, out: str | None, po
     """
     if file is not None and run_id is not None:
         raise click.UsageError("Give FILE or --run RUN, not both.", click.get_current_context())
-    if not all(map(find_spec, _EXTRA)):
-        hint = "Install planlog with it: pip install '.[review]' in its folder."
-        raise refusal("setup", "The review page needs the extra `review`, which is not installed.", hint)
+    require_extra("review", "fast_sugiyama", "jinja2", "pygments", "starlette", "uvicorn")
     desk, code = _desk(call, file), 0
     if file is not None or run_id is not None:
         report = desk.look("" if run_id == _LATEST else run_id).report
