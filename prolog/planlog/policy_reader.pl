@@ -1,4 +1,4 @@
-:- module(planlog_policy_reader, [text_clauses/3, node_span/2, body_goal/2, inner_node/2, goal_key/2]).
+:- module(planlog_policy_reader, [text_clauses/3, body_goal/2, inner_node/2, goal_key/2]).
 :- encoding(utf8).
 
 /** <module> A policy's text as data
@@ -175,8 +175,6 @@ goal(compound(Name, Nodes, Span), goal(Name, Nodes, Span)) :-
     atom(Name).
 goal(text(String, Span), goal(Name, [], Span)) :-
     atom_string(Name, String).
-
-%!  node_span(+Node, -Span) is det.
 
 node_span(Node, Span) :-
     functor(Node, _, Last),

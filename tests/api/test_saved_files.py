@@ -9,7 +9,8 @@ from functools import partial
 import pytest
 from support.plans import arguments, faults, underlined
 
-from planlog._api.language import MAX_PLAN_BYTES, parse, read_json, read_releases
+from planlog._api.language import parse, read_json, read_releases
+from planlog._core.syntax.limits import MAX_BYTES
 from planlog._core.syntax.source import decoded
 from planlog._core.syntax.terms import read_clauses
 
@@ -104,7 +105,7 @@ def test_clauses_can_be_read_for_other_uses():
 
 
 EXCESSES = {
-    "bytes": lambda: "%" + "\u00e9" * (MAX_PLAN_BYTES // 2),
+    "bytes": lambda: "%" + "\u00e9" * (MAX_BYTES // 2),
     "steps": lambda: "index(all).\n" * 100_001,
     "json steps": lambda: {"steps": [0] * 100_001},
     "depth": lambda: "run(" + "[" * 64 + "]" * 64 + ").",

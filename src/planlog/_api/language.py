@@ -10,13 +10,11 @@ from planlog._core.syntax.draft import Draft
 from planlog._core.syntax.fences import unwrapped
 from planlog._core.syntax.json_plans import draft_of_text, draft_of_value
 from planlog._core.syntax.json_text import is_json, plain, read_document
-from planlog._core.syntax.limits import MAX_BYTES
 from planlog._core.syntax.source import all_of, decoded
 from planlog._core.syntax.term_plans import draft_of_terms
 from planlog._core.syntax.terms import read_terms
 from planlog._kb import language
 
-MAX_PLAN_BYTES = MAX_BYTES
 _LARGE_TEXT = 16 << 10
 
 

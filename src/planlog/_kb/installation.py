@@ -19,7 +19,6 @@ class Installation(NamedTuple):
     program: str
     library: str
     home: str
-    version: str
 
 
 def find_installation() -> Installation:
@@ -27,13 +26,13 @@ def find_installation() -> Installation:
     _require_usable_folder()
     variables = _runtime_variables(program)
     number = int(variables["PLVERSION"]) if variables.get("PLVERSION", "").isdigit() else 0
-    version = f"{number // 10000}.{number // 100 % 100}.{number % 100}"
     if 0 < number < _OLDEST_VERSION:
+        version = f"{number // 10000}.{number // 100 % 100}.{number % 100}"
         raise not_installed(f"SWI-Prolog {version} at {program} is too old.")
     library, home = variables.get("PLLIBSWIPL", ""), variables.get("PLBASE", "")
     if not (os.path.isfile(library) and os.path.isfile(os.path.join(home, "boot.prc"))):
         raise not_installed(f"{program} does not lead to SWI-Prolog's shared library and home folder.")
-    return Installation(program, library, home, version)
+    return Installation(program, library, home)
 
 
 def not_installed(message: str) -> PlanError:
