@@ -7,12 +7,12 @@ import socket
 import subprocess
 import sys
 import termios
-import time
 from pathlib import Path
 
 import pytest
 from support.repositories import commit, git, head, init, publish, script, with_remote
 from support.syncing import ATTEMPT, adapter, effect, failure, perform, preview, refusing_server, sync
+from support.waiting import wait_until
 
 from planlog._adapters.git import connection, urls
 
@@ -47,13 +47,6 @@ def on_a_terminal(work, op):
     controlled = {"start_new_session": True, "preexec_fn": lambda: fcntl.ioctl(slave, termios.TIOCSCTTY, 0)}
     with open(master), open(slave):
         return in_a_process(work, op, stdout=subprocess.PIPE, text=True, **controlled).communicate(timeout=20)[0]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def stall(repos, hook, then="true"):

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support.commands import Listener, Shop, eventually
+from support.commands import Listener, Shop
+from support.waiting import wait_until
 
 from planlog._core.problems import PlanError
 
@@ -136,7 +137,7 @@ def crash(shop, script, unconfined):
     argv = [sys.executable, "-c", code, shop.root, script, str(unconfined)]
     with subprocess.Popen(argv, cwd=Path(__file__).parents[1]) as planlog:
         try:
-            eventually((shop.root / "started").exists)
+            wait_until((shop.root / "started").exists)
             assert shop.adapter.alive("lost")
         finally:
             planlog.kill()
@@ -146,7 +147,7 @@ def test_a_confined_command_dies_with_planlog_and_the_next_one_tidies_up(shop):
     shop.with_repository()
     (shop.root / ".git/hooks").rename(shop.root / "samples")
     crash(shop, "touch started; sleep 60", unconfined=False)
-    eventually(lambda: not shop.adapter.alive("lost") and not working_in(shop))
+    wait_until(lambda: not shop.adapter.alive("lost") and not working_in(shop))
     assert (shop.root / ".git/hooks").exists()
     shop.run("true")
     assert not (shop.root / ".git/hooks").exists()
@@ -163,7 +164,7 @@ def test_an_unconfined_command_is_known_to_outlive_planlog(shop, script):
         assert shop.adapter.alive("lost") and not shop.adapter.alive("another")
     finally:
         os.kill(int((shop.root / "started").read_text()), signal.SIGKILL)
-    eventually(lambda: not shop.adapter.alive("lost"))
+    wait_until(lambda: not shop.adapter.alive("lost"))
 
 
 def test_a_reused_process_id_is_not_the_command(shop):

@@ -3,6 +3,7 @@ import signal
 
 import pytest
 from support.project import statuses
+from support.waiting import wait_until
 
 import planlog
 
@@ -14,7 +15,7 @@ def started(project, *options):
     pairs = [("run", f"{'[unconfined] ' * bool(options)}sh -c '{WAITING}'"), ("create", "after")]
     vouched = ("--releases", project.save([{"effect": effect, "target": target} for effect, target in pairs]))
     process = project.start("run", project.save(PLAN), *vouched, *options)
-    project.wait_until(lambda: project.exists("started") and project.read("started"))
+    wait_until(lambda: project.exists("started") and project.read("started"))
     return process, project.workspace(releases=pairs)
 
 
@@ -46,7 +47,7 @@ def test_a_retry_is_refused_while_the_old_command_lives(project, each_database):
             project.operator().resolve(report.run, "s1", "retry")
     finally:
         project.write("go")
-    project.wait_until(lambda: project.exists("log"))
+    wait_until(lambda: project.exists("log"))
     assert project.operator().resolve(report.run, "s1", "applied").status == "interrupted"
     assert workspace.resume().status == "completed"
     assert project.read("log") == "\n"

@@ -7,6 +7,7 @@ import time
 import pytest
 from support.endpoint import SILENCE, action
 from support.project import kinds, statuses
+from support.waiting import wait_until
 
 from planlog import Budget
 
@@ -146,7 +147,7 @@ def test_a_hosts_expert_is_told_of_a_cancellation_and_not_asked_again(project):
 
     def patient(request):
         asked.append(threading.current_thread())
-        project.wait_until(request.cancelled)
+        wait_until(request.cancelled)
 
     workspace = project.workspace(experts={"edit": patient}, releases=PAIRS)
     cancel_when(lambda: asked, lambda: workspace.arun(EDIT))

@@ -4,7 +4,6 @@ import http.client
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from support.loopback import free_port
 from support.project import kinds
 
 import planlog
@@ -59,8 +59,7 @@ def is_ready(port):
 @pytest.fixture(scope="module")
 def url():
     command = [server_program(), "--model", weights(), "--api-key", KEY, "--ctx-size", "2048", "--threads", "1"]
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     with subprocess.Popen([*command, "--parallel", "1", "--host", "127.0.0.1", "--port", str(port)]) as server:
         try:
             deadline = time.monotonic() + 180

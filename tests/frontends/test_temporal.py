@@ -11,6 +11,7 @@ import pytest
 from support.postgres import shared_server
 from support.project import Project
 from support.temporal import Fleet
+from support.waiting import wait_until
 
 from planlog._frontends.cli.app import run
 from planlog._frontends.temporal.submitting import MAX_SUBMISSION_BYTES
@@ -41,7 +42,7 @@ def vouching(project):
 def in_the_effect(project, fleet):
     """Submit the plan, and give the worker that is performing its command."""
     _, sent = fleet.submit(PLAN, "--key", "job")
-    project.wait_until(lambda: project.exists("effects"))
+    wait_until(lambda: project.exists("effects"))
     signer = project.workspace().status().steps[0].result["value"]
     return sent, next(worker for worker in fleet.workers if worker.pid == signer)
 
@@ -99,7 +100,7 @@ def test_a_stopped_worker_finishes_its_step_and_one_with_another_ledger_does_not
     sent, _ = in_the_effect(project, fleet)
     first.terminate()
     stranger = fleet.start_worker(*vouching, PLANLOG_HOME=str(project.base / "another home"))
-    project.wait_until(lambda: "Serving" in stranger.log.read_text())
+    wait_until(lambda: "Serving" in stranger.log.read_text())
     project.write("go")
     assert (first.wait(60), receipts(project)) == (0, [("s1", "observed"), ("s2", "observed")])
     fleet.wait_for_retry(sent, "unavailable")
@@ -121,7 +122,7 @@ def test_a_held_run_waits_without_holding_the_worker_or_growing_anything(project
     busy, _ = in_the_effect(project, fleet)
     going = project.workspace().status().run
     fleet.ask(lambda client: client.get_workflow_handle(busy["workflow"]).cancel())
-    project.wait_until(lambda: project.workspace().status(going).status == "interrupted")
+    wait_until(lambda: project.workspace().status(going).status == "interrupted")
 
     project.operator().release(run=run_id)
     assert (fleet.result(held)["run"], project.exists("f")) == (run_id, False)
@@ -134,7 +135,7 @@ def test_a_submission_gets_the_workers_workspaces_and_authority_and_no_more(proj
     pairs = [{"effect": "create", "target": "f"}, {"effect": "run", "target": shlex.join(["sh", "-c", failing])}]
     flags = ("--caps", "create,run", "--reviewers-only", "--releases", project.save(pairs), "--json")
     worker = fleet.start_worker(str(second.root), *flags)
-    project.wait_until(lambda: "\n" in worker.log.read_text())
+    wait_until(lambda: "\n" in worker.log.read_text())
     mine, other = json.loads(worker.log.read_text())
 
     code, made = fleet.submit("create(f, expr(input(x))).", "--to", other["workspace"], "--input", "x=é", "--wait")

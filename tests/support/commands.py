@@ -3,7 +3,6 @@
 import itertools
 import os
 import subprocess
-import time
 
 from planlog._adapters.process import CommandAdapter
 from planlog._adapters.view import Overlay
@@ -60,10 +59,3 @@ class Shop:
 
     def names(self):
         return sorted(str(path.relative_to(self.root)) for path in self.root.rglob("*"))
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)

@@ -9,13 +9,13 @@ import pwd
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import psycopg
+from support.loopback import free_port
 
 _CONDA = Path(__file__).parents[2] / ".tools/conda/bin"
 
@@ -35,7 +35,7 @@ class Server:
 
     def __init__(self, *, durable=False):
         self.folder = Path(tempfile.mkdtemp(prefix="planlog-postgres-"))
-        self.password, self.port = secrets.token_hex(12), _free_port()
+        self.password, self.port = secrets.token_hex(12), free_port()
         self._durable, self._process, self._numbers = durable, None, itertools.count(1)
         (self.folder / "password").write_text(self.password)
         self._as_owner = {"cwd": self.folder, "stdin": subprocess.DEVNULL, "env": {"PATH": os.defpath, "LC_ALL": "C"}}
@@ -91,10 +91,6 @@ class Server:
             self._process.wait(120)
             self._process = None
 
-    def restart(self, *, crash=False):
-        self.stop(crash=crash)
-        self.start()
-
     def remove(self):
         self.stop(crash=True)
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -105,9 +101,3 @@ def program(name):
     initdb = shutil.which("initdb", path=os.pathsep.join([*debian, os.environ.get("PATH", ""), str(_CONDA)]))
     assert initdb, "PostgreSQL is not installed. Run scripts/setup."
     return os.path.join(os.path.dirname(os.path.realpath(initdb)), name)
-
-
-def _free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]

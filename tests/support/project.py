@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import planlog
@@ -71,12 +70,6 @@ class Project:
     def start(self, *arguments):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
         return subprocess.Popen([*PLANLOG, *arguments, "--json"], cwd=self.root, **pipes)
-
-    def wait_until(self, condition, seconds=60):
-        deadline = time.monotonic() + seconds
-        while not condition():
-            assert time.monotonic() < deadline, "the condition never came true"
-            time.sleep(0.02)
 
 
 def kinds(report):

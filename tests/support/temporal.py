@@ -6,13 +6,13 @@ import functools
 import json
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import pytest
+from support.loopback import free_port
 from support.project import PLANLOG
 from temporalio.client import Client
 
@@ -28,9 +28,7 @@ def shared_address():
     program = shutil.which("temporal", path=os.pathsep.join([str(_CONDA), os.environ.get("PATH", "")]))
     if program is None:
         pytest.skip("The temporal program is not installed. scripts/setup takes it from Homebrew or conda-forge.")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     folder = tempfile.TemporaryDirectory(prefix="planlog-temporal-")
     log = Path(folder.name, "log")
     options = ["--ip", "127.0.0.1", "--port", str(port), "--headless", "--dynamic-config-value", _QUICK_TIMERS]
