@@ -116,7 +116,7 @@ def test_a_hosts_tool_cannot_spoil_the_json(cli, project):
 
 
 def test_receipts_export_as_json_lines_and_as_prolog_facts(cli, project):
-    name = "it's \\ \n\u00e9\U0001f600"
+    name = "it's \\ \n\u00e9\U0001f600\U000d8000"
     project.release_and_run({"steps": [{"id": "a", "op": "create", "args": {"path": name, "content": ""}}]})
     assert [
         json.loads(line) for line in cli("receipts", "--format", "jsonl")[1].splitlines()

@@ -3,15 +3,14 @@
 import os
 import shutil
 from collections.abc import Callable
-from importlib.util import find_spec
+from functools import partial
 from typing import NamedTuple
 
+from planlog._api.extras import EXTRAS, require_extra
 from planlog._api.wiring import Wiring, located, session
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._kb.installation import find_installation
 from planlog._kb.routing import routes
-
-_EXTRAS = {"mcp": "mcp", "models": "openai", "review": "starlette", "postgres": "psycopg", "temporal": "temporalio"}
 
 
 class Finding(NamedTuple):
@@ -29,7 +28,7 @@ def examine(folder: str, *, unconfined: bool) -> list[Finding]:
         _tried("home", lambda: _home(wiring.home)),
         _tried("ledger", lambda: _ledger(wiring)),
         _tried("git", _git, needed=False),
-        *(_extra(name, module) for name, module in _EXTRAS.items()),
+        *(_tried(f"extra {name}", partial(_extra, name), needed=False) for name in EXTRAS),
     ]
 
 
@@ -69,8 +68,6 @@ def _git() -> str:
     raise refusal("setup", "git is not on the PATH. sync_remote and diffs of revisions need it.")
 
 
-def _extra(name: str, module: str) -> Finding:
-    if find_spec(module):
-        return Finding(f"extra {name}", "installed", needed=False)
-    problem = Problem("setup", f"not installed: install planlog with [{name}]")
-    return Finding(f"extra {name}", problem.message, problem, needed=False)
+def _extra(name: str) -> str:
+    require_extra(name)
+    return "installed"

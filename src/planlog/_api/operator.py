@@ -21,7 +21,7 @@ from planlog._api.wiring import Session, located, session
 from planlog._core.effects import Json
 from planlog._core.problems import PlanError, refusal
 from planlog._core.releases import Release
-from planlog._core.reports import Report
+from planlog._core.reports import Report, report_of_error
 from planlog._core.runs import Run, RunLine
 from planlog._engine import lifecycle, recovery, review, undo
 from planlog._kb.verdict import release_states
@@ -76,7 +76,7 @@ class Operator:
                 terms = with_inputs(self._terms, inputs)
                 return review.review_plan(now.world, Run(parse(plan), terms, workspace=now.place.id))
         except PlanError as error:
-            return Report.of_error(error)
+            return report_of_error(error)
 
     def release(
         self,
@@ -138,7 +138,7 @@ class Operator:
             with session(self._wiring) as now:
                 return lifecycle.status(now.world, now.run_or_latest(run), anywhere=True)
         except PlanError as error:
-            return Report.of_error(error)
+            return report_of_error(error)
 
     def receipts(self, run: str | None = None) -> list[dict[str, Any]]:
         with session(self._wiring) as now:

@@ -9,7 +9,7 @@ from planlog._api.language import parse
 from planlog._core.cases import Mode
 from planlog._core.effects import Json
 from planlog._core.problems import PlanError, refusal
-from planlog._core.reports import Report
+from planlog._core.reports import Report, report_of_error
 from planlog._core.runs import Run
 from planlog._engine.assessment import assess
 from planlog._engine.reporting import report_assessment
@@ -38,4 +38,4 @@ def check(
         with collector.paused():
             return report_assessment(world, assess(world, Run(parse(plan), terms), mode))
     except PlanError as error:
-        return Report.of_error(error)
+        return report_of_error(error)

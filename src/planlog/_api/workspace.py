@@ -19,7 +19,7 @@ from planlog._api.wiring import Session, located, session
 from planlog._core.cases import Mode
 from planlog._core.effects import Json
 from planlog._core.problems import PlanError, refusal
-from planlog._core.reports import Report
+from planlog._core.reports import Report, report_of_error
 from planlog._core.requests import Expert, Watcher
 from planlog._core.runs import Run
 from planlog._core.terms import Budget, Terms
@@ -68,7 +68,7 @@ class Workspace:
         return self._assess(plan, "plan", inputs, staged=False)
 
     def check(self, plan: PlanSource, *, inputs: Json | None = None, staged: bool = False) -> Report:
-        """Whether the plan would start. Nothing is performed."""
+        """Whether the plan is allowed and covered, and fits. Nothing is performed."""
         return self._assess(plan, "execute", inputs, staged)
 
     def run(
@@ -119,8 +119,10 @@ class Workspace:
             watcher,
         )
 
-    async def aresume(self, run: str | None = None, *, watcher: Watcher | None = None) -> Report:
-        return await in_thread(lambda stoppable: self.resume(run, watcher=stoppable), watcher)
+    async def aresume(
+        self, run: str | None = None, *, inputs: Json | None = None, watcher: Watcher | None = None
+    ) -> Report:
+        return await in_thread(lambda stoppable: self.resume(run, inputs=inputs, watcher=stoppable), watcher)
 
     def status(self, run: str | None = None) -> Report:
         from planlog._engine.lifecycle import status
@@ -161,7 +163,7 @@ class Workspace:
             with session(self._wiring) as now:
                 return answer(now)
         except PlanError as error:
-            return Report.of_error(error)
+            return report_of_error(error)
 
 
 def _callables(given: Mapping[str, Any] | None, what: str) -> dict[str, Any]:

@@ -31,8 +31,7 @@ class Footprint:
 
 def footprint(op: str, args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
     """`late` names the arguments that still hold an expression."""
-    trace = _TRACES.get(op)
-    return trace(args, late, resolve) if trace else Footprint(args)
+    return _TRACES[op](args, late, resolve)
 
 
 def lexically(path: str, _follow: bool) -> str:
@@ -129,6 +128,11 @@ def _tool(args: Args, late: frozenset[str], _resolve: Resolve) -> Footprint:
     return Footprint(args, args["name"], None if "target" in late else args["target"])
 
 
+def _orchestration(args: Args, _late: frozenset[str], _resolve: Resolve) -> Footprint:
+    """What it touches is in its spec or its child plan."""
+    return Footprint(args)
+
+
 def _place(place: Args, resolve: Resolve) -> tuple[Args, tuple[str, ...]]:
     """A place with its path resolved, and that path. The path may be known while the rest is not."""
     if isinstance(place.get("path"), str):
@@ -148,6 +152,7 @@ def _with_options(options: list[str], words: list[str]) -> str:
 
 _TRACES: dict[str, Callable[[Args, frozenset[str], Resolve], Footprint]] = {
     "create": _create,
+    "delegate": _orchestration,
     "delete": _delete,
     "diff": _diff,
     "edit": _edit,
@@ -158,4 +163,6 @@ _TRACES: dict[str, Callable[[Args, frozenset[str], Resolve], Footprint]] = {
     "search": _search,
     "sync_remote": _sync_remote,
     "tool": _tool,
+    "validate": _orchestration,
 }
+"""There is no default: an op without an entry must fail, not pass for one that touches nothing."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from planlog._core.effects import Json
 from planlog._core.footprints import UNKNOWN
@@ -123,10 +123,6 @@ class Report:
         self.errors, self.warnings = tuple(errors), tuple(warnings)
         self._plan, self._checks, self._steps = plan, checks, steps
 
-    @classmethod
-    def of_error(cls, error: PlanError) -> Self:
-        return cls(status_of(error.errors[0]), errors=error.errors)
-
     @property
     def exit_code(self) -> int:
         return _EXIT_CODES[self.status]
@@ -175,6 +171,10 @@ class Report:
 
     def __repr__(self) -> str:
         return f"<Report {self.status}: {self.summary}>"
+
+
+def report_of_error(error: PlanError) -> Report:
+    return Report(status_of(error.errors[0]), errors=error.errors)
 
 
 def status_of(problem: Problem) -> str:

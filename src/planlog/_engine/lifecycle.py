@@ -5,7 +5,7 @@ from typing import Any
 
 from planlog._core.plan import Plan
 from planlog._core.problems import PlanError, Problem, refusal
-from planlog._core.reports import Check, Report
+from planlog._core.reports import Check, Report, report_of_error
 from planlog._core.requests import Watcher
 from planlog._core.runs import Run, State
 from planlog._core.terms import Terms
@@ -150,7 +150,7 @@ def _broken_off(world: World, run: Run, error: PlanError) -> Report:
     known = report_run(world, run)
     after = Problem(error.errors[0].kind, f"The run {run.id} stopped there.", f"Go on with `planlog resume {run.id}`.")
     return Report(
-        Report.of_error(error).status,
+        report_of_error(error).status,
         plan=run.plan,
         run=run.id,
         workspace=run.workspace,

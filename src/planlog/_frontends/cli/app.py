@@ -8,7 +8,7 @@ import click
 
 from planlog import __version__
 from planlog._core.problems import PlanError, Problem
-from planlog._core.reports import Report
+from planlog._core.reports import report_of_error
 from planlog._frontends.cli.console import Console, show_failure
 
 # A command's module is imported only when it is named.
@@ -81,7 +81,7 @@ def _guarded(arguments: list[str], console: Console) -> int:
     except click.exceptions.Exit as done:
         return done.exit_code
     except PlanError as error:
-        return show_failure(console, Report.of_error(error))
+        return show_failure(console, report_of_error(error))
     except click.ClickException as error:
         path = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else "planlog"
         problem = Problem("invalid_args", error.format_message(), f"See `{path} --help`.")
@@ -96,4 +96,4 @@ def _guarded(arguments: list[str], console: Console) -> int:
             raise
         hint = "Nothing further was performed. Set PLANLOG_DEBUG=1 to see where, and please report it."
         problem = Problem("setup", f"planlog could not go on: {type(error).__name__}: {error}", hint)
-    return show_failure(console, Report.of_error(PlanError([problem])))
+    return show_failure(console, report_of_error(PlanError([problem])))

@@ -11,7 +11,7 @@ from mcp.types import CallToolRequestParams, CallToolResult, InputRequiredResult
 
 from planlog._api.workspace import Workspace
 from planlog._core.problems import PlanError, refusal
-from planlog._core.reports import Report
+from planlog._core.reports import Report, report_of_error
 from planlog._frontends.mcp import asking
 from planlog._frontends.mcp.asking import OpenQuestions, Question, Reviewer
 from planlog._frontends.mcp.progress import with_progress
@@ -36,11 +36,11 @@ class Calls:
                 return await self._after(context, call, *self._questions.answered(call))
             return await self._first(context, call)
         except PlanError as error:
-            return self._reply(Report.of_error(error))
+            return self._reply(report_of_error(error))
         except Exception as error:
             logging.getLogger(__name__).exception("The tool %r broke off.", call.name)
             message = f"planlog could not go on: {type(error).__name__}: {error}"
-            return self._reply(Report.of_error(refusal("setup", message, f"See {STATUS}, and please report it.")))
+            return self._reply(report_of_error(refusal("setup", message, f"See {STATUS}, and please report it.")))
 
     async def _first(self, context: _Context, call: CallToolRequestParams) -> Answer:
         name, given, workspace = call.name, call.arguments or {}, self._workspace

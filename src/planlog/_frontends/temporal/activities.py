@@ -12,7 +12,7 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from planlog._api.workspace import Workspace
 from planlog._core.problems import PlanError, refusal
-from planlog._core.reports import Report, StepReport
+from planlog._core.reports import Report, StepReport, report_of_error
 from planlog._core.requests import Watcher
 from planlog._frontends.temporal.messages import ADVANCE, STORE, Standing, Stored, Submission
 
@@ -74,13 +74,13 @@ class Activities:
             return known
         # In another ledger the key is new, and every effect would be performed again.
         hint = "Give all workers of a workspace the same PLANLOG_HOME, or the same PLANLOG_LEDGER."
-        return Report.of_error(refusal("setup", f"This worker's ledger has no run {run}.", hint))
+        return report_of_error(refusal("setup", f"This worker's ledger has no run {run}.", hint))
 
     def _run(self, value: Any, brake: _Brake) -> Report:
         try:
             submission = Submission.of(value)
         except PlanError as error:
-            return Report.of_error(error)
+            return report_of_error(error)
         # A run keeps the terms that it started with, so a submission must not reach one that was started elsewhere.
         key = f"temporal:{self._queue}/{submission.key}"
         return self._workspace.run(

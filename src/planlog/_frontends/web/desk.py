@@ -9,7 +9,7 @@ from planlog._api.operator import Operator
 from planlog._api.workspace import Workspace
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.releases import slot
-from planlog._core.reports import Report
+from planlog._core.reports import Report, report_of_error
 from planlog._core.requests import Watcher
 from planlog._core.text import counted
 from planlog._engine.recovery import Resolution
@@ -144,7 +144,7 @@ class Desk:
                 raise refusal("not_found", "This page has no plan file.", "Name one: planlog review FILE.")
             source = self.plan.read()
         except PlanError as error:
-            return Look(Report.of_error(error))
+            return Look(report_of_error(error))
         return Look(self.operator.review(source, inputs=self.plan.inputs), source=source)
 
     def _look_at_run(self, run: str) -> Look:

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import click
 
+from planlog._api.extras import require_extra
 from planlog._core.problems import PlanError, Problem, refusal
-from planlog._core.reports import Report
+from planlog._core.reports import Report, report_of_error
 from planlog._frontends.cli.console import Console, Styled, show_failure, show_problems
-from planlog._frontends.cli.extras import require_extra
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, command, content_of
 from planlog._frontends.cli.report_view import show_next, toned
 
@@ -47,7 +47,7 @@ def worker(
       planlog worker
       planlog worker /srv/api /srv/web --policy rules.pl --reviewers-only --address temporal.internal:7233
     """
-    require_extra("temporal", "temporalio")
+    require_extra("temporal")
     import asyncio
 
     from planlog._frontends.temporal.activities import Pace
@@ -74,7 +74,7 @@ def worker(
         with redirect_stdout(sys.stderr):
             asyncio.run(serve(Server(address, namespace), _checked(queue), workspaces, pace, ready, _Log(console).tell))
     except PlanError as error:
-        return show_failure(console, Report.of_error(error))
+        return show_failure(console, report_of_error(error))
     return 0
 
 
@@ -103,7 +103,7 @@ def submit(
       planlog submit fix.plan --wait
       planlog submit fix.plan --to build-3:/srv/api --key job-7 --json
     """
-    require_extra("temporal", "temporalio")
+    require_extra("temporal")
     import asyncio
 
     from planlog._api.language import parse
@@ -116,7 +116,7 @@ def submit(
     try:
         plan = parse(content)
     except PlanError as error:
-        return show_failure(console, Report.of_error(error), file)
+        return show_failure(console, report_of_error(error), file)
     key = os.urandom(8).hex() if key is None else key
     submission = Submission.of({"plan": decoded(content).text, "key": key, "inputs": call.values, "staged": staged})
 

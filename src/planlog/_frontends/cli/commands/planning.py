@@ -7,7 +7,7 @@ from typing import Any, Literal
 import click
 
 from planlog._core.problems import PlanError, refusal
-from planlog._core.reports import Report
+from planlog._core.reports import Report, report_of_error
 from planlog._frontends.cli.console import Stream, Styled, show_failure, show_problems
 from planlog._frontends.cli.options import AUTHORITY, INPUTS, RELEASES, Call, command, content_of
 from planlog._frontends.cli.report_view import show_report, toned
@@ -67,7 +67,7 @@ def why(call: Call, subject: str, step: str | None) -> int:
         try:
             proof = call.open_workspace().why(content_of(subject), step, inputs=call.values)
         except PlanError as error:
-            return show_failure(call.console, Report.of_error(error), subject)
+            return show_failure(call.console, report_of_error(error), subject)
     if call.console.as_json:
         call.console.json(proof)
     else:
@@ -154,7 +154,7 @@ def fmt(call: Call, file: str, to: Literal["term", "json"] | None, only_check: b
     try:
         text = format_plan(data, to or ("json" if console.as_json and not only_check else None))
     except PlanError as error:
-        return show_failure(console, Report.of_error(error), file)
+        return show_failure(console, report_of_error(error), file)
     if only_check:
         return _say_if_formatted(call, file, text.encode() == data)
     if console.as_json and to == "term":

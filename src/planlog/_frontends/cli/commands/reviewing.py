@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from planlog._api.extras import require_extra
 from planlog._core.problems import refusal
 from planlog._frontends.cli.console import Styled, show_failure
-from planlog._frontends.cli.extras import require_extra
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, command, content_of
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def review(call: Call, file: str | None, run_id: str | None, out: str | None, po
     """
     if file is not None and run_id is not None:
         raise click.UsageError("Give FILE or --run RUN, not both.", click.get_current_context())
-    require_extra("review", "fast_sugiyama", "jinja2", "pygments", "starlette", "uvicorn")
+    require_extra("review")
     desk, code = _desk(call, file), 0
     if file is not None or run_id is not None:
         report = desk.look("" if run_id == _LATEST else run_id).report

@@ -256,7 +256,7 @@ def _titles(*titles: str) -> list[Span]:
 
 def _fact(row: dict[str, Any]) -> str:
     def atom(text: str) -> str:
-        plain = (mark if " " <= mark <= "~" and mark not in "'\\" else f"\\x{ord(mark):x}\\" for mark in text)
+        plain = (mark if " " <= mark <= "~" and mark not in "'\\" else f"\\U{ord(mark):08x}" for mark in text)
         return f"'{''.join(plain)}'"
 
     fields = (atom(row[key]) for key in ("run", "step", "effect", "target", "fingerprint", "status", "release"))

@@ -5,8 +5,8 @@ from functools import partial
 import click
 
 from planlog import __version__
+from planlog._api.extras import require_extra
 from planlog._core.problems import refusal
-from planlog._frontends.cli.extras import require_extra
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, MODEL, RELEASES, Call, command
 
 
@@ -22,7 +22,7 @@ def mcp(call: Call, ask: bool) -> int:
       claude mcp add planlog -- planlog mcp --ask
       planlog mcp --workspace ~/src/app --caps read,search,locate,diff,edit --policy rules.pl
     """
-    require_extra("mcp", "mcp")
+    require_extra("mcp")
     if "-" in call.releases:
         raise refusal("invalid_args", "--releases cannot read stdin, which carries the protocol.", "Name a file.")
     if ask and call.reviewers_only:
