@@ -15,7 +15,7 @@ from measure import Side, compare
 
 import planlog
 
-ROUNDS = 15
+ROUNDS = 41
 POLICY = 'permit(principal, action, resource) when { resource in Grant::"released" };'
 SCALING = """
 import re, sys, time

@@ -1,4 +1,4 @@
-:- module(planlog_wire, [answer/4]).
+:- module(planlog_wire, [answer/5]).
 :- encoding(utf8).
 
 /** <module> Python's one door into the knowledge base
@@ -15,14 +15,38 @@ A request and an answer are ground terms in the part of Prolog's syntax that is 
 
 :- dynamic topic_state/2.
 
-%!  answer(+Topic:atom, +Question:atom, +Request, -Text:string) is det.
+%!  answer(+Topic:atom, +Question:atom, +Request, +Attached:string, -Text:string) is det.
 %
 %   Text is ["ok", Answer] when Question(Request, Answer) holds in the module of Topic. Failure and every
 %   exception give another first element, so nothing that goes wrong here can be taken for an answer.
+%
+%   A member {"attached": N} of Request stands for N pairs of strings, which are the next lines of Attached. Splitting
+%   lines is several times faster than reading the same pairs as a term.
 
-answer(Topic, Question, Request, Text) :-
-    catch(reply(Topic, Question, Request, Reply), Error, error_reply(Error, Reply)),
+answer(Topic, Question, Sent, Attached, Text) :-
+    catch(( whole_request(Sent, Attached, Request), reply(Topic, Question, Request, Reply) ),
+          Error, error_reply(Error, Reply)),
     format(string(Text), '~W', [Reply, [quoted(true)]]).
+
+whole_request(Request, "", Request) :-
+    !.
+whole_request(Sent, Attached, Request) :-
+    split_string(Attached, "\n", "", Lines),
+    members(Sent, Lines, Request).
+
+members([], [], []).
+members([Sent|Others], Lines, [Member|Members]) :-
+    (   Sent = {"attached": Count}
+    ->  pairs(Count, Lines, Member, Rest)
+    ;   Member = Sent, Rest = Lines
+    ),
+    members(Others, Rest, Members).
+
+pairs(0, Lines, [], Lines) :-
+    !.
+pairs(Count, [Left, Right|Lines], [[Left, Right]|Pairs], Rest) :-
+    Fewer is Count - 1,
+    pairs(Fewer, Lines, Pairs, Rest).
 
 reply(Topic, Question, Request, Reply) :-
     topic_module(Topic, Module),

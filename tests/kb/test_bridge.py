@@ -8,6 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import planlog
 from planlog._kb.bridge import ask, ask_term
@@ -64,3 +66,12 @@ def test_a_knowledge_base_with_a_syntax_error_answers_nothing(tmp_path, module):
         source.write("fault(write, oops.\n")
     done = subprocess.run([sys.executable, "-c", code], cwd=copy.parent, capture_output=True, text=True)
     assert done.stdout == "unavailable\n"
+
+
+@given(*[st.lists(st.text(st.sampled_from('a \n\r\0"\u00e9\U0001f600'), min_size=1, max_size=3), max_size=4)] * 2)
+def test_pairs_mean_the_same_whether_they_cross_as_lines_or_as_a_term(wanted, released):
+    names = [name.replace("\0", "") or "a" for name in wanted] or ["a"]
+    steps = [{"id": f"s{at}", "op": "tool", "args": {"name": "t", "target": name}} for at, name in enumerate(names)]
+    releases = [("t", name) for name in (*released, *names[1::2])] + [("", "")]
+    report = planlog.check({"steps": steps}, releases=releases)
+    assert [check.passed for check in report.checks] == [("t", name) in releases for name in names]

@@ -1,6 +1,7 @@
 """What a step would touch: its paths in canonical form, and the target that a release must name."""
 
 import posixpath
+import re
 import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,8 @@ UNKNOWN = "?"
 
 Resolve = Callable[[str, bool], str]
 """Gives a path's canonical form, which is absolute if it is outside. The flag says whether to follow the last link."""
+
+_PLAIN = re.compile(r"[\w@%+=:,./-]+", re.ASCII).fullmatch
 
 
 @dataclass(slots=True)
@@ -94,7 +97,7 @@ def _locate(args: Args, _late: frozenset[str], _resolve: Resolve) -> Footprint:
 
 def _run(args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
     if len(args) == 1 and not late:
-        return Footprint(args, "run", shlex.join(args["command"]))
+        return Footprint(args, "run", _joined(args["command"]))
     enters = (resolve(args["cwd"], True),) if "cwd" in args and "cwd" not in late else ()
     opens = () if "write" in late else tuple(sorted({resolve(path, True) for path in args.get("write", ())}))
     if late - {"timeout"}:
@@ -147,7 +150,12 @@ def _place(place: Args, resolve: Resolve) -> tuple[Args, tuple[str, ...]]:
 
 def _with_options(options: list[str], words: list[str]) -> str:
     # shlex quotes every word that holds a bracket, so no argv can pass for options.
-    return f"[{shlex.join(options)}] {shlex.join(words)}" if options else shlex.join(words)
+    return f"[{_joined(options)}] {_joined(words)}" if options else _joined(words)
+
+
+def _joined(words: list[str]) -> str:
+    """`shlex.join`, which is slow to find that no word needs quotes."""
+    return " ".join(words) if all(words) and _PLAIN("".join(words)) else shlex.join(words)
 
 
 _TRACES: dict[str, Callable[[Args, frozenset[str], Resolve], Footprint]] = {

@@ -3,7 +3,6 @@
 import json
 import os
 import threading
-from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
@@ -16,22 +15,22 @@ from planlog._resources import resource_path
 _STACK_BYTES = 64 << 20
 
 
-def ask(topic: str, question: str, request: Any, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+def ask(topic: str, question: str, request: Any, attached: str = "") -> Any:
     """The answer of the predicate `question/2` in `prolog/planlog/TOPIC.pl`. Both names are ours, never a user's."""
-    return ask_term(topic, question, wire.encode(request), object_hook)
+    return ask_term(topic, question, wire.encode(request), attached)
 
 
-def ask_term(topic: str, question: str, term: str, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+def ask_term(topic: str, question: str, term: str, attached: str = "") -> Any:
     """The same, for a request that is already written as one ground term."""
     try:
-        request = term.encode()
+        request, lines = term.encode(), attached.encode()
     except UnicodeEncodeError as error:
-        message = f"The text {term[max(0, error.start - 20) : error.end + 20]!a} is not valid Unicode."
+        message = f"The text {error.object[max(0, error.start - 20) : error.end + 20]!a} is not valid Unicode."
         raise refusal("unsupported", message, "Use names and text that can be written as UTF-8.") from error
-    reply = _prolog.submit(topic, question, request).get()
+    reply = _prolog.submit(topic, question, request, lines).get()
     if isinstance(reply, Exception):
         raise reply
-    state, answer = json.loads(wire.as_json(reply.decode()), object_hook=object_hook)
+    state, answer = json.loads(wire.as_json(reply.decode()))
     if state == "exhausted":
         raise refusal("limit_exceeded", "The knowledge base ran out of memory.", "Split the plan into smaller ones.")
     if state != "ok":
@@ -51,6 +50,7 @@ class _Job(NamedTuple):
     topic: str
     question: str
     request: bytes
+    attached: bytes
     reply: SimpleQueue[bytes | Exception]
 
 
@@ -75,10 +75,12 @@ class _PrologThread:
     def _go_on(self) -> None:
         self._working.release()
 
-    def submit(self, topic: str, question: str, request: bytes) -> SimpleQueue[bytes | Exception]:
+    def submit(
+        self, topic: str, question: str, request: bytes, attached: bytes = b""
+    ) -> SimpleQueue[bytes | Exception]:
         if self._thread is None:
             self._start()
-        job = _Job(topic, question, request, SimpleQueue())
+        job = _Job(topic, question, request, attached, SimpleQueue())
         self._jobs.put(job)
         return job.reply
 
@@ -100,7 +102,7 @@ class _PrologThread:
             try:
                 with self._working:
                     names = (f"'{name}'".encode() for name in (job.topic, job.question))
-                    reply = self._ready().call("planlog_wire", "answer", *names, job.request, answers=True)
+                    reply = self._ready().call("planlog_wire", "answer", *names, job.request, text=job.attached)
             except Exception as error:
                 job.reply.put(error)
             else:

@@ -15,6 +15,7 @@ from planlog._kb.installation import Installation, not_installed
 
 # From SWI-Prolog.h. pyswip's copies of some of these are out of date.
 _PL_Q_NODEBUG, _PL_Q_CATCH_EXCEPTION = 0x4, 0x8
+_PL_STRING = 6
 _CVT_STRING, _BUF_STACK, _REP_UTF8 = 0x2, 0x10000, 0x100000
 _PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {
     "PL_open_foreign_frame": (c_size_t, []),
@@ -23,6 +24,7 @@ _PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {
     "PL_release_string_buffers_from_mark": (None, [c_size_t]),
     "PL_new_term_refs": (c_size_t, [c_int]),
     "PL_put_term_from_chars": (c_int, [c_size_t, c_int, c_size_t, c_char_p]),
+    "PL_put_chars": (c_int, [c_size_t, c_int, c_size_t, c_char_p]),
     "PL_predicate": (c_void_p, [c_char_p, c_int, c_char_p]),
     "PL_call_predicate": (c_int, [c_void_p, c_int, c_void_p, c_size_t]),
     "PL_get_nchars": (c_int, [c_size_t, POINTER(c_size_t), POINTER(c_void_p), c_uint]),
@@ -49,20 +51,22 @@ class Library:
         if self._c["PL_thread_self"]() < 0 and self._c["PL_thread_attach_engine"](None) < 0:
             raise not_installed("SWI-Prolog could not make an engine for planlog's thread.")
 
-    def call(self, module: str, name: str, *terms: bytes, answers: bool = False) -> bytes:
-        """Call a predicate once. With `answers` it has one more argument, a string, which is returned."""
+    def call(self, module: str, name: str, *terms: bytes, text: bytes | None = None) -> bytes:
+        """Call a predicate once. With `text` it has two more arguments: that string, and another that is returned."""
         c = self._c
         mark = c_size_t()
         c["PL_mark_string_buffers"](byref(mark))
         frame = c["PL_open_foreign_frame"]()
         try:
-            arity = len(terms) + answers
+            arity = len(terms) + (0 if text is None else 2)
             first = c["PL_new_term_refs"](arity)
             predicate = c["PL_predicate"](name.encode(), arity, module.encode())
             read = all(c["PL_put_term_from_chars"](first + i, _REP_UTF8, len(t), t) for i, t in enumerate(terms))
+            if text is not None:
+                read = read and c["PL_put_chars"](first + len(terms), _PL_STRING | _REP_UTF8, len(text), text)
             if not (read and c["PL_call_predicate"](None, _PL_Q_NODEBUG | _PL_Q_CATCH_EXCEPTION, predicate, first)):
                 raise refusal("setup", f"The knowledge base failed in {name}/{arity}.", "Run `planlog doctor`.")
-            return self._text(first + len(terms)) if answers else b""
+            return b"" if text is None else self._text(first + arity - 1)
         finally:
             c["PL_discard_foreign_frame"](frame)
             c["PL_release_string_buffers_from_mark"](mark)

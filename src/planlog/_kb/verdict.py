@@ -6,11 +6,14 @@ from typing import Any
 from planlog._core.cases import Case, Fault, Row, Verdict, scope_row
 from planlog._core.releases import Release
 from planlog._kb.bridge import ask
+from planlog._kb.wire import with_pairs_attached
+
+_PAIRS = (Case._fields.index("pairs"), Case._fields.index("vouched"))
 
 
 def judge(case: Case) -> Verdict:
     request = [*case[:-2], [_release_row(release) for release in case.stored], case.now]
-    outcome, summary, faults, details = ask("verdict", "verdict", request)
+    outcome, summary, faults, details = ask("verdict", "verdict", *with_pairs_attached(request, _PAIRS))
     each = [details] * len(case.pairs) if isinstance(details, str) else details
     return Verdict(outcome, summary, [Fault(*fault) for fault in faults], each)
 

@@ -5,6 +5,9 @@ Both sides then read and write it at the speed of C, and neither needs a reader 
 
 import json
 import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 # The space after the colon keeps `:-1` from being read as the operator `:-`.
@@ -17,6 +20,19 @@ _LETTERS = {"a": 7, "v": 11, "e": 27, "s": 32}
 def encode(value: Any) -> str:
     """One ground term. An object becomes `{"key": Value, ...}`; null, true and false become atoms."""
     return _ENCODER.encode(value)
+
+
+def with_pairs_attached(request: Sequence[Any], places: Iterable[int]) -> tuple[list[Any], str]:
+    """Take the lists of pairs at these places out of a request, as lines, where lines can carry them exactly."""
+    members, attached = list(request), []
+    for place in sorted(places):
+        pairs = members[place]
+        with suppress(TypeError):
+            lines = "\n".join(chain.from_iterable(pairs))
+            if {*map(len, pairs)} == {2} and lines.count("\n") == 2 * len(pairs) - 1 and "\0" not in lines:
+                members[place] = {"attached": len(pairs)}
+                attached.append(lines)
+    return members, "\n".join(attached)
 
 
 def as_json(written: str) -> str:

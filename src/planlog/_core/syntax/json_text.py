@@ -141,6 +141,14 @@ def _integer(spelling: str) -> int | Numeral:
     return int(spelling) if len(spelling) < 16 and spelling != "-0" else Numeral(spelling)
 
 
+def _is_too_deep(brackets: bytes) -> bool:
+    """Each bracket is 1 or -1. Taking out the innermost pairs a few times leaves nothing of a usual plan."""
+    left = brackets
+    for _ in range(8):
+        left = left.replace(b"\x01\xff", b"")
+    return bool(left) and max(accumulate(memoryview(brackets).cast("b"))) > limits.MAX_DEPTH
+
+
 def _measured(source: Source, text: str) -> int:
     """How many keys are written. Excess is refused first: the standard reader recurses, and keeps every value."""
     data = text.encode()
@@ -148,7 +156,7 @@ def _measured(source: Source, text: str) -> int:
         data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
     outside = b"".join(data.translate(None, _NOT_STRUCTURE).replace(b'""', b"").split(b'"')[::2])
     brackets, keys = outside.translate(_NESTING, b",:"), outside.count(b":")
-    if max(accumulate(memoryview(brackets[: 2 * limits.MAX_PARTS]).cast("b")), default=0) > limits.MAX_DEPTH:
+    if _is_too_deep(brackets[: 2 * limits.MAX_PARTS]):
         depth = 0
         for found in re.finditer(rf"{_STRING}|[\[\]{{}}]", text):
             depth += (found[0] in "[{") - (found[0] in "]}")
