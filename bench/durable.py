@@ -64,7 +64,7 @@ def main():
                 ).run(plan)
 
             ours, theirs = side("planlog", base, run), side("DBOS", base, create_all)
-            compare(f"{STEPS} durable creates, time against DBOS on SQLite {journal}", ours, theirs, rounds=7)
+            compare(f"{STEPS} durable creates, time against DBOS on SQLite {journal}", ours, theirs, rounds=15)
             DBOS.destroy()
 
 

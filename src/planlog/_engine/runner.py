@@ -8,7 +8,7 @@ from planlog._core.attempts import INTERRUPTED, Attempt
 from planlog._core.effects import Json, Outcome
 from planlog._core.plan import Plan
 from planlog._core.problems import PlanError, Problem, refusal
-from planlog._core.reports import Check, status_of
+from planlog._core.reports import Check, StepReport, status_of
 from planlog._core.requests import Request, Watcher
 from planlog._core.runs import Note, Run
 from planlog._core.terms import Terms
@@ -83,18 +83,18 @@ class Runner:
         planned = self._seen[name]
         if not _is_quick(planned):
             self._boundary.flush()
-        started = step_report(self._world, run, step)._replace(id=name, status="running")
-        self._watcher.step_started(started._replace(subject=planned.footprint.target or started.subject))
+        self._watcher.step_started(self._told(planned, "running"))
         try:
             self._carry_out(run, index, values)
         except PlanError as error:
             self._fail(self._seen[name], error.errors)
         finally:
             self._meter.add()
-            ended = step_report(self._world, run, step)
-            self._watcher.step_ended(
-                ended._replace(id=name, subject=self._seen[name].footprint.target or ended.subject)
-            )
+            self._watcher.step_ended(self._told(self._seen[name], run.status_of(step.id)))
+
+    def _told(self, sighting: Sighting, status: str) -> StepReport:
+        report = step_report(self._world, sighting.run, sighting.step)
+        return report._replace(id=sighting.name, status=status, subject=sighting.footprint.target or report.subject)
 
     def _carry_out(self, run: Run, index: int, values: Mapping[str, Any]) -> None:
         route = self._world.knowledge.route(run.plan.steps[index].op)

@@ -85,6 +85,8 @@ class SqliteDatabase:
         os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
         try:
             with closing(_open(draft)) as connection:
+                # An admission touches a dozen pages, and adds a few bytes to most of them.
+                connection.execute("PRAGMA page_size = 1024")
                 connection.execute("BEGIN")
                 connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
                 _migrate(connection, 0)
@@ -112,7 +114,7 @@ def _open(path: str) -> sqlite3.Connection:
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")
         # A short log is soon written over, and that syncs faster than a file that grows.
-        connection.execute("PRAGMA wal_autocheckpoint = 300")
+        connection.execute("PRAGMA wal_autocheckpoint = 500")
     except BaseException:
         connection.close()
         raise
