@@ -6,7 +6,7 @@ from html import unescape
 from itertools import combinations
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from planlog._core.diffs import unified
@@ -45,6 +45,7 @@ def nodes_of(count, edges):
 
 @settings(max_examples=60)
 @given(st.sets(st.sampled_from(list(combinations(range(12), 2))), max_size=25))
+@example({(0, 4), (5, 11), (2, 7), (7, 10), (1, 8), (5, 7), (7, 9), (1, 7), (6, 10), (9, 11)})
 def test_boxes_never_overlap_and_arrows_point_right(edges):
     drawing = layout.drawing(nodes_of(12, edges))
     corners = drawing.corners

@@ -54,7 +54,7 @@ def _drawn(count: int, edges: _Edges) -> Drawing:
     corners: dict[int, _Point] = {}
     lines: list[str] = []
     top = _MARGIN
-    for places, segments in sorted(_components(edges) if edges else (), key=lambda component: min(component[0])):
+    for places, segments in map(_laid_out, _components(edges)):
         here = {node: (_MARGIN + x, top + y) for node, (x, y) in places.items()}
         lines += [_curve(here[earlier], here[later], through=later >= count) for earlier, later in segments]
         corners |= {node: corner for node, corner in here.items() if node < count}
@@ -68,18 +68,35 @@ def _drawn(count: int, edges: _Edges) -> Drawing:
     return Drawing(width, height, [corners[node] for node in range(count)], "".join(lines), heads)
 
 
-def _components(edges: _Edges) -> Iterator[tuple[dict[int, _Point], list[tuple[int, int]]]]:
-    """Each connected part, with its waypoints. The library numbers those, so our steps are named by text."""
-    named = [(str(earlier), str(later)) for earlier, later in edges]
-    parts = from_edges(named, vertex_spacing=_ROW, dummy_vertices=True, ranking_type="up", transpose=False)
-    for positions, _, _, segments in parts:
-        across, last = min(x for _, (x, _) in positions), max(y for _, (_, y) in positions)
-        places = {_number(node): (round((last - y) / _ROW) * _COLUMN, round(x - across)) for node, (x, y) in positions}
-        yield places, [(_number(earlier), _number(later)) for earlier, later in segments or ()]
+def _components(edges: _Edges) -> list[_Edges]:
+    """The connected parts. The library can find them too, but then numbers one's waypoints like another's steps."""
+    members: dict[int, set[int]] = {}
+    for edge in edges:
+        small, large = sorted((members.setdefault(node, {node}) for node in edge), key=len)
+        if small is not large:
+            large |= small
+            members.update(dict.fromkeys(small, large))
+    parts: dict[int, list[tuple[int, int]]] = {}
+    for edge in edges:
+        parts.setdefault(id(members[edge[0]]), []).append(edge)
+    return sorted(map(tuple, parts.values()), key=min)
 
 
-def _number(node: int | str) -> int:
-    return int(node) if isinstance(node, str) else MOST_STEPS + node
+def _laid_out(edges: _Edges) -> tuple[dict[int, _Point], list[tuple[int, int]]]:
+    """One connected part, with its waypoints, which are numbered past every step."""
+    steps = sorted({node for edge in edges for node in edge})
+    local = {node: at for at, node in enumerate(steps)}
+    renumbered = [(local[earlier], local[later]) for earlier, later in edges]
+    [(positions, _, _, segments)] = from_edges(
+        renumbered, vertex_spacing=_ROW, dummy_vertices=True, ranking_type="up", transpose=False
+    )
+
+    def number(node: int | str) -> int:
+        return steps[int(node)] if int(node) < len(steps) else MOST_STEPS + int(node)
+
+    across, last = min(x for _, (x, _) in positions), max(y for _, (_, y) in positions)
+    places = {number(node): (round((last - y) / _ROW) * _COLUMN, round(x - across)) for node, (x, y) in positions}
+    return places, [(number(earlier), number(later)) for earlier, later in segments or ()]
 
 
 def _curve(start: _Point, end: _Point, *, through: bool) -> str:
