@@ -1,6 +1,6 @@
 """Where each step and arrow of the graph goes. The order runs from left to right."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from graphlib import TopologicalSorter
 from itertools import groupby
