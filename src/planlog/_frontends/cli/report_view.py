@@ -29,6 +29,8 @@ def show_report(
     if console.as_json or not (report.steps or report.passed):
         return show_failure(console, report, file)
     out = console.out
+    if streamed and any(step.status != "pending" for step in report.steps):
+        console.err.line()
     if report.status not in ("invalid", "denied") or report.run:
         show_steps(out, report)
         if report.diff and report.status in ("planned", "covered", "held"):
