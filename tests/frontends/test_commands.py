@@ -204,3 +204,13 @@ def test_a_current_folder_that_is_not_utf8_is_named_as_the_cause(project):
     project.root = project.write(os.fsdecode(b"caf\xe9/f")).parent
     code, report = project.answer("route")
     assert (code, "not UTF-8" in report["errors"][0]["message"]) == (6, True)
+
+
+def test_an_ascii_locale_does_not_keep_a_plan_from_its_files(project):
+    project.write("caf\u00e9.txt", "found")
+    environment = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    plan = r"read('caf\xe9\.txt')."
+    assert "found" in project.command("run", "-", input=plan, env=environment).stdout
+    code = f"import planlog; print(planlog.Workspace('.').run({plan!r}).errors[0].hint)"
+    host = subprocess.run([sys.executable, "-c", code], cwd=project.root, env=environment, capture_output=True)
+    assert b"PYTHONUTF8" in host.stdout

@@ -220,7 +220,10 @@ class Look:
 
     def _resolve_in_view(self, path: str, follow: bool) -> str:
         assert self._view is not None
-        real = self._view.resolve(path, follow=follow)
+        try:
+            real = self._view.resolve(path, follow=follow)
+        except UnicodeEncodeError as error:
+            raise refusal("setup", f"This locale cannot name the file {path}.", "Set PYTHONUTF8=1.") from error
         if not real.isascii() and real.encode(errors="ignore").decode() != real:
             raise refusal("unsupported", f"{path} leads to a name that is not UTF-8.", "Rename it with a command.")
         return real
