@@ -21,12 +21,12 @@ from server import postgres, server_seconds
 
 import planlog
 from planlog._api.wiring import located, session
+from planlog._core.options import RunOptions
 from planlog._core.requests import Watcher
 from planlog._core.runs import Run
-from planlog._core.terms import Terms
 from planlog._engine import review
-from planlog._engine.assessment import assess
 from planlog._engine.boundary import Boundary
+from planlog._engine.check import check_plan
 from planlog._engine.meter import Meter
 
 ADMISSIONS, PROCESSES = 1200, 8
@@ -55,11 +55,11 @@ def contend(root: Path, where: dict, pair: int, targets: list[str]) -> list[str]
     with session(located(root, **where)._replace(tools=tools)) as now:
         now.ledger.database.execute("SET synchronous_commit = off" if where["ledger"] else "PRAGMA synchronous = OFF")
         plan = planlog.parse(" ".join(f"tool(tick, {target}, 0)." for target in targets))
-        run = Run(plan, Terms(), now.world.here.new_id("run"), now.place.id)
+        run = Run(plan, RunOptions(), now.ports.here.new_id("run"), now.place.id)
         with now.ledger.transaction():
             now.ledger.add_run(run)
-        boundary = Boundary(now.world, Meter(run, Watcher(), time.monotonic))
-        for sighting in assess(now.world, run, "plan").sightings:
+        boundary = Boundary(now.ports, Meter(run, Watcher(), time.monotonic))
+        for sighting in check_plan(now.ports, run, "plan").sightings:
             barriers["pair", pair].wait()
             boundary.perform(sighting, sighting.parts[0], {})
     return dispatched
@@ -81,7 +81,7 @@ def contest(pool: ProcessPoolExecutor, name: str, root: Path, where: dict, relea
         folder.mkdir()
         with session(located(folder, **where)) as now, now.ledger.transaction():
             for target in targets:
-                review.grant_standing(now.world, "tick", target, 1, 3600, "bench")
+                review.grant_standing(now.ports, "tick", target, 1, 3600, "bench")
     for pair, (folder, targets) in enumerate(shares):
         jobs += [pool.submit(contend, folder, where, pair, targets) for _ in range(2)]
     won = [job.result() for job in jobs]

@@ -22,12 +22,12 @@ from pathlib import Path
 
 from measure import Side, compare
 
-from planlog._adapters.search import SearchObserver
-from planlog._adapters.symbols import IndexAdapter, LocateObserver
-from planlog._adapters.symbols.languages import symbols_in
+from planlog._adapters.observe.search import SearchObserver
+from planlog._adapters.observe.symbols import IndexAdapter, LocateObserver
+from planlog._adapters.observe.symbols.languages import symbols_in
 from planlog._adapters.view import Overlay
 from planlog._core.effects import Admitted, Effect, Json
-from planlog._core.ports import Site
+from planlog._core.ports import Roots
 from planlog._core.problems import PlanError
 from planlog._kb.symbols import prolog_symbols
 
@@ -47,43 +47,43 @@ class Unwatched:
         return False
 
 
-def index(site: Site) -> Json | None:
+def index(roots: Roots) -> Json | None:
     admitted = Admitted("bench", Effect("index", "index", ".", {"scope": "all"}))
-    return IndexAdapter(site, prolog_symbols).perform(admitted, Unwatched()).result
+    return IndexAdapter(roots, prolog_symbols).perform(admitted, Unwatched()).result
 
 
-def search(site: Site, pattern: str) -> set[tuple[str, int]]:
-    result = SearchObserver(site).observe({"pattern": pattern, "scope": "all"}, Overlay(site.root))
+def search(roots: Roots, pattern: str) -> set[tuple[str, int]]:
+    result = SearchObserver(roots).observe({"pattern": pattern, "scope": "all"}, Overlay(roots.root))
     return {(match["path"], match["line"]) for match in result["matches"]}
 
 
-def ripgrep(site: Site, pattern: str) -> set[tuple[str, int]]:
-    lines = command(site, "rg", "--no-config", "--hidden", "--line-number", "-e", pattern, ".").splitlines()
+def ripgrep(roots: Roots, pattern: str) -> set[tuple[str, int]]:
+    lines = command(roots, "rg", "--no-config", "--hidden", "--line-number", "-e", pattern, ".").splitlines()
     places = (line.split(b":", 2) for line in lines)
     return {(path.decode().removeprefix("./"), int(line)) for path, line, _ in places}
 
 
-def command(site: Site, *words: str) -> bytes:
-    return subprocess.run(words, cwd=site.root, capture_output=True, check=True).stdout
+def command(roots: Roots, *words: str) -> bytes:
+    return subprocess.run(words, cwd=roots.root, capture_output=True, check=True).stdout
 
 
-def bench_index(site: Site) -> bool:
-    first = Side("first", partial(index, site), partial(shutil.rmtree, site.home, ignore_errors=True))
+def bench_index(roots: Roots) -> bool:
+    first = Side("first", partial(index, roots), partial(shutil.rmtree, roots.home, ignore_errors=True))
     if shutil.which("ctags"):
-        ctags = partial(command, site, "ctags", "-R", "--languages=Python,C", "-f", f"{site.root}.tags")
+        ctags = partial(command, roots, "ctags", "-R", "--languages=Python,C", "-f", f"{roots.root}.tags")
         compare("index against ctags", first, Side("ctags", ctags), rounds=1)
     else:
-        index(site)
-    ratio = compare("second index against first", Side("second", partial(index, site)), first, rounds=1)
+        index(roots)
+    ratio = compare("second index against first", Side("second", partial(index, roots)), first, rounds=1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    print(f"{index(site)}, peak memory {peak:.0f} MB")
+    print(f"{index(roots)}, peak memory {peak:.0f} MB")
     return ratio < 1 / 20 and peak < 500
 
 
-def bench_search(site: Site) -> bool:
+def bench_search(roots: Roots) -> bool:
     same = True
     for pattern in PATTERNS if shutil.which("rg") else ():
-        ours, theirs = partial(search, site, pattern), partial(ripgrep, site, pattern)
+        ours, theirs = partial(search, roots, pattern), partial(ripgrep, roots, pattern)
         if differing := ours() ^ theirs():
             same = False
             print(f"ripgrep differs on {pattern}: {sorted(differing)[:5]}")
@@ -91,12 +91,12 @@ def bench_search(site: Site) -> bool:
     return same
 
 
-def bench_agreement(site: Site) -> bool:
+def bench_agreement(roots: Roots) -> bool:
     """Every class and function as the parser gives it, then a sample through locate itself."""
     agreed: list[tuple[str, Definition]] = []
     refused, missed, wrong = [], [], []
-    for file in sorted(Path(site.root).rglob("*.py")):
-        data, path = file.read_bytes(), str(file.relative_to(site.root))
+    for file in sorted(Path(roots.root).rglob("*.py")):
+        data, path = file.read_bytes(), str(file.relative_to(roots.root))
         if (expected := ast_definitions(data)) is None:
             continue
         found = [symbol for symbol in symbols_in(path, data, prolog_symbols) if symbol.kind not in ("field", "type")]
@@ -110,16 +110,16 @@ def bench_agreement(site: Site) -> bool:
     for label, cases in (("refused", refused), ("missed", missed), ("wrong", wrong)):
         for case in cases[:8]:
             print(" ", label, *case)
-    answers = [locates(site, *case) for case in random.Random(0).sample(agreed, SAMPLE)]
+    answers = [locates(roots, *case) for case in random.Random(0).sample(agreed, SAMPLE)]
     print(f"locate, {SAMPLE} at random: {answers.count(True)} right, {answers.count(None)} ambiguous")
     return not wrong and not missed and False not in answers
 
 
-def locates(site: Site, path: str, definition: Definition) -> bool | None:
+def locates(roots: Roots, path: str, definition: Definition) -> bool | None:
     name, owner, _, start, end = definition
     symbol = {"name": name, "owner": owner or path}
     try:
-        found = LocateObserver(site, prolog_symbols).observe({"symbol": symbol}, Overlay(site.root))
+        found = LocateObserver(roots, prolog_symbols).observe({"symbol": symbol}, Overlay(roots.root))
     except PlanError as error:
         return None if error.errors[0].kind == "ambiguous" else False
     return bool(found["span"] == {"file": path, "start_byte": start, "end_byte": end})
@@ -155,10 +155,10 @@ def main(chosen: list[str]) -> int:
     if set(chosen) - set(benches):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
-        site = Site(str(Path(scratch, "stdlib").resolve()), str(Path(scratch, "home").resolve()))
+        roots = Roots(str(Path(scratch, "stdlib").resolve()), str(Path(scratch, "home").resolve()))
         left_out = shutil.ignore_patterns("site-packages", "dist-packages", "__pycache__")
-        shutil.copytree(sysconfig.get_path("stdlib"), site.root, ignore=left_out, symlinks=True)
-        passed = [bench(site) for name, bench in benches.items() if name in chosen or not chosen]
+        shutil.copytree(sysconfig.get_path("stdlib"), roots.root, ignore=left_out, symlinks=True)
+        passed = [bench(roots) for name, bench in benches.items() if name in chosen or not chosen]
     return 0 if all(passed) else 1
 
 

@@ -13,12 +13,12 @@ Python loads the same modules one topic at a time, through planlog/wire.pl.
 
 :- use_module(library(apply), [maplist/3]).
 :- reexport(planlog/ops).
-:- reexport(planlog/experts, [expert_contract/4, delegation_depth/1]).
-:- reexport(planlog/capabilities, [granted/2]).
-:- reexport(planlog/graph).
-:- reexport(planlog/language).
-:- reexport(planlog/predicate).
-:- reexport(planlog/verdict).
+:- reexport(planlog/authority/experts, [expert_contract/4, delegation_depth/1]).
+:- reexport(planlog/authority/capabilities, [granted/2]).
+:- reexport(planlog/language/graph).
+:- reexport(planlog/language/language).
+:- reexport(planlog/authority/predicate).
+:- reexport(planlog/authority/verdict).
 
 %!  covers(+Releases:list(pair), +Steps:list(pair), -Details:list(atom)) is det.
 %

@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from planlog._api.pure import check
     from planlog._api.schemas import json_schema, lark_grammar, prompt
     from planlog._api.workspace import Workspace
+    from planlog._core.options import Budget
     from planlog._core.plan import Plan
     from planlog._core.problems import PlanError, Problem
     from planlog._core.reports import Report
     from planlog._core.requests import Request, Watcher
-    from planlog._core.terms import Budget
     from planlog._experts.model import Model
     from planlog._kb.routing import route, routes
     from planlog._kb.verdict import evaluate
@@ -42,7 +42,7 @@ __all__ = [
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 _MODULES = {
-    "Budget": "_core.terms",
+    "Budget": "_core.options",
     "Model": "_experts.model",
     "Operator": "_api.operator",
     "Plan": "_core.plan",

@@ -5,10 +5,10 @@ import os
 import pytest
 from support.repositories import clone, commit, git, head, init, publish, script, snapshot, with_remote
 
-from planlog._adapters.diff import MAX_DIFF_BYTES, DiffObserver
 from planlog._adapters.git.revisions import MAX_COMPARED_BYTES
+from planlog._adapters.observe.diff import MAX_DIFF_BYTES, DiffObserver
 from planlog._adapters.view import Overlay
-from planlog._core.ports import Site
+from planlog._core.ports import Roots
 from planlog._core.problems import PlanError
 
 HEAD, WORKING = {"revision": "head"}, {"revision": "working"}
@@ -149,7 +149,7 @@ def test_it_shows_nothing_from_outside_the_workspace_or_from_the_home(work, tmp_
     (work / "sub/dir").symlink_to(tmp_path / "outside")
     (work / "sub/home").mkdir()
     (work / "sub/home/key").write_text("secret\n")
-    observer = DiffObserver(Site(str(work / "sub"), str(work / "sub/home")))
+    observer = DiffObserver(Roots(str(work / "sub"), str(work / "sub/home")))
     text = observer.observe({"left": HEAD, "right": WORKING}, Overlay(str(work / "sub")))["unified"]
     assert changed(text) == [f"+{tmp_path}/outside", "-inside"] and "--- a/dir/f\n" in text
 

@@ -109,13 +109,13 @@ def test_a_misfit_shows_in_the_look_and_is_pinned(work, step, kind):
     os.link(work.put("f"), work.root / "twin")
     os.mkfifo(work.put("folder/x").with_name("pipe"))
     (work.root / "dangling").symlink_to("nowhere")
-    seen = work.look(step)
+    seen = work.preview(step)
     assert (seen.misfit.kind, len(seen.pins), seen.unpinned) == (kind, 1, ())
 
 
 def test_a_file_past_the_limit_is_refused_without_being_hashed(work):
     os.truncate(work.put("f"), MAX_FILE_BYTES << 14)
-    assert "64 MiB" in work.adapter("edit").look({"target": {"path": "f"}}, work.view()).misfit.message
+    assert "64 MiB" in work.adapter("edit").preview({"target": {"path": "f"}}, work.view()).misfit.message
 
 
 def test_delete_takes_names_literally_and_follows_no_link(work, tmp_path):
@@ -136,15 +136,15 @@ def test_delete_takes_names_literally_and_follows_no_link(work, tmp_path):
 def test_the_look_at_a_delete_counts_what_earlier_steps_would_leave(work):
     work.put("out/a", "x" * 1500), work.put("out/b", "x" * 700)
     view, before = work.view(), work.tree()
-    work.look(delete("out/b"), view), work.look(create("out/deep/c", "x" * 500), view)
-    seen = work.look(delete("out"), view)
+    work.preview(delete("out/b"), view), work.preview(create("out/deep/c", "x" * 500), view)
+    seen = work.preview(delete("out"), view)
     assert (seen.note, seen.result) == ("2 files, 2.0 kB", {"path": "out", "files": 2, "bytes": 2000})
     assert (work.tree(), work.home.exists()) == (before, False)
 
 
 def test_a_delete_reports_a_repository_inside(work):
     work.put("vendor/lib/.GIT/HEAD")
-    assert work.look(delete("vendor")).reaches == ("vendor/lib/.GIT",)
+    assert work.preview(delete("vendor")).reaches == ("vendor/lib/.GIT",)
 
 
 @pytest.mark.parametrize("step", [edit("d/f", "new"), create("d/g"), create("d/e/g"), delete("d/f")])

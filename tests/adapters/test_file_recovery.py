@@ -47,7 +47,7 @@ def test_later_work_is_a_conflict_and_stays(work, step):
     done = work.do(step)
     late = work.admit(restore(done))
     work.put(done.effect.target, "mine")
-    problem = work.look(restore(done)).misfit
+    problem = work.preview(restore(done)).misfit
     assert (problem.kind, done.attempt in problem.hint) == ("already_exists", step[0] != "create")
     assert (refused(work.perform, late).kind, work.get(done.effect.target)) == ("already_exists", b"mine")
 
@@ -55,7 +55,7 @@ def test_later_work_is_a_conflict_and_stays(work, step):
 def test_a_repository_in_place_of_a_deleted_folder_is_not_taken_for_nothing(work):
     done = work.do(delete("out"))
     work.put("out/.git/HEAD")
-    assert (work.look(restore(done)).misfit.kind, work.settle(done)) == ("already_exists", None)
+    assert (work.preview(restore(done)).misfit.kind, work.settle(done)) == ("already_exists", None)
 
 
 def test_a_new_folder_stays_while_it_holds_later_work(work):
@@ -68,7 +68,7 @@ def test_a_new_folder_stays_while_it_holds_later_work(work):
 def test_a_restore_does_not_follow_a_link_that_took_a_folders_place(work):
     done = work.do(delete("out/deep/x"))
     (work.root / "out/deep").rmdir(), (work.root / "out/deep").symlink_to("..")
-    assert work.look(restore(done)).misfit.kind == "already_exists"
+    assert work.preview(restore(done)).misfit.kind == "already_exists"
 
 
 def test_damaged_undo_data_is_not_written_back(work):

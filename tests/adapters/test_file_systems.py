@@ -43,10 +43,10 @@ def full_home(work):
 def permissions(work):
     work.put("locked/f"), work.put("secret", mode=0), (work.root / "locked").chmod(0o555)
     for step in (edit("locked/f", "new"), create("locked/n/w"), delete("locked/f"), delete("secret")):
-        assert work.look(step).misfit.kind == "unsupported"
+        assert work.preview(step).misfit.kind == "unsupported"
     (work.root / "secret").chmod(0o400)
     before, view = work.tree(), work.view()
-    assert [work.look(step, view).misfit for step in (delete("locked"), create("locked/n"))] == [None, None]
+    assert [work.preview(step, view).misfit for step in (delete("locked"), create("locked/n"))] == [None, None]
     done = [work.do(delete("locked")), work.do(edit("secret", "new"))]
     assert list(work.tree()) == ["secret"]
     for admitted in done:
@@ -56,7 +56,7 @@ def permissions(work):
 
 
 def mount_point(work):
-    assert "mount point" in work.look(delete("out")).misfit.message
+    assert "mount point" in work.preview(delete("out")).misfit.message
 
 
 def image_layer(work):

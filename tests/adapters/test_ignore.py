@@ -8,9 +8,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from support.files import Folder
 
+from planlog._adapters.observe.walk import Walk
 from planlog._adapters.view import Overlay
-from planlog._adapters.walk import Walk
-from planlog._core.ports import Site
+from planlog._core.ports import Roots
 
 NAMES = ["ab", "a.c", "B", "#a", "!a", "a ", "*", "[a]", "\u00e9", "-"]
 FOLDERS = ["", "a/", "b/", "a/a/", "a/b/", "b/a/b/"]
@@ -35,7 +35,7 @@ def by_git(folder):
 
 
 def by_walk(folder, scope="."):
-    return list(Walk(Site(str(folder), "/nowhere"), Overlay(str(folder))).files(scope))
+    return list(Walk(Roots(str(folder), "/nowhere"), Overlay(str(folder))).files(scope))
 
 
 @pytest.fixture(scope="module")

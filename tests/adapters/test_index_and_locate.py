@@ -5,9 +5,9 @@ import pytest
 from support.files import Unwatched, create, delete, edit, refused, tree
 from support.observing import Project
 
-from planlog._adapters.symbols import IndexAdapter, index, languages, sources
-from planlog._adapters.symbols.store import location
-from planlog._adapters.walk import Walk
+from planlog._adapters.observe.symbols import IndexAdapter, index, languages, sources
+from planlog._adapters.observe.symbols.store import location
+from planlog._adapters.observe.walk import Walk
 from planlog._core.effects import Effect
 from planlog._kb.symbols import prolog_symbols
 
@@ -61,7 +61,7 @@ def test_locate_sees_what_earlier_steps_would_leave(work):
     work.index()
     view = work.view()
     for step in (edit("main.py", "\n\n", "insert_before"), delete("pkg"), create("n/w.rs", "fn go() {}")):
-        work.look(step, view)
+        work.preview(step, view)
     assert (work.locate("start", view)["line"], work.locate("go", view)["span"]["file"]) == (3, "n/w.rs")
 
 
@@ -77,7 +77,7 @@ def test_ignored_binary_and_linked_files_and_the_home_are_left_out(tmp_path):
 @pytest.mark.parametrize("damage", [lambda data: b"not a database", lambda data: data[:5000], lambda data: b""])
 def test_a_damaged_index_misleads_nobody_and_is_rebuilt(work, damage):
     work.index()
-    file = Path(location(work.site))
+    file = Path(location(work.roots))
     file.write_bytes(damage(file.read_bytes()))
     assert work.locate("start")["line"] == 1
     assert work.index() == {"files": 2, "symbols": 5, "parsed": 2}
@@ -98,14 +98,14 @@ def test_an_index_that_died_settles_as_failed_and_can_be_repeated(work):
             os._exit(1)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 9
     effect = Effect("index", "index", ".", {"scope": "all"})
-    assert IndexAdapter(work.site, prolog_symbols).settle("a1", effect).status == "failed"
+    assert IndexAdapter(work.roots, prolog_symbols).settle("a1", effect).status == "failed"
     assert (work.locate("start")["line"], work.index()["symbols"]) == (1, 5)
 
 
 @pytest.mark.parametrize(("path", "kind"), [("missing", "not_found"), ("a.rb", "unsupported")])
 def test_a_scope_that_cannot_be_indexed_is_a_misfit(work, path, kind):
     work.put("a.rb")
-    assert IndexAdapter(work.site, prolog_symbols).look({"scope": {"path": path}}, work.view()).misfit.kind == kind
+    assert IndexAdapter(work.roots, prolog_symbols).preview({"scope": {"path": path}}, work.view()).misfit.kind == kind
 
 
 def test_an_unusable_home_is_a_setup_error(work):

@@ -27,7 +27,7 @@ def shop(tmp_path):
 
 
 def working_in(shop):
-    return [process for process in psutil.process_iter(["cwd"]) if process.info["cwd"] == shop.site.root]
+    return [process for process in psutil.process_iter(["cwd"]) if process.info["cwd"] == shop.roots.root]
 
 
 @either_way
@@ -168,7 +168,7 @@ def test_an_unconfined_command_is_known_to_outlive_planlog(shop, script):
 
 
 def test_a_reused_process_id_is_not_the_command(shop):
-    record = Path(shop.site.home, "commands/old.json")
+    record = Path(shop.roots.home, "commands/old.json")
     record.parent.mkdir(parents=True)
     record.write_text(json.dumps({"mark": "m", "leader": [os.getpid(), psutil.Process().create_time() - 60]}))
     assert not shop.adapter.alive("old")
@@ -189,7 +189,7 @@ def test_secrets_do_not_pass(shop, monkeypatch, unconfined):
 
 @pytest.mark.parametrize("env", [{"A": "a\0b"}, {"A=B": "c"}, {"": "c"}, {"A": "\ud800"}], ids=range(4))
 def test_text_that_no_program_can_be_given_is_refused(shop, env):
-    assert shop.look("true", env=env).misfit.kind == "invalid_args"
+    assert shop.preview("true", env=env).misfit.kind == "invalid_args"
     with pytest.raises(PlanError, match="invalid_args"):
         shop.run("true", env=env)
 

@@ -1,7 +1,7 @@
 import pytest
 from support.files import Folder, Unwatched, refused
 
-from planlog._adapters.read import MAX_READ_BYTES, ReadObserver
+from planlog._adapters.observe.read import MAX_READ_BYTES, ReadObserver
 from planlog._adapters.tools import ToolAdapter
 from planlog._core.effects import Admitted, Effect
 

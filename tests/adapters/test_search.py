@@ -4,7 +4,7 @@ import pytest
 from support.files import create, delete, edit, refused
 from support.observing import Project
 
-from planlog._adapters.search import MAX_MATCHES, MAX_TEXT_BYTES
+from planlog._adapters.observe.search import MAX_MATCHES, MAX_TEXT_BYTES
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_search_sees_what_earlier_steps_would_leave(work):
         work.put(path, "hit")
     view = work.view()
     for step in (edit("edited", "\nhit"), delete("gone"), create("gone/n/w", "hit"), create(".gitignore", "*.log")):
-        work.look(step, view)
+        work.preview(step, view)
     assert work.hits("hit", view=view) == ["edited:2", "gone/n/w:1", "kept:1"]
 
 

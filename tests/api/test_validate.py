@@ -8,7 +8,7 @@ from support.project import kinds
 from planlog._adapters.view import Overlay
 from planlog._api.specs import read_spec, verified
 from planlog._core.effects import Outcome
-from planlog._core.ports import Site
+from planlog._core.ports import Roots
 
 SAMPLES = {
     "python": ("def f():\n    return '\\d'\n", "def f():\nreturn 1\n"),
@@ -32,7 +32,7 @@ def spec(assertion, form="require"):
 
 def observed(project, assertion, commands=()):
     root = str(project.root.resolve())
-    outcome = verified(read_spec(spec(assertion), "a"), dict(commands), Overlay(root), Site(root, str(project.home)))
+    outcome = verified(read_spec(spec(assertion), "a"), dict(commands), Overlay(root), Roots(root, str(project.home)))
     [row] = outcome.result["requirements"]
     assert outcome.result["passed"] == (row["status"] == "passed") == (outcome.problem is None)
     return row

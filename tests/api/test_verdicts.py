@@ -193,7 +193,7 @@ def test_a_folder_that_is_in_use_keeps_its_mode_when_it_becomes_the_home(project
 
 
 def test_every_effect_in_the_op_table_has_a_pair_and_no_observation_has():
-    for op, example, _, _ in ask("examples", "op_examples", []):
+    for op, example, _, _ in ask("language/examples", "op_examples", []):
         pairs = {"external_effect": [1], "observation": [0], "orchestration": [0, 1]}[planlog.route(op).effect_class]
         assert len(planlog.check(example, "plan").checks) in pairs, op
 

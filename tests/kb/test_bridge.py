@@ -28,14 +28,14 @@ def python(code, **environment):
 
 @pytest.mark.parametrize("text", ['a", halt, "', "X", "_", "~w %p \\", "\0\x1b\x7f\n", "\U0001f600\u2028", ":- halt."])
 def test_text_crosses_both_ways_as_text(text):
-    assert ask("predicate", "evaluate", ["execute", [[text, text]], [["_", "_"]]])[2] == [
+    assert ask("authority/predicate", "evaluate", ["execute", [[text, text]], [["_", "_"]]])[2] == [
         [f"{text}@{text}", text == "_", "exact-release" if text == "_" else "release-missing"]
     ]
 
 
 def test_a_variable_is_refused_rather_than_matched():
     with pytest.raises(planlog.PlanError, match="no answer"):
-        ask_term("predicate", "evaluate", '["execute", [["a", "b"]], [["a", Anything]]]')
+        ask_term("authority/predicate", "evaluate", '["execute", [["a", "b"]], [["a", Anything]]]')
 
 
 def test_threads_get_their_own_answers():
@@ -55,7 +55,7 @@ def test_the_users_prolog_settings_and_locale_do_not_count(tmp_path):
     assert python(code, XDG_CONFIG_HOME=str(settings.parent), LC_ALL="C") == "held True"
 
 
-@pytest.mark.parametrize("module", ["paths", "arguments"], ids=["loaded with its topic", "loaded when needed"])
+@pytest.mark.parametrize("module", ["authority/paths", "language/arguments"], ids=["with its topic", "when needed"])
 def test_a_knowledge_base_with_a_syntax_error_answers_nothing(tmp_path, module):
     copy = tmp_path / "it's here" / "planlog"
     shutil.copytree(ROOT / "src/planlog", copy, ignore=shutil.ignore_patterns("__pycache__"))

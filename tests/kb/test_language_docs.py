@@ -14,7 +14,7 @@ TABLE = re.compile(r"(?<=<!-- ops -->\n).*?(?=<!-- /ops -->)", re.DOTALL)
 
 
 def op_table():
-    examples = {op: (term, keys) for op, term, _, keys in ask("examples", "op_examples", [])}
+    examples = {op: (term, keys) for op, term, _, keys in ask("language/examples", "op_examples", [])}
     rows = [("op", "does", "example", "JSON keys", "result fields", "route"), ("---",) * 6]
     for route in routes():
         term, keys = examples[route.name]
@@ -33,7 +33,7 @@ def test_every_plan_in_the_reference_is_valid():
 
 
 def test_each_ops_two_examples_are_one_plan():
-    for op, term, args, _ in ask("examples", "op_examples", []):
+    for op, term, args, _ in ask("language/examples", "op_examples", []):
         assert parse(term) == parse({"steps": [{"id": "s1", "op": op, "args": json.loads(args)}]})
 
 

@@ -42,11 +42,11 @@ def furnished(base, files):
 def test_the_preview_equals_the_result(tmp_path_factory, files, steps):
     work = furnished(tmp_path_factory.mktemp("law"), files)
     before, view = work.tree(), work.view()
-    previews = [work.look(step, view) for step in steps]
+    previews = [work.preview(step, view) for step in steps]
     assert work.tree() == before
     untouched = {path: entry for path, entry in before.items() if not view.hides(path) and path not in view.written}
     for step, preview in zip(steps, previews, strict=True):
-        assert work.look(step) == preview
+        assert work.preview(step) == preview
         if not preview.misfit:
             assert work.settle(work.do(step)) == "observed"
     after = work.tree()
@@ -59,7 +59,7 @@ def test_the_preview_equals_the_result(tmp_path_factory, files, steps):
 @given(TREES, PLANS)
 def test_changing_and_restoring_gives_the_tree_back(tmp_path_factory, files, steps):
     work = furnished(tmp_path_factory.mktemp("law"), files)
-    history = [(work.tree(), work.do(step)) for step in steps if not work.look(step).misfit]
+    history = [(work.tree(), work.do(step)) for step in steps if not work.preview(step).misfit]
     for before, admitted in reversed(history):
         work.undo(admitted)
         assert work.tree() == before

@@ -1,13 +1,13 @@
 :- encoding(utf8).
 :- use_module(library(plunit)).
-:- use_module('../../prolog/planlog/arguments').
-:- use_module('../../prolog/planlog/examples').
-:- use_module('../../prolog/planlog/graph').
-:- use_module('../../prolog/planlog/language').
+:- use_module('../../prolog/planlog/language/arguments').
+:- use_module('../../prolog/planlog/language/examples').
+:- use_module('../../prolog/planlog/language/graph').
+:- use_module('../../prolog/planlog/language/language').
 :- use_module('../../prolog/planlog/ops').
-:- use_module('../../prolog/planlog/order').
-:- use_module('../../prolog/planlog/shapes').
-:- use_module('../../prolog/planlog/term_forms').
+:- use_module('../../prolog/planlog/language/order').
+:- use_module('../../prolog/planlog/language/shapes').
+:- use_module('../../prolog/planlog/language/term_forms').
 
 :- begin_tests(shapes).
 

@@ -1,8 +1,8 @@
 :- encoding(utf8).
 :- use_module(library(plunit)).
-:- use_module('../../prolog/planlog/policy').
-:- use_module('../../prolog/planlog/policy_paths').
-:- use_module('../../prolog/planlog/policy_reach').
+:- use_module('../../prolog/planlog/policy/policy').
+:- use_module('../../prolog/planlog/policy/paths').
+:- use_module('../../prolog/planlog/policy/reach').
 
 :- begin_tests(policy).
 

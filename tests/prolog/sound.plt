@@ -1,10 +1,10 @@
 :- encoding(utf8).
 :- use_module(library(plunit)).
-:- use_module('../../prolog/planlog/arguments').
-:- use_module('../../prolog/planlog/objects').
+:- use_module('../../prolog/planlog/language/arguments').
+:- use_module('../../prolog/planlog/language/objects').
 :- use_module('../../prolog/planlog/ops').
-:- use_module('../../prolog/planlog/shapes').
-:- use_module('../../prolog/planlog/sound').
+:- use_module('../../prolog/planlog/language/shapes').
+:- use_module('../../prolog/planlog/language/sound').
 
 :- begin_tests(sound).
 

@@ -1,7 +1,7 @@
 :- use_module(library(plunit)).
 :- use_module('../../prolog/planlog').
-:- use_module('../../prolog/planlog/coverage').
-:- use_module('../../prolog/planlog/paths').
+:- use_module('../../prolog/planlog/authority/coverage').
+:- use_module('../../prolog/planlog/authority/paths').
 
 :- begin_tests(routing).
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from planlog._frontends.web.desk import Desk, PlanFile
+from planlog._frontends.web.actions import Actions, PlanFile
 from planlog._frontends.web.server import Server
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -32,7 +32,7 @@ def chromium(home):
 
 def desk_of(project, file=None, **authority):
     plan = file and PlanFile(Path(file).name, Path(file).read_bytes, {})
-    return Desk(project.operator(), project.workspace(**authority), plan)
+    return Actions(project.operator(), project.workspace(**authority), plan)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import subprocess
 from planlog._adapters.process import CommandAdapter
 from planlog._adapters.view import Overlay
 from planlog._core.effects import Admitted, Effect
-from planlog._core.ports import Site
+from planlog._core.ports import Roots
 
 _attempts = itertools.count()
 
@@ -25,8 +25,8 @@ class Shop:
     def __init__(self, root, home=None, policy_files=()):
         self.root = root
         root.mkdir(parents=True, exist_ok=True)
-        self.site = Site(str(root), str(home or os.environ["PLANLOG_HOME"]), tuple(map(str, policy_files)))
-        self.adapter = CommandAdapter(self.site)
+        self.roots = Roots(str(root), str(home or os.environ["PLANLOG_HOME"]), tuple(map(str, policy_files)))
+        self.adapter = CommandAdapter(self.roots)
 
     def put(self, name, text="", mode=0o644):
         path = self.root / name
@@ -35,12 +35,12 @@ class Shop:
         path.chmod(mode)
         return path
 
-    def look(self, *argv, view=None, **options):
-        return self.adapter.look({"command": list(argv), **options}, view or Overlay(self.site.root))
+    def preview(self, *argv, view=None, **options):
+        return self.adapter.preview({"command": list(argv), **options}, view or Overlay(self.roots.root))
 
     def run(self, *argv, watch=None, attempt=None, **options):
         self.adapter.ready(options)
-        effect = Effect("run", "run", "", self.look(*argv, **options).payload)
+        effect = Effect("run", "run", "", self.preview(*argv, **options).payload)
         return self.adapter.perform(Admitted(attempt or f"a{next(_attempts)}", effect), watch or Listener())
 
     def sh(self, script, **options):

@@ -6,11 +6,11 @@ from itertools import count
 
 import pytest
 
-from planlog._adapters.files.changes import CreateAdapter, DeleteAdapter, EditAdapter
-from planlog._adapters.files.restore import RestoreAdapter
+from planlog._adapters.changes.ops import CreateAdapter, DeleteAdapter, EditAdapter
+from planlog._adapters.changes.restore import RestoreAdapter
 from planlog._adapters.view import Overlay
 from planlog._core.effects import Admitted, Effect
-from planlog._core.ports import Site
+from planlog._core.ports import Roots
 from planlog._core.problems import PlanError
 
 _ADAPTERS = {"edit": EditAdapter, "create": CreateAdapter, "delete": DeleteAdapter, "restore": RestoreAdapter}
@@ -67,7 +67,7 @@ class Folder:
     def __init__(self, base, home=None):
         self.root, self.home = base.resolve() / "work", (home or base / "home").resolve()
         self.root.mkdir(exist_ok=True)
-        self.site = Site(str(self.root), str(self.home))
+        self.roots = Roots(str(self.root), str(self.home))
 
     def put(self, path, data="old\n", mode=None):
         file = self.root / path
@@ -84,22 +84,22 @@ class Folder:
         return tree(self.root)
 
     def view(self):
-        return Overlay(self.site.root)
+        return Overlay(self.roots.root)
 
     def adapter(self, op):
-        return _ADAPTERS[op](self.site)
+        return _ADAPTERS[op](self.roots)
 
-    def look(self, step, view=None):
+    def preview(self, step, view=None):
         (op, args), view = step, view or self.view()
         if op == "delete":
             args = {"path": view.resolve(args["path"], follow=False)}
         elif op != "restore":
             path = view.resolve(args["target"]["path"], follow=op == "edit")
             args = {**args, "target": {**args["target"], "path": path}, "basis": view.digest(path)}
-        return self.adapter(op).look(args, view)
+        return self.adapter(op).preview(args, view)
 
     def admit(self, step):
-        seen = self.look(step)
+        seen = self.preview(step)
         if seen.misfit:
             raise PlanError([seen.misfit])
         effect = Effect(step[0], step[0], seen.evidence["path"], seen.payload, seen.evidence)

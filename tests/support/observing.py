@@ -2,8 +2,8 @@
 
 from support.files import Folder, Unwatched
 
-from planlog._adapters.search import SearchObserver
-from planlog._adapters.symbols import IndexAdapter, LocateObserver
+from planlog._adapters.observe.search import SearchObserver
+from planlog._adapters.observe.symbols import IndexAdapter, LocateObserver
 from planlog._core.effects import Admitted, Effect
 from planlog._kb.symbols import prolog_symbols
 
@@ -15,18 +15,18 @@ def _scope(path):
 class Project(Folder):
     def index(self, path=None, watch=None):
         admitted = Admitted("a1", Effect("index", "index", path or ".", {"scope": _scope(path)}))
-        return IndexAdapter(self.site, prolog_symbols).perform(admitted, watch or Unwatched()).result
+        return IndexAdapter(self.roots, prolog_symbols).perform(admitted, watch or Unwatched()).result
 
     def locate(self, name, view=None, **fields):
         args = {"symbol": {"name": name, **fields}}
-        return LocateObserver(self.site, prolog_symbols).observe(args, view or self.view())
+        return LocateObserver(self.roots, prolog_symbols).observe(args, view or self.view())
 
     def text(self, found):
         span = found["span"]
         return self.get(span["file"])[span["start_byte"] : span["end_byte"]].decode(errors="replace")
 
     def search(self, pattern, path=None, view=None):
-        return SearchObserver(self.site).observe({"pattern": pattern, "scope": _scope(path)}, view or self.view())
+        return SearchObserver(self.roots).observe({"pattern": pattern, "scope": _scope(path)}, view or self.view())
 
     def hits(self, pattern, path=None, view=None):
         return [f"{match['path']}:{match['line']}" for match in self.search(pattern, path, view)["matches"]]

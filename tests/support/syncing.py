@@ -8,19 +8,19 @@ from types import SimpleNamespace
 from planlog._adapters.git import SyncAdapter
 from planlog._adapters.view import Overlay
 from planlog._core.effects import Admitted, Effect
-from planlog._core.ports import Site
+from planlog._core.ports import Roots
 
 ATTEMPT = "attempt-1"
 
 
 def adapter(work):
-    return SyncAdapter(Site(str(work), str(work.parent / "home")))
+    return SyncAdapter(Roots(str(work), str(work.parent / "home")))
 
 
 def preview(work, op, certain=True, **args):
     view = Overlay(str(work))
     view.certain = certain
-    return adapter(work).look(adapter(work).complete({"op": op, **args}), view)
+    return adapter(work).preview(adapter(work).complete({"op": op, **args}), view)
 
 
 def effect(work, op, **args):

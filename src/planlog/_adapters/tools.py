@@ -22,7 +22,7 @@ class ToolAdapter:
             hint = known or "Give it to the Workspace in `tools`, or name a mapping with --tools MODULE:NAME."
             raise refusal("unknown_tool", f"The host has no tool named {args['name']}.", hint)
 
-    def look(self, args: Args, view: View) -> Preview:
+    def preview(self, args: Args, view: View) -> Preview:
         value = args.get("value")
         note = "" if value is None else json.dumps(value, ensure_ascii=False)
         return Preview({"value": value}, note=note, opaque=True)

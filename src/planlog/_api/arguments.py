@@ -8,12 +8,12 @@ from typing import Any
 
 from planlog._core.effects import NOTHING, Json
 from planlog._core.fingerprints import fingerprint
+from planlog._core.options import Budget, RunOptions
 from planlog._core.plan import Plan
 from planlog._core.policies import Policy
 from planlog._core.problems import PlanError, refusal
 from planlog._core.syntax.limits import MAX_BYTES
 from planlog._core.syntax.source import decoded
-from planlog._core.terms import Budget, Terms
 
 PlanSource = Plan | str | bytes | Mapping[str, Any]
 PathLike = str | os.PathLike[str]
@@ -24,14 +24,14 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _LONGEST = 100 * 365 * 86400
 
 
-def terms_of(
+def options_of(
     capabilities: Iterable[str] | None, policy: PolicySource | None, unconfined: bool, budget: Budget | None = None
-) -> Terms:
+) -> RunOptions:
     if isinstance(capabilities, str):
         raise _bad("capabilities is one text.", "Give a list of names, such as ['read', 'edit'].")
     grants = () if capabilities is None else (tuple(_text(name, "A capability") for name in capabilities),)
     read, files = _policy(policy)
-    return Terms(grants, NOTHING, read, (), files, bool(unconfined), budget=checked_budget(budget))
+    return RunOptions(grants, NOTHING, read, (), files, bool(unconfined), budget=checked_budget(budget))
 
 
 def checked_budget(budget: Budget | None) -> Budget:
@@ -41,15 +41,15 @@ def checked_budget(budget: Budget | None) -> Budget:
     return budget or Budget()
 
 
-def with_inputs(terms: Terms, inputs: Json | None) -> Terms:
+def with_inputs(options: RunOptions, inputs: Json | None) -> RunOptions:
     if not inputs:
-        return terms
+        return options
     try:
         copy = json.loads(json.dumps(dict(inputs), allow_nan=False))
         fingerprint("inputs", copy)
     except (TypeError, ValueError, RecursionError) as error:
         raise _bad(f"The inputs are not JSON data: {error}.", "Give text, numbers, lists and objects.") from error
-    return terms._replace(inputs=copy)
+    return options._replace(inputs=copy)
 
 
 def pairs_of(releases: Pairs) -> list[tuple[str, str]]:

@@ -3,15 +3,15 @@
 from planlog._api.knowledge import KNOWLEDGE
 from planlog._api.language import parse
 from planlog._api.pure import check
+from planlog._core.options import RunOptions
 from planlog._core.policies import Example, Policy
 from planlog._core.problems import PlanError, refusal
 from planlog._core.runs import Run
 from planlog._core.syntax.source import Source
 from planlog._core.syntax.terms import read_clauses
-from planlog._core.terms import Terms
-from planlog._engine.look import Look
+from planlog._engine.ports import Ports
+from planlog._engine.preview import Previewer
 from planlog._engine.rules import step_facts
-from planlog._engine.world import World
 from planlog._kb.claims import claim_faults
 from planlog._kb.policy import examples, read_policy, rule
 
@@ -40,6 +40,6 @@ def policy_with_examples(text: str, name: str) -> tuple[Policy, list[Example]]:
 
 def example_mismatch(policy: Policy, example: Example) -> str | None:
     """How the policy's ruling differs from what the example expects. It is told the facts that a run would tell it."""
-    sightings = list(Look(World(KNOWLEDGE, ())).over(Run(parse(example.plan), Terms())))
+    sightings = list(Previewer(Ports(KNOWLEDGE, ())).over(Run(parse(example.plan), RunOptions())))
     facts = step_facts(sightings)
     return example.mismatch(facts, rule(policy, facts))

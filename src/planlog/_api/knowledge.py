@@ -6,7 +6,7 @@ from planlog._core.plan import Obligation
 from planlog._core.policies import Policy, Ruling, StepFacts
 from planlog._core.problems import Problem
 from planlog._core.specs import Spec
-from planlog._engine.world import Knowledge
+from planlog._engine.ports import Knowledge
 from planlog._kb.language import ground_arguments, unordered_writes
 from planlog._kb.routing import route
 from planlog._kb.verdict import judge

@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 from planlog._api import collector
 from planlog._core.plan import Plan
-from planlog._core.syntax.draft import Draft
 from planlog._core.syntax.fences import unwrapped
-from planlog._core.syntax.json_plans import draft_of_text, draft_of_value
+from planlog._core.syntax.json_plans import raw_plan_of_text, raw_plan_of_value
 from planlog._core.syntax.json_text import is_json, plain, read_document
+from planlog._core.syntax.raw_plan import RawPlan
 from planlog._core.syntax.source import all_of, decoded
-from planlog._core.syntax.term_plans import draft_of_terms
+from planlog._core.syntax.term_plans import raw_plan_of_terms
 from planlog._core.syntax.terms import read_terms
 from planlog._kb import language
 
@@ -25,14 +25,14 @@ def parse(source: str | bytes | Mapping[str, Any] | Plan) -> Plan:
     language.warm()
     is_large = isinstance(source, str | bytes) and len(source) > _LARGE_TEXT
     with collector.paused() if is_large else nullcontext():
-        return language.checked(_draft(source))
+        return language.checked(_raw_plan(source))
 
 
-def _draft(source: str | bytes | Mapping[str, Any]) -> Draft:
+def _raw_plan(source: str | bytes | Mapping[str, Any]) -> RawPlan:
     if not isinstance(source, str | bytes):
-        return draft_of_value(source)
+        return raw_plan_of_value(source)
     text = unwrapped(decoded(source))
-    return draft_of_text(text) if is_json(text.text) else draft_of_terms(text, read_terms(text))
+    return raw_plan_of_text(text) if is_json(text.text) else raw_plan_of_terms(text, read_terms(text))
 
 
 def format_plan(source: str | bytes | Mapping[str, Any] | Plan, to: Literal["term", "json"] | None = None) -> str:
@@ -41,7 +41,7 @@ def format_plan(source: str | bytes | Mapping[str, Any] | Plan, to: Literal["ter
 
     if isinstance(source, str | bytes) and to != "json" and not is_json((text := unwrapped(decoded(source))).text):
         reading = read_terms(text)
-        language.checked(draft_of_terms(text, reading))
+        language.checked(raw_plan_of_terms(text, reading))
         return layout.laid_out(reading.clauses, text.text, reading.comments)
     plan = parse(source)
     if to == "term":

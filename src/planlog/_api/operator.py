@@ -11,9 +11,9 @@ from planlog._api.arguments import (
     PathLike,
     PlanSource,
     PolicySource,
+    options_of,
     pairs_of,
     seconds_of,
-    terms_of,
     with_inputs,
 )
 from planlog._api.language import parse
@@ -23,7 +23,7 @@ from planlog._core.problems import PlanError, refusal
 from planlog._core.releases import Release
 from planlog._core.reports import Report, report_of_error
 from planlog._core.runs import Run, RunLine
-from planlog._engine import lifecycle, recovery, review, undo
+from planlog._engine import granting, lifecycle, recovery, undo
 from planlog._kb.verdict import release_states
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Operator:
         home: PathLike | None = None,
         ledger: str | None = None,
     ) -> None:
-        self._terms = terms_of(capabilities, policy, unconfined)
+        self._options = options_of(capabilities, policy, unconfined)
         self._wiring = located(path, home, ledger, reviewers_only)._replace(vouched=pairs_of(releases))
 
     @property
@@ -72,9 +72,9 @@ class Operator:
         try:
             with session(self._wiring) as now:
                 if plan is None:
-                    return review.review_run(now.world, now.run_or_latest(run), self._terms)
-                terms = with_inputs(self._terms, inputs)
-                return review.review_plan(now.world, Run(parse(plan), terms, workspace=now.place.id))
+                    return granting.review_run(now.ports, now.run_or_latest(run), self._options)
+                options = with_inputs(self._options, inputs)
+                return granting.review_plan(now.ports, Run(parse(plan), options, workspace=now.place.id))
         except PlanError as error:
             return report_of_error(error)
 
@@ -91,7 +91,7 @@ class Operator:
         seconds = seconds_of(ttl)
         shown = plan if isinstance(plan, Report) else self.review(plan, run=run, inputs=inputs)
         with session(self._wiring) as now:
-            return review.grant(now.world, shown, [only] if isinstance(only, str) else only, seconds, _person())
+            return granting.grant(now.ports, shown, [only] if isinstance(only, str) else only, seconds, _person())
 
     def release_pair(
         self, effect: str, target: str, *, uses: int | None = None, ttl: str | float = DEFAULT_TTL
@@ -101,7 +101,7 @@ class Operator:
         if uses is not None and not (isinstance(uses, int) and 0 < uses < 1 << 53):
             raise refusal("invalid_args", f"A release cannot have {uses!r} uses.", "Give a whole number from 1 up.")
         with session(self._wiring) as now:
-            return review.grant_standing(now.world, effect, target, uses, seconds, _person())
+            return granting.grant_standing(now.ports, effect, target, uses, seconds, _person())
 
     def releases(self, *, everywhere: bool = False, limit: int | None = None) -> list[Release]:
         """This workspace's releases, or the whole ledger's, oldest first. `limit` keeps the newest."""
@@ -125,7 +125,7 @@ class Operator:
         """Newest first. `waiting` keeps those that are held, indeterminate or interrupted."""
         with session(self._wiring) as now:
             lines = [
-                line._replace(status=lifecycle.status(now.world, line.id, anywhere=True).status)
+                line._replace(status=lifecycle.status(now.ports, line.id, anywhere=True).status)
                 if line.status == "running"
                 else line
                 for line in now.ledger.run_lines(limit, everywhere=everywhere, waiting=waiting)
@@ -136,21 +136,21 @@ class Operator:
         """A run of any workspace in the ledger; by default this one's latest."""
         try:
             with session(self._wiring) as now:
-                return lifecycle.status(now.world, now.run_or_latest(run), anywhere=True)
+                return lifecycle.status(now.ports, now.run_or_latest(run), anywhere=True)
         except PlanError as error:
             return report_of_error(error)
 
     def receipts(self, run: str | None = None) -> list[dict[str, Any]]:
         with session(self._wiring) as now:
             found = run or now.ledger.latest_run()
-            return lifecycle.receipts(now.world, found, anywhere=True) if found else []
+            return lifecycle.receipts(now.ports, found, anywhere=True) if found else []
 
     def resolve(self, run: str, step: str, resolution: recovery.Resolution) -> Report:
         """Say of an indeterminate step that it was `applied`, is to `retry`, or to `abandon`. Nothing is performed."""
         if resolution not in ("applied", "retry", "abandon"):
             raise refusal("invalid_args", f"There is no resolution {resolution!r}.", "Say applied, retry or abandon.")
         with session(self._wiring) as now:
-            return recovery.resolve(now.world, run, step, resolution)
+            return recovery.resolve(now.ports, run, step, resolution)
 
     def undo(self, run: str | None = None) -> undo.Undone:
         """Take back a run's changes to files, and close it. By default, the latest run that changed one."""
@@ -159,7 +159,7 @@ class Operator:
             if found is None:
                 hint = "Only edit, create and delete can be taken back."
                 raise refusal("not_found", "No run has changed a file in this workspace.", hint)
-            return undo.undo(now.world, found)
+            return undo.undo(now.ports, found)
 
     def prune(self, older_than: str | float) -> int:
         """Free the undo data of the home's effects that ended longer ago, and count them. No row is removed."""

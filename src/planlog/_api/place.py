@@ -10,27 +10,27 @@ from planlog._core.attempts import UNDO
 from planlog._core.cases import Guard
 from planlog._core.effects import Effect
 from planlog._core.plan import Args
-from planlog._core.ports import Adapter, Observer, Site
+from planlog._core.ports import Adapter, Observer, Roots
 
 if TYPE_CHECKING:
-    from planlog._adapters.files.restore import RestoreAdapter
+    from planlog._adapters.changes.restore import RestoreAdapter
 
 
-class LocalPlace:
-    def __init__(self, name: str, site: Site, tools: Mapping[str, Any]) -> None:
-        self.id, self.site, self._tools = name, site, tools
+class LocalWorkspace:
+    def __init__(self, name: str, roots: Roots, tools: Mapping[str, Any]) -> None:
+        self.id, self.roots, self._tools = name, roots, tools
         self._policy_files: Sequence[str] = ()
         self._adapters: dict[str, Adapter] = {}
         self._guard: Guard | None = None
 
     def protect(self, policy_files: Sequence[str]) -> None:
         real = tuple(dict.fromkeys(os.path.realpath(path) for path in policy_files if os.path.isfile(path)))
-        self.site, self._policy_files = self.site._replace(policy_files=real), policy_files
+        self.roots, self._policy_files = self.roots._replace(policy_files=real), policy_files
         self._adapters, self._guard = {}, None
 
     def guard(self) -> Guard:
         if self._guard is None:
-            root, home, view = self.site.root, self.site.home, self.view()
+            root, home, view = self.roots.root, self.roots.home, self.view()
             inside_home = os.path.commonpath([root, home]) == home
             # A link that leads to the policy is guarded as well as the file.
             policies = {view.resolve(path, follow=follow) for path in self._policy_files for follow in (False, True)}
@@ -42,7 +42,7 @@ class LocalPlace:
         return self._guard
 
     def view(self) -> Overlay:
-        return Overlay(self.site.root)
+        return Overlay(self.roots.root)
 
     def adapter(self, op: str) -> Adapter:
         if op not in self._adapters:
@@ -52,34 +52,34 @@ class LocalPlace:
     def with_upstream(self, args: Args) -> Args:
         from planlog._adapters.git import SyncAdapter
 
-        return SyncAdapter(self.site).complete(args)
+        return SyncAdapter(self.roots).complete(args)
 
     def tidy(self, attempt: str, effect: Effect) -> None:
         self.restorer().tidy(attempt, effect)
 
     def restorer(self) -> "RestoreAdapter":
-        from planlog._adapters.files.restore import RestoreAdapter
+        from planlog._adapters.changes.restore import RestoreAdapter
 
-        return RestoreAdapter(self.site)
+        return RestoreAdapter(self.roots)
 
     def observer(self, op: str) -> Observer:
         if op == "read":
-            from planlog._adapters.read import ReadObserver
+            from planlog._adapters.observe.read import ReadObserver
 
             return ReadObserver()
         if op == "search":
-            from planlog._adapters.search import SearchObserver
+            from planlog._adapters.observe.search import SearchObserver
 
-            return SearchObserver(self.site)
+            return SearchObserver(self.roots)
         if op == "diff":
-            from planlog._adapters.diff import DiffObserver
+            from planlog._adapters.observe.diff import DiffObserver
 
-            return DiffObserver(self.site)
-        from planlog._adapters.symbols import LocateObserver
+            return DiffObserver(self.roots)
+        from planlog._adapters.observe.symbols import LocateObserver
         from planlog._kb.symbols import prolog_symbols
 
         assert op == "locate"
-        return LocateObserver(self.site, prolog_symbols)
+        return LocateObserver(self.roots, prolog_symbols)
 
     def _new_adapter(self, op: str) -> Adapter:
         if op == UNDO:
@@ -87,25 +87,25 @@ class LocalPlace:
         if op == "run":
             from planlog._adapters.process import CommandAdapter
 
-            return CommandAdapter(self.site)
+            return CommandAdapter(self.roots)
         if op == "sync_remote":
             from planlog._adapters.git import SyncAdapter
 
-            return SyncAdapter(self.site)
+            return SyncAdapter(self.roots)
         if op == "index":
-            from planlog._adapters.symbols import IndexAdapter
+            from planlog._adapters.observe.symbols import IndexAdapter
             from planlog._kb.symbols import prolog_symbols
 
-            return IndexAdapter(self.site, prolog_symbols)
+            return IndexAdapter(self.roots, prolog_symbols)
         if op == "tool":
             from planlog._adapters.tools import ToolAdapter
 
             return ToolAdapter(self._tools)
-        from planlog._adapters.files.changes import CreateAdapter, DeleteAdapter, EditAdapter
+        from planlog._adapters.changes.ops import CreateAdapter, DeleteAdapter, EditAdapter
 
-        makers: dict[str, Callable[[Site], Adapter]]
+        makers: dict[str, Callable[[Roots], Adapter]]
         makers = {"edit": EditAdapter, "create": CreateAdapter, "delete": DeleteAdapter}
-        return makers[op](self.site)
+        return makers[op](self.roots)
 
 
 def _sendable(path: str) -> str:

@@ -6,11 +6,11 @@ from typing import Any
 from planlog._core.problems import Problem, refusal
 from planlog._core.reports import Check
 from planlog._core.runs import Run
-from planlog._engine.assessment import Assessment, assess
-from planlog._engine.reporting import report_assessment
+from planlog._engine.check import PlanCheck, check_plan
+from planlog._engine.ports import Ports
+from planlog._engine.reporting import report_check
 from planlog._engine.rules import step_facts
-from planlog._engine.sightings import Sighting
-from planlog._engine.world import World
+from planlog._engine.steps import StepPreview
 from planlog._kb.policy import explain
 from planlog._kb.routing import route, routing_proof
 from planlog._kb.verdict import is_granted
@@ -24,18 +24,18 @@ def proof_of_op(op: str) -> Node:
     return _node(f"{row.op}: {row.summary}", None, because) | row.to_json()
 
 
-def proof_of_plan(world: World, run: Run, step: str | None) -> Node:
-    assessment = assess(world, run, "execute")
-    report = report_assessment(world, assessment)
-    places = [place for place, sighting in enumerate(assessment.sightings) if step in (None, sighting.name)]
+def proof_of_plan(ports: Ports, run: Run, step: str | None) -> Node:
+    checked = check_plan(ports, run, "execute")
+    report = report_check(ports, checked)
+    places = [place for place, sighting in enumerate(checked.sightings) if step in (None, sighting.name)]
     if step is not None and not places:
-        names = ", ".join(sighting.name for sighting in assessment.sightings[:20])
+        names = ", ".join(sighting.name for sighting in checked.sightings[:20])
         raise refusal("invalid_args", f"The plan has no step {step}.", f"Its steps are {names}.")
     checks = _by_step((check.step, check) for check in report.checks)
-    problems = _by_step((problem.step, problem) for _, problem in assessment.judgement.findings)
-    rules = _by_step(_rule_nodes(assessment, None if step is None else places[0]))
+    problems = _by_step((problem.step, problem) for _, problem in checked.judgement.findings)
+    rules = _by_step(_rule_nodes(checked, None if step is None else places[0]))
     because = [*_problem_nodes(problems.get(None, ()), rules.get(None, ())), *rules.get(None, ())]
-    for sighting in (assessment.sightings[place] for place in places):
+    for sighting in (checked.sightings[place] for place in places):
         name = sighting.name
         because.append(_step_node(sighting, checks.get(name, ()), problems.get(name, ()), rules.get(name, ())))
     blamed = dict.fromkeys(problem.step for problem in report.errors if problem.step not in (None, step))
@@ -45,7 +45,9 @@ def proof_of_plan(world: World, run: Run, step: str | None) -> Node:
     return verdict | _node(f"{report.status}: {report.summary}", report.passed, because)
 
 
-def _step_node(sighting: Sighting, checks: Sequence[Check], problems: Sequence[Problem], rules: Sequence[Node]) -> Node:
+def _step_node(
+    sighting: StepPreview, checks: Sequence[Check], problems: Sequence[Problem], rules: Sequence[Node]
+) -> Node:
     row = route(sighting.step.op)
     routing, *_ = routing_proof(row.name)
     capability = f"tool({sighting.parts[0].effect})" if row.route == "host_tool" else row.capability
@@ -58,8 +60,8 @@ def _step_node(sighting: Sighting, checks: Sequence[Check], problems: Sequence[P
     return _node(f"{sighting.name}: {row.op}", holds, because) | fields
 
 
-def _capability_node(sighting: Sighting, capability: str) -> Node:
-    grants = sighting.run.terms.grants
+def _capability_node(sighting: StepPreview, capability: str) -> Node:
+    grants = sighting.run.options.grants
     granted = is_granted(capability, grants)
     how = "; ".join(f"the host names {', '.join(grant) or 'none'}" for grant in grants) or "the host withholds none"
     return _node(f"capability: {capability} is {'granted' if granted else 'not granted'}", granted, [_node(how, None)])
@@ -79,12 +81,12 @@ def _problem_nodes(problems: Sequence[Problem], rules: Sequence[Node]) -> list[N
     return [_node(f"{problem.kind}: {problem.message}", False) | {"kind": problem.kind} for problem in unproved]
 
 
-def _rule_nodes(assessment: Assessment, only: int | None) -> list[tuple[str | None, Node]]:
-    terms, nodes = assessment.run.terms, []
-    if any(problem.kind == "invalid_policy" for _, problem in assessment.judgement.findings):
+def _rule_nodes(checked: PlanCheck, only: int | None) -> list[tuple[str | None, Node]]:
+    options, nodes = checked.run.options, []
+    if any(problem.kind == "invalid_policy" for _, problem in checked.judgement.findings):
         return []
-    facts = step_facts(assessment.sightings) if terms.policies else []
-    for policy in terms.policies:
+    facts = step_facts(checked.sightings) if options.policies else []
+    for policy in options.policies:
         for proof in explain(policy, facts, only):
             denies = proof["verdict"] == "deny"
             what = f"denies it: {proof['reason']}" if denies else "issues a release"

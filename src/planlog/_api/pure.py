@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from planlog._api import collector
-from planlog._api.arguments import Pairs, PlanSource, PolicySource, pairs_of, terms_of, with_inputs
+from planlog._api.arguments import Pairs, PlanSource, PolicySource, options_of, pairs_of, with_inputs
 from planlog._api.knowledge import KNOWLEDGE
 from planlog._api.language import parse
 from planlog._core.cases import Mode
@@ -11,9 +11,9 @@ from planlog._core.effects import Json
 from planlog._core.problems import PlanError, refusal
 from planlog._core.reports import Report, report_of_error
 from planlog._core.runs import Run
-from planlog._engine.assessment import assess
-from planlog._engine.reporting import report_assessment
-from planlog._engine.world import World
+from planlog._engine.check import check_plan
+from planlog._engine.ports import Ports
+from planlog._engine.reporting import report_check
 
 
 def check(
@@ -33,9 +33,9 @@ def check(
     try:
         if mode not in ("plan", "execute"):
             raise refusal("invalid_args", f"There is no mode {mode!r}.", "The modes are 'plan' and 'execute'.")
-        world = World(KNOWLEDGE, pairs_of(releases))
-        terms = with_inputs(terms_of(capabilities, policy, unconfined), inputs)
+        ports = Ports(KNOWLEDGE, pairs_of(releases))
+        options = with_inputs(options_of(capabilities, policy, unconfined), inputs)
         with collector.paused():
-            return report_assessment(world, assess(world, Run(parse(plan), terms), mode))
+            return report_check(ports, check_plan(ports, Run(parse(plan), options), mode))
     except PlanError as error:
         return report_of_error(error)

@@ -7,7 +7,7 @@ import copy
 from collections.abc import Iterable
 from typing import Any
 
-from planlog._api.arguments import terms_of
+from planlog._api.arguments import options_of
 from planlog._core.problems import refusal
 from planlog._core.teaching.grammar import grammar
 from planlog._core.teaching.json_schema import arguments_schema, plan_schema
@@ -38,7 +38,7 @@ def prompt(capabilities: Iterable[str] | None = None) -> str:
 
 
 def _language(capabilities: Iterable[str] | None) -> Language:
-    return described(terms_of(capabilities, None, False).grants)
+    return described(options_of(capabilities, None, False).grants)
 
 
 def _with_ops(capabilities: Iterable[str] | None) -> Language:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from planlog._core.effects import Outcome
-from planlog._core.ports import Site, View
+from planlog._core.ports import Roots, View
 from planlog._core.problems import PlanError
 from planlog._core.specs import Spec
 from planlog._core.syntax.fences import unwrapped
@@ -30,10 +30,10 @@ def read_spec(data: str | bytes, name: str) -> Spec:
     return checked_spec(source, clauses[0])
 
 
-def verified(spec: Spec, commands: Mapping[str, Outcome], view: View, site: Site) -> Outcome:
+def verified(spec: Spec, commands: Mapping[str, Outcome], view: View, roots: Roots) -> Outcome:
     """Observe every requirement. `commands` holds what came of the spec's commands, by requirement."""
-    from planlog._adapters.symbols.presence import occurrence
-    from planlog._adapters.symbols.soundness import syntax_fault
+    from planlog._adapters.observe.symbols.presence import occurrence
+    from planlog._adapters.observe.symbols.soundness import syntax_fault
     from planlog._experts.verify import Verifier
     from planlog._kb.symbols import prolog_fault, prolog_symbols
 
@@ -41,5 +41,5 @@ def verified(spec: Spec, commands: Mapping[str, Outcome], view: View, site: Site
         view,
         commands,
         partial(syntax_fault, prolog_fault=prolog_fault),
-        partial(occurrence, site=site, view=view, read_prolog=prolog_symbols, prolog_fault=prolog_fault),
+        partial(occurrence, roots=roots, view=view, read_prolog=prolog_symbols, prolog_fault=prolog_fault),
     ).verified(spec)

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 from planlog._api.arguments import PathLike
 from planlog._api.knowledge import KNOWLEDGE
 from planlog._api.language import parse, read_json
-from planlog._api.place import LocalPlace
+from planlog._api.place import LocalWorkspace
 from planlog._core.effects import NOTHING, Outcome
 from planlog._core.plan import Args
-from planlog._core.ports import Site, View
+from planlog._core.ports import Roots, View
 from planlog._core.problems import refusal
 from planlog._core.requests import Expert
 from planlog._core.specs import Spec
-from planlog._engine.world import Workplace, World
+from planlog._engine.ports import Ports, WorkspacePorts
 from planlog._experts.registry import Registry
 from planlog._experts.write import Writer
 from planlog._ledger.database import Database
@@ -44,9 +44,9 @@ class Wiring(NamedTuple):
 
 
 class Session(NamedTuple):
-    world: World
+    ports: Ports
     ledger: SqlLedger
-    place: LocalPlace
+    place: LocalWorkspace
 
     def run_or_latest(self, run: str | None) -> str:
         if not isinstance(run, str | None):
@@ -78,10 +78,10 @@ def session(wiring: Wiring) -> Iterator[Session]:
     home = Home(wiring.home, wiring.root)
     keyring = Keyring(home, reviewers_only=wiring.reviewers_only)
     ledger = SqlLedger(database(wiring.ledger, home), home.workspace, keyring, parse)
-    place = LocalPlace(home.workspace, Site(wiring.root, wiring.home), wiring.tools)
-    workplace = Workplace(place, _experts(wiring, place), ledger, home, _new_id, time.monotonic)
+    place = LocalWorkspace(home.workspace, Roots(wiring.root, wiring.home), wiring.tools)
+    workplace = WorkspacePorts(place, _experts(wiring, place), ledger, home, _new_id, time.monotonic)
     try:
-        yield Session(World(KNOWLEDGE, wiring.vouched, workplace), ledger, place)
+        yield Session(Ports(KNOWLEDGE, wiring.vouched, workplace), ledger, place)
     finally:
         ledger.close()
 
@@ -99,7 +99,7 @@ def database(address: str | None, home: Home) -> Database:
     return SqliteDatabase(os.path.join(home.path, _LEDGER_FILE), home.make)
 
 
-def _experts(wiring: Wiring, place: LocalPlace) -> Registry:
+def _experts(wiring: Wiring, place: LocalWorkspace) -> Registry:
     def checked_place(target: Any) -> Args:
         # The one reader of places is the plan's, and an answer may not bring expressions of its own.
         [step] = parse({"steps": [{"id": "action", "op": "read", "args": {"source": target}}]}).steps
@@ -111,7 +111,7 @@ def _experts(wiring: Wiring, place: LocalPlace) -> Registry:
     def verify(spec: Spec, commands: Mapping[str, Outcome], view: View) -> Outcome:
         from planlog._api.specs import verified
 
-        return verified(spec, commands, view, place.site)
+        return verified(spec, commands, view, place.roots)
 
     def prompt(capabilities: Sequence[str]) -> str:
         from planlog._api import schemas

@@ -9,8 +9,8 @@ from planlog._api.arguments import (
     PlanSource,
     PolicySource,
     checked_budget,
+    options_of,
     pairs_of,
-    terms_of,
     with_inputs,
 )
 from planlog._api.language import parse
@@ -18,13 +18,13 @@ from planlog._api.stopping import deferring_ctrl_c, in_thread
 from planlog._api.wiring import Session, located, session
 from planlog._core.cases import Mode
 from planlog._core.effects import Json
+from planlog._core.options import Budget, RunOptions
 from planlog._core.problems import PlanError, refusal
 from planlog._core.reports import Report, report_of_error
 from planlog._core.requests import Expert, Watcher
 from planlog._core.runs import Run
-from planlog._core.terms import Budget, Terms
-from planlog._engine.assessment import assess
-from planlog._engine.reporting import report_assessment
+from planlog._engine.check import check_plan
+from planlog._engine.reporting import report_check
 from planlog._kb.routing import check_expert_mapping, route
 
 
@@ -51,7 +51,7 @@ class Workspace:
         ledger: str | None = None,
     ) -> None:
         check_expert_mapping(experts or ())
-        self._terms = terms_of(capabilities, policy, unconfined, budget)
+        self._options = options_of(capabilities, policy, unconfined, budget)
         self._wiring = located(path, home, ledger, reviewers_only)._replace(
             vouched=pairs_of(releases),
             tools=_callables(tools, "tool"),
@@ -87,7 +87,7 @@ class Workspace:
         def perform(now: Session, watcher: Watcher) -> Report:
             if key is not None and not (isinstance(key, str) and key):
                 raise refusal("invalid_args", "A key must be text, and not empty.", "Leave it out to start a new run.")
-            return start(now.world, parse(plan), self._terms_for(inputs, staged, max_steps), key, watcher)
+            return start(now.ports, parse(plan), self._options_for(inputs, staged, max_steps), key, watcher)
 
         with deferring_ctrl_c(watcher) as stoppable:
             return self._report(lambda now: perform(now, stoppable))
@@ -98,7 +98,7 @@ class Workspace:
 
         with deferring_ctrl_c(watcher) as stoppable:
             return self._report(
-                lambda now: resume(now.world, now.run_or_latest(run), self._terms_for(inputs), stoppable)
+                lambda now: resume(now.ports, now.run_or_latest(run), self._options_for(inputs), stoppable)
             )
 
     async def arun(
@@ -127,7 +127,7 @@ class Workspace:
     def status(self, run: str | None = None) -> Report:
         from planlog._engine.lifecycle import status
 
-        return self._report(lambda now: status(now.world, now.run_or_latest(run)))
+        return self._report(lambda now: status(now.ports, now.run_or_latest(run)))
 
     def receipts(self, run: str | None = None) -> list[dict[str, Any]]:
         """One for each attempt of a run and its children, in order."""
@@ -135,28 +135,28 @@ class Workspace:
 
         with session(self._wiring) as now:
             found = run or now.ledger.latest_run()
-            return receipts(now.world, found) if found else []
+            return receipts(now.ports, found) if found else []
 
     def why(self, plan: PlanSource, step: str | None = None, *, inputs: Json | None = None) -> dict[str, Any]:
         """The proof behind `check`'s verdict, as a tree of JSON values."""
         from planlog._api.proofs import proof_of_plan
 
         with session(self._wiring) as now:
-            return proof_of_plan(now.world, Run(parse(plan), self._terms_for(inputs), workspace=now.place.id), step)
+            return proof_of_plan(now.ports, Run(parse(plan), self._options_for(inputs), workspace=now.place.id), step)
 
     def __repr__(self) -> str:
         return f"<Workspace {self.path}>"
 
     def _assess(self, plan: PlanSource, mode: Mode, inputs: Json | None, staged: bool) -> Report:
         def assessed(now: Session) -> Report:
-            run = Run(parse(plan), self._terms_for(inputs, staged), workspace=now.place.id)
-            return report_assessment(now.world, assess(now.world, run, mode))
+            run = Run(parse(plan), self._options_for(inputs, staged), workspace=now.place.id)
+            return report_check(now.ports, check_plan(now.ports, run, mode))
 
         return self._report(assessed)
 
-    def _terms_for(self, inputs: Json | None, staged: bool = False, max_steps: int | None = None) -> Terms:
-        terms = with_inputs(self._terms, inputs)._replace(staged=bool(staged))
-        return terms.narrowed(Terms(budget=checked_budget(Budget(steps=max_steps))))
+    def _options_for(self, inputs: Json | None, staged: bool = False, max_steps: int | None = None) -> RunOptions:
+        options = with_inputs(self._options, inputs)._replace(staged=bool(staged))
+        return options.narrowed(RunOptions(budget=checked_budget(Budget(steps=max_steps))))
 
     def _report(self, answer: Callable[[Session], Report]) -> Report:
         try:

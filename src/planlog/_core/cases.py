@@ -1,4 +1,4 @@
-"""The facts that the knowledge base is asked to judge, and its verdict. prolog/planlog/verdict.pl reads the rows."""
+"""The facts that the knowledge base is asked to judge, and its verdict."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple

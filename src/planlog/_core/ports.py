@@ -9,7 +9,7 @@ from planlog._core.plan import Args
 Kind = Literal["file", "folder", "link", "special"]
 
 
-class Site(NamedTuple):
+class Roots(NamedTuple):
     """Where a plan works. All are real, absolute paths."""
 
     root: str
@@ -69,7 +69,7 @@ class Adapter(Protocol):
     def ready(self, args: Args) -> None:
         """Raise a `setup` error if this machine cannot perform the op. The arguments may still hold expressions."""
 
-    def look(self, args: Args, view: View) -> Preview:
+    def preview(self, args: Args, view: View) -> Preview:
         """Preview the effect and play it over the view, changing nothing."""
 
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:

@@ -9,10 +9,10 @@ from planlog._core.attempts import UNDO, Attempt, Receipt
 from planlog._core.edits import EditAction
 from planlog._core.effects import Json
 from planlog._core.fingerprints import fingerprint
+from planlog._core.options import RunOptions, Spent
 from planlog._core.plan import Plan
 from planlog._core.problems import Problem
 from planlog._core.reports import Check
-from planlog._core.terms import Spent, Terms
 
 
 class State(NamedTuple):
@@ -68,7 +68,7 @@ class Run:
     """A plan with its terms and progress. One that is only being checked has no id."""
 
     plan: Plan
-    terms: Terms
+    options: RunOptions
     id: str = ""
     workspace: str = ""
     parent: "Run | None" = None
@@ -81,7 +81,7 @@ class Run:
 
     @cached_property
     def binding(self) -> str:
-        return fingerprint("binding", {"plan": self.plan.fingerprint, "inputs": dict(self.terms.inputs)})
+        return fingerprint("binding", {"plan": self.plan.fingerprint, "inputs": dict(self.options.inputs)})
 
     @cached_property
     def prefix(self) -> str:

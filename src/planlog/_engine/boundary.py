@@ -10,9 +10,9 @@ from planlog._core.ports import Watch
 from planlog._core.problems import PlanError, Problem
 from planlog._core.releases import HOST, OPERATOR, Release
 from planlog._core.runs import Run
-from planlog._engine.judgement import Judgement, judge
-from planlog._engine.sightings import Part, Sighting
-from planlog._engine.world import World
+from planlog._engine.case import Judgement, judge
+from planlog._engine.ports import Ports
+from planlog._engine.steps import PlannedEffect, StepPreview
 
 
 class Boundary:
@@ -21,31 +21,31 @@ class Boundary:
     Whoever performs must `flush` before anything slow and at the end, and make other entries in a `transaction`.
     """
 
-    def __init__(self, world: World, watch: Watch) -> None:
-        self._world, self._ledger, self._watch = world, world.here.ledger, watch
+    def __init__(self, ports: Ports, watch: Watch) -> None:
+        self._ports, self._ledger, self._watch = ports, ports.here.ledger, watch
         self._waiting: tuple[Run, Attempt, Receipt] | None = None
         self._vouched_at: dict[str | None, list[tuple[str, str]]] = {}
-        for pair in world.vouched:
+        for pair in ports.vouched:
             self._vouched_at.setdefault(pair[1], []).append(pair)
 
-    def judge(self, sighting: Sighting, part: Part, issuers: Mapping[str, str]) -> Judgement:
+    def judge(self, sighting: StepPreview, part: PlannedEffect, issuers: Mapping[str, str]) -> Judgement:
         """One effect, against the releases as they are now. Like the ledger, the host's list is looked up by target."""
-        world = self._world._replace(vouched=self._vouched_at.get(part.target, ()))
+        ports = self._ports._replace(vouched=self._vouched_at.get(part.target, ()))
         misfits = [("misfit", sighting.problem)] if sighting.problem else []
-        return judge(world, sighting.run.root, [replace(sighting, parts=(part,))], "execute", misfits, issuers)
+        return judge(ports, sighting.run.root, [replace(sighting, parts=(part,))], "execute", misfits, issuers)
 
-    def perform(self, sighting: Sighting, part: Part, issuers: Mapping[str, str]) -> Attempt | Judgement:
+    def perform(self, sighting: StepPreview, part: PlannedEffect, issuers: Mapping[str, str]) -> Attempt | Judgement:
         """Perform one effect and give its attempt, or give the judgement that kept it from being admitted.
 
         The look that made the sighting has checked its arguments. The rest is decided inside the transaction that
         records the admission, so a release that was revoked or spent a moment ago does not cover.
         """
-        world, run = self._world, sighting.run
+        ports, run = self._ports, sighting.run
         with self.transaction():
             judgement = self.judge(sighting, part, issuers)
             if judgement.outcome != "covered":
                 return judgement
-            attempt = _attempt(world, sighting, part, _release(world, sighting, part, judgement, issuers))
+            attempt = _attempt(ports, sighting, part, _release(ports, sighting, part, judgement, issuers))
             self._ledger.add_attempt(run, attempt)
         self._dispatch(run, attempt)
         return attempt
@@ -54,7 +54,7 @@ class Boundary:
         """Undo a file effect. Its authority is the operator's own word, and it leaves a receipt like any other."""
         effect, name = (
             Effect(UNDO, UNDO, done.effect.target, preview.payload, preview.evidence),
-            self._world.here.new_id,
+            self._ports.here.new_id,
         )
         attempt = Attempt(name("attempt"), run.id, done.step, done.part, effect, effect.fingerprint, OPERATOR)
         with self._ledger.transaction():
@@ -78,13 +78,13 @@ class Boundary:
 
     def _dispatch(self, run: Run, attempt: Attempt) -> None:
         run.apply_attempt(attempt)
-        adapter = self._world.here.place.adapter(attempt.effect.op)
+        adapter = self._ports.here.place.adapter(attempt.effect.op)
         try:
             receipt = Receipt(*adapter.perform(Admitted(attempt.id, attempt.effect), self._watch))
         except PlanError as error:
             receipt = Receipt("failed", problem=error.errors[0])
         except Exception as error:
-            receipt = _after_a_fault(self._world, attempt, error)
+            receipt = _after_a_fault(self._ports, attempt, error)
         if receipt.problem:
             position = None if run.parent else run.plan.position_of(run.index_of(attempt.step))
             placed = receipt.problem._replace(step=run.prefix + attempt.step, position=position)
@@ -93,12 +93,12 @@ class Boundary:
             run.apply_receipt(attempt, receipt)
             self._waiting = (run, attempt, receipt)
         else:
-            record(self._world, run, attempt, receipt)
+            record(self._ports, run, attempt, receipt)
 
 
-def settled(world: World, attempt: Attempt) -> Receipt:
+def settled(ports: Ports, attempt: Attempt) -> Receipt:
     """What can be said of an attempt whose adapter never answered. It is never tried again to find out."""
-    adapter = world.here.place.adapter(attempt.effect.op)
+    adapter = ports.here.place.adapter(attempt.effect.op)
     try:
         outcome = None if adapter.alive(attempt.id) else adapter.settle(attempt.id, attempt.effect)
     except (PlanError, OSError):
@@ -107,7 +107,7 @@ def settled(world: World, attempt: Attempt) -> Receipt:
 
 
 def _release(
-    world: World, sighting: Sighting, part: Part, judgement: Judgement, issuers: Mapping[str, str]
+    ports: Ports, sighting: StepPreview, part: PlannedEffect, judgement: Judgement, issuers: Mapping[str, str]
 ) -> Release | None:
     """The release that Prolog chose, minted here if a rule issues it. None if the host vouches for the pair."""
     [detail] = judgement.verdict.details
@@ -116,19 +116,19 @@ def _release(
     if detail[1] is not None:
         return judgement.stored[detail[1]]
     assert part.target is not None
-    here, issuer = world.here, f"rule {issuers[sighting.name]}"
+    here, issuer = ports.here, f"rule {issuers[sighting.name]}"
     now, scope = here.ledger.now(), sighting.scope(part)
     release = Release(here.new_id("rel"), here.place.id, part.effect, part.target, issuer, now, now, 1, scope, True)
     here.ledger.add_release(release)
     return release
 
 
-def _attempt(world: World, sighting: Sighting, part: Part, release: Release | None) -> Attempt:
+def _attempt(ports: Ports, sighting: StepPreview, part: PlannedEffect, release: Release | None) -> Attempt:
     assert part.preview is not None and part.target is not None and part.content is not None
     effect = Effect(part.op, part.effect, part.target, part.preview.payload, part.preview.evidence)
     run, step = sighting.run, sighting.step.id
     return Attempt(
-        world.here.new_id("attempt"),
+        ports.here.new_id("attempt"),
         run.id,
         step,
         part.key,
@@ -142,15 +142,15 @@ def _attempt(world: World, sighting: Sighting, part: Part, release: Release | No
     )
 
 
-def _after_a_fault(world: World, attempt: Attempt, error: Exception) -> Receipt:
+def _after_a_fault(ports: Ports, attempt: Attempt, error: Exception) -> Receipt:
     """An adapter that breaks off is like a process that dies: only the world can say how far it came."""
-    receipt = settled(world, attempt)
+    receipt = settled(ports, attempt)
     problem = Problem("setup", f"The {attempt.effect.op} adapter broke off: {type(error).__name__}: {error}")
     return receipt if receipt.status == "observed" else receipt._replace(problem=problem)
 
 
-def record(world: World, run: Run, attempt: Attempt, receipt: Receipt) -> None:
+def record(ports: Ports, run: Run, attempt: Attempt, receipt: Receipt) -> None:
     attempt.require_transition(receipt)
-    with world.here.ledger.transaction():
-        world.here.ledger.add_receipt(run, attempt, receipt)
+    with ports.here.ledger.transaction():
+        ports.here.ledger.add_receipt(run, attempt, receipt)
     run.apply_receipt(attempt, receipt)

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Literal
 
+from planlog._core.options import Spent
 from planlog._core.problems import PlanError, Problem
 from planlog._core.requests import Watcher
 from planlog._core.runs import Run
-from planlog._core.terms import Spent
 
 _HINT = "What was left is abandoned. Start a new run with a larger budget."
 
@@ -30,7 +30,7 @@ class Meter:
         return self.overrun() is not None or self._watcher.cancelled()
 
     def spend_model_call(self) -> None:
-        limit = self._root.terms.budget.model_calls
+        limit = self._root.options.budget.model_calls
         if limit is not None and self._root.spent.model_calls >= limit:
             raise PlanError([_exceeded(f"{limit:,} model calls")])
         self.add(model_calls=1)
@@ -42,7 +42,7 @@ class Meter:
 
     def overrun(self) -> Problem | None:
         self.add()
-        budget, spent = self._root.terms.budget, self._root.spent
+        budget, spent = self._root.options.budget, self._root.spent
         if budget.seconds is not None and spent.seconds > budget.seconds:
             return _exceeded(f"{budget.seconds:g} seconds")
         if budget.output_bytes is not None and spent.output_bytes > budget.output_bytes:

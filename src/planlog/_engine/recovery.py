@@ -9,82 +9,82 @@ from planlog._core.problems import refusal
 from planlog._core.reports import Report
 from planlog._core.runs import Run, State
 from planlog._engine.boundary import record, settled
+from planlog._engine.ports import Ports
 from planlog._engine.reporting import report_run, standing
-from planlog._engine.world import World
 
 Resolution = Literal["applied", "retry", "abandon"]
 _STATE_AFTER: dict[str, AttemptState] = {"applied": "observed", "retry": "failed", "abandon": "abandoned"}
 
 
 @contextmanager
-def exclusively(world: World) -> Iterator[None]:
+def exclusively(ports: Ports) -> Iterator[None]:
     """Be the one process that performs effects here. An attempt that is still open is then a dead process's."""
-    with world.here.home.workspace_lock():
-        if run_id := world.here.ledger.run_with_open_attempt():
-            _recover(world, found_run(world, run_id))
+    with ports.here.home.workspace_lock():
+        if run_id := ports.here.ledger.run_with_open_attempt():
+            _recover(ports, found_run(ports, run_id))
         yield
 
 
-def found_run(world: World, run_id: str, *, anywhere: bool = False) -> Run:
-    run = world.here.ledger.run(run_id)
+def found_run(ports: Ports, run_id: str, *, anywhere: bool = False) -> Run:
+    run = ports.here.ledger.run(run_id)
     if run is None:
         raise refusal("not_found", f"There is no run {run_id}.", "`planlog runs` lists them.")
-    if run.workspace != world.here.place.id and not anywhere:
+    if run.workspace != ports.here.place.id and not anywhere:
         message = f"The run {run_id} belongs to another workspace, {run.workspace}."
         raise refusal("not_found", message, "Go there, or name it with --workspace.")
     return run
 
 
-def as_it_stands(world: World, run_id: str, *, anywhere: bool = False) -> tuple[Run, bool]:
+def as_it_stands(ports: Ports, run_id: str, *, anywhere: bool = False) -> tuple[Run, bool]:
     """A run, and whether it is going on. It takes no lock and writes nothing: a dead attempt is settled in memory."""
-    run = found_run(world, run_id, anywhere=anywhere)
+    run = found_run(ports, run_id, anywhere=anywhere)
     state = run.root.state
     if not _open_attempts(run.root) and not (state and state.status == "running"):
         return run, False
-    elsewhere = run.workspace != world.here.place.id or (state is not None and state.home != world.here.home.id)
-    if elsewhere or world.here.home.is_running(run.root.id):
+    elsewhere = run.workspace != ports.here.place.id or (state is not None and state.home != ports.here.home.id)
+    if elsewhere or ports.here.home.is_running(run.root.id):
         return run, state is not None and state.status == "running"
     # It may have ended between the reading and the probe.
-    run = found_run(world, run_id)
+    run = found_run(ports, run_id)
     for member, attempt in _open_attempts(run.root):
-        member.apply_receipt(attempt, settled(world, attempt))
+        member.apply_receipt(attempt, settled(ports, attempt))
     return run, False
 
 
-def resolve(world: World, run_id: str, step: str, resolution: Resolution) -> Report:
-    with exclusively(world):
-        run = found_run(world, run_id)
+def resolve(ports: Ports, run_id: str, step: str, resolution: Resolution) -> Report:
+    with exclusively(ports):
+        run = found_run(ports, run_id)
         member, attempt = _in_doubt(run, step)
-        if resolution == "retry" and world.here.place.adapter(attempt.effect.op).alive(attempt.id):
+        if resolution == "retry" and ports.here.place.adapter(attempt.effect.op).alive(attempt.id):
             message = f"The command of step {step} is still running, so a retry could run it twice."
             raise refusal("busy", message, "Wait for it or end it, look at what it did, and resolve the step then.")
         receipt = Receipt(_STATE_AFTER[resolution], attempt.effect.evidence.get("result"), source="operator")
-        with world.here.ledger.transaction():
-            record(world, member, attempt, receipt if resolution == "applied" else receipt._replace(result=None))
-            _restate(world, run.root, "aborted" if resolution == "abandon" else standing(run.root))
-        return report_run(world, run)
+        with ports.here.ledger.transaction():
+            record(ports, member, attempt, receipt if resolution == "applied" else receipt._replace(result=None))
+            _restate(ports, run.root, "aborted" if resolution == "abandon" else standing(run.root))
+        return report_run(ports, run)
 
 
-def set_state(world: World, run: Run, state: State) -> None:
-    state = state._replace(home=world.here.home.id)
-    with world.here.ledger.transaction():
-        world.here.ledger.add_state(run, state)
+def set_state(ports: Ports, run: Run, state: State) -> None:
+    state = state._replace(home=ports.here.home.id)
+    with ports.here.ledger.transaction():
+        ports.here.ledger.add_state(run, state)
     run.state = state
 
 
-def _recover(world: World, root: Run) -> None:
+def _recover(ports: Ports, root: Run) -> None:
     for member, attempt in _open_attempts(root):
-        receipt = settled(world, attempt)
+        receipt = settled(ports, attempt)
         if attempt.changes_file or attempt.effect.op == UNDO:
-            world.here.place.tidy(attempt.id, attempt.effect)
-        with world.here.ledger.transaction():
-            record(world, member, attempt, receipt)
-            _restate(world, root, standing(root))
+            ports.here.place.tidy(attempt.id, attempt.effect)
+        with ports.here.ledger.transaction():
+            record(ports, member, attempt, receipt)
+            _restate(ports, root, standing(root))
 
 
-def _restate(world: World, root: Run, status: str) -> None:
+def _restate(ports: Ports, root: Run, status: str) -> None:
     if root.state is None or root.state.status != status:
-        set_state(world, root, State(status, checks=root.state.checks if root.state else ()))
+        set_state(ports, root, State(status, checks=root.state.checks if root.state else ()))
 
 
 def _open_attempts(root: Run) -> list[tuple[Run, Attempt]]:

@@ -7,38 +7,38 @@ from planlog._core.plan import Step
 from planlog._core.problems import Problem
 from planlog._core.reports import Check, Report, StepReport
 from planlog._core.runs import Progress, Run, State
-from planlog._engine.assessment import Assessment
-from planlog._engine.checks import Checker, performed
-from planlog._engine.world import World
+from planlog._engine.check import PlanCheck
+from planlog._engine.explain import Explainer, performed
+from planlog._engine.ports import Ports
 
 _NO_PROGRESS = Progress()
 _SUBJECT_KEYS = "source pattern symbol left spec task path span file ref name revision fingerprint".split()  # noqa: SIM905
 
 
-def checks_of(world: World, assessment: Assessment) -> tuple[Check, ...]:
-    checker = Checker(world, assessment.judgement, assessment.issuers)
-    return tuple(checker.checks(assessment.sightings, show=world.workplace is not None and not assessment.refused))
+def checks_of(ports: Ports, checked: PlanCheck) -> tuple[Check, ...]:
+    checker = Explainer(ports, checked.judgement, checked.issuers)
+    return tuple(checker.checks(checked.sightings, show=ports.workplace is not None and not checked.refused))
 
 
-def report_assessment(world: World, assessment: Assessment) -> Report:
-    run = assessment.run
+def report_check(ports: Ports, checked: PlanCheck) -> Report:
+    run = checked.run
     # In a workspace the checks are built now, while the ledger is open. A pure check's can wait until they are read.
-    checks = checks_of(world, assessment) if world.workplace else None
+    checks = checks_of(ports, checked) if ports.workplace else None
     return Report(
-        assessment.status,
-        assessment.judgement.verdict.summary,
+        checked.status,
+        checked.judgement.verdict.summary,
         plan=run.plan,
         run=run.id if run.state else None,
         workspace=run.workspace or None,
-        errors=assessment.errors,
-        warnings=assessment.warnings,
+        errors=checked.errors,
+        warnings=checked.warnings,
         diff=_diff(checks or ()),
-        checks=lambda: checks_of(world, assessment) if checks is None else checks,
-        steps=lambda: step_reports(world, run),
+        checks=lambda: checks_of(ports, checked) if checks is None else checks,
+        steps=lambda: step_reports(ports, run),
     )
 
 
-def report_run(world: World, run: Run, *, running: bool = False) -> Report:
+def report_run(ports: Ports, run: Run, *, running: bool = False) -> Report:
     state = run.root.state or State("interrupted")
     status = "running" if running else standing(run)
     current = status == state.status
@@ -54,7 +54,7 @@ def report_run(world: World, run: Run, *, running: bool = False) -> Report:
         warnings=state.warnings if current else (),
         diff=_diff(checks) if status == "held" else "".join(result.get("diff", "") for result in made if result),
         checks=lambda: checks,
-        steps=lambda: step_reports(world, run),
+        steps=lambda: step_reports(ports, run),
     )
 
 
@@ -91,16 +91,16 @@ def step_statuses(run: Run) -> list[str]:
     return statuses
 
 
-def step_reports(world: World, run: Run) -> list[StepReport]:
+def step_reports(ports: Ports, run: Run) -> list[StepReport]:
     statuses = step_statuses(run)
     return [
-        step_report(world, run, step)._replace(status=status)
+        step_report(ports, run, step)._replace(status=status)
         for step, status in zip(run.plan.steps, statuses, strict=True)
     ]
 
 
-def step_report(world: World, run: Run, step: Step) -> StepReport:
-    route, progress = world.knowledge.route(step.op), run.progress.get(step.id, _NO_PROGRESS)
+def step_report(ports: Ports, run: Run, step: Step) -> StepReport:
+    route, progress = ports.knowledge.route(step.op), run.progress.get(step.id, _NO_PROGRESS)
     attempt, child = progress.attempts.get(step.id), run.children.get(step.id)
     return StepReport(
         step.id,
@@ -112,7 +112,7 @@ def step_report(world: World, run: Run, step: Step) -> StepReport:
         route.expert,
         tuple(run.plan.steps[index].id for index in step.requires),
         _subject(step.args),
-        tuple(step_reports(world, child)) if child else (),
+        tuple(step_reports(ports, child)) if child else (),
     )
 
 

@@ -9,8 +9,8 @@ from planlog._core.plan import Obligation
 from planlog._core.policies import WHOLE_PLAN, Denial, Policy, StepFacts
 from planlog._core.problems import PlanError, Problem
 from planlog._core.runs import Run
-from planlog._engine.sightings import Sighting
-from planlog._engine.world import World
+from planlog._engine.ports import Ports
+from planlog._engine.steps import StepPreview
 
 
 class Rulings(NamedTuple):
@@ -19,32 +19,32 @@ class Rulings(NamedTuple):
     """For each step that a policy issues a release for, by name: where the rule stands."""
 
 
-def apply_rules(world: World, root: Run, sightings: Sequence[Sighting]) -> Rulings:
-    problems = [problem for run in root.family() for problem in _unordered_writes(world, run, sightings)]
+def apply_rules(ports: Ports, root: Run, sightings: Sequence[StepPreview]) -> Rulings:
+    problems = [problem for run in root.family() for problem in _unordered_writes(ports, run, sightings)]
     specs = [(place, sighting.spec) for place, sighting in enumerate(sightings) if sighting.spec]
-    if not specs and not root.terms.policies:
+    if not specs and not root.options.policies:
         return Rulings(problems)
     facts, issuers = step_facts(sightings), {}
     for place, spec in specs:
         run = sightings[place].run
         obligations = [Obligation(run.prefix + step, satisfies) for step, satisfies in run.plan.obligations]
         problems += [
-            sightings[at].placed(fault) for at, fault in world.knowledge.spec_faults(spec, place, facts, obligations)
+            sightings[at].placed(fault) for at, fault in ports.knowledge.spec_faults(spec, place, facts, obligations)
         ]
     problems = list(dict.fromkeys(problems))  # Several steps may validate against one spec.
-    for policy in root.terms.policies:
+    for policy in root.options.policies:
         try:
-            ruling = world.knowledge.rule(policy, facts)
+            ruling = ports.knowledge.rule(policy, facts)
         except PlanError as error:
             problems += error.errors
             continue
         problems += [_denial(policy, denial, sightings) for denial in ruling.denials]
-        if policy is root.terms.policy:
+        if policy is root.options.policy:
             issuers = {sightings[step].name: f"{policy.name}:{line}" for step, line in ruling.issued.items()}
     return Rulings(problems, issuers)
 
 
-def step_facts(sightings: Sequence[Sighting]) -> list[StepFacts]:
+def step_facts(sightings: Sequence[StepPreview]) -> list[StepFacts]:
     """A child's steps stand in the place of the step that delegated, so a rule sees through delegation."""
     places = {(id(sighting.run), sighting.index): place for place, sighting in enumerate(sightings)}
 
@@ -71,11 +71,11 @@ def step_facts(sightings: Sequence[Sighting]) -> list[StepFacts]:
     return facts
 
 
-def _runs(sightings: Sequence[Sighting]) -> list[Run]:
+def _runs(sightings: Sequence[StepPreview]) -> list[Run]:
     return list(sightings[0].run.root.family()) if sightings else []
 
 
-def _effects(sighting: Sighting) -> tuple[tuple[str, str], ...]:
+def _effects(sighting: StepPreview) -> tuple[tuple[str, str], ...]:
     pairs = {part.key: (part.effect, UNKNOWN if part.target is None else part.target) for part in sighting.parts}
     progress = sighting.run.progress.get(sighting.step.id)
     done = (
@@ -84,15 +84,15 @@ def _effects(sighting: Sighting) -> tuple[tuple[str, str], ...]:
     return tuple((done | pairs).values())
 
 
-def _unordered_writes(world: World, run: Run, sightings: Sequence[Sighting]) -> list[Problem]:
+def _unordered_writes(ports: Ports, run: Run, sightings: Sequence[StepPreview]) -> list[Problem]:
     """Parsing compared the paths as they are spelt. Links and late values can bring others together."""
     if run.plan.is_chain:
         return []
     writes = [(seen.index, seen.footprint.writes[0]) for seen in sightings if seen.run is run and seen.footprint.writes]
-    return world.knowledge.unordered_writes(run.plan, writes) if len(writes) > 1 else []
+    return ports.knowledge.unordered_writes(run.plan, writes) if len(writes) > 1 else []
 
 
-def _denial(policy: Policy, denial: Denial, sightings: Sequence[Sighting]) -> Problem:
+def _denial(policy: Policy, denial: Denial, sightings: Sequence[StepPreview]) -> Problem:
     hint = f"The rule is at {policy.name}:{denial.line}, and no release overrides it. `planlog why` shows its proof."
     if denial.step == WHOLE_PLAN:
         return Problem("policy_denied", f"The policy denies this plan: {denial.reason}", hint)

@@ -6,22 +6,22 @@ from typing import Any
 
 from planlog._core.attempts import INTERRUPTED, Attempt
 from planlog._core.effects import Json, Outcome
+from planlog._core.options import RunOptions
 from planlog._core.plan import Plan
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.reports import Check, StepReport, status_of
 from planlog._core.requests import Request, Watcher
 from planlog._core.runs import Note, Run
-from planlog._core.terms import Terms
-from planlog._engine.assessment import Assessment, assess
 from planlog._engine.boundary import Boundary
-from planlog._engine.checks import Checker
-from planlog._engine.judgement import Judgement, judge
-from planlog._engine.look import Look, known_values
+from planlog._engine.case import Judgement, judge
+from planlog._engine.check import PlanCheck, check_plan
+from planlog._engine.explain import Explainer
 from planlog._engine.meter import Meter
+from planlog._engine.ports import Ports
+from planlog._engine.preview import Previewer, known_values
 from planlog._engine.reporting import step_report
 from planlog._engine.rules import apply_rules
-from planlog._engine.sightings import Part, Sighting
-from planlog._engine.world import World
+from planlog._engine.steps import PlannedEffect, StepPreview
 
 
 class Stop(Exception):
@@ -32,12 +32,12 @@ class Stop(Exception):
 
 
 class Runner:
-    def __init__(self, world: World, assessment: Assessment, watcher: Watcher, *, retry: bool) -> None:
-        self._world, self._here, self._watcher, self._retry = world, world.here, watcher, retry
-        self._root = assessment.run
-        self._meter = Meter(self._root, watcher, world.here.clock)
-        self._boundary = Boundary(world, self._meter)
-        self._adopt(assessment)
+    def __init__(self, ports: Ports, checked: PlanCheck, watcher: Watcher, *, retry: bool) -> None:
+        self._ports, self._here, self._watcher, self._retry = ports, ports.here, watcher, retry
+        self._root = checked.run
+        self._meter = Meter(self._root, watcher, ports.here.clock)
+        self._boundary = Boundary(ports, self._meter)
+        self._adopt(checked)
 
     def run(self) -> Stop | None:
         """Go as far as the run can, and say what stopped it if something did."""
@@ -49,10 +49,10 @@ class Runner:
             self._boundary.flush()
         return None
 
-    def _adopt(self, assessment: Assessment) -> None:
-        self.assessment = assessment
-        self._issuers = assessment.issuers
-        self._seen = {sighting.name: sighting for sighting in assessment.sightings}
+    def _adopt(self, checked: PlanCheck) -> None:
+        self.checked = checked
+        self._issuers = checked.issuers
+        self._seen = {sighting.name: sighting for sighting in checked.sightings}
 
     def _advance(self, run: Run) -> None:
         steps, values = run.plan.steps, known_values(run)
@@ -92,16 +92,16 @@ class Runner:
             self._meter.add()
             self._watcher.step_ended(self._told(self._seen[name], run.status_of(step.id)))
 
-    def _told(self, sighting: Sighting, status: str) -> StepReport:
-        report = step_report(self._world, sighting.run, sighting.step)
+    def _told(self, sighting: StepPreview, status: str) -> StepReport:
+        report = step_report(self._ports, sighting.run, sighting.step)
         return report._replace(id=sighting.name, status=status, subject=sighting.footprint.target or report.subject)
 
     def _carry_out(self, run: Run, index: int, values: Mapping[str, Any]) -> None:
-        route = self._world.knowledge.route(run.plan.steps[index].op)
-        sighting = self._look(run, index, values)
+        route = self._ports.knowledge.route(run.plan.steps[index].op)
+        sighting = self._preview(run, index, values)
         if route.expert == "write" and sighting.parts[0].content is None and not sighting.problem:
             self._have_written(sighting)
-            sighting = self._look(run, index, values)
+            sighting = self._preview(run, index, values)
             if sighting.parts[0].content is None and not sighting.problem:
                 message = f"{sighting.footprint.target} changed just after its edit was written, and was left as it is."
                 raise refusal("invalid_edit_action", message, "Resume the run to have it written anew.")
@@ -114,11 +114,11 @@ class Runner:
         else:
             self._observe(sighting)
 
-    def _look(self, run: Run, index: int, values: Mapping[str, Any]) -> Sighting:
+    def _preview(self, run: Run, index: int, values: Mapping[str, Any]) -> StepPreview:
         """The step as it is now. If that is not what was checked, it is checked again."""
         step = run.plan.steps[index]
-        observes = self._world.knowledge.route(step.op).effect_class == "observation"
-        sighting = Look(self._world).at(run, index, values, observe=observes)
+        observes = self._ports.knowledge.route(step.op).effect_class == "observation"
+        sighting = Previewer(self._ports).at(run, index, values, observe=observes)
         before = self._seen[sighting.name]
         self._check_again([sighting], force=bool(step.sources))
         moved = None not in (before.footprint.target, sighting.footprint.target) and not step.sources
@@ -134,10 +134,10 @@ class Runner:
         """A late value has become known, so a denial need not wait for the step that uses it."""
         waiting = [index for index in consumers if self._seen[run.prefix + run.plan.steps[index].id].late]
         if waiting:
-            look = Look(self._world, blind=True)
-            self._check_again([look.at(run, index, values) for index in waiting])
+            previewer = Previewer(self._ports, blind=True)
+            self._check_again([previewer.at(run, index, values) for index in waiting])
 
-    def _check_again(self, sightings: Sequence[Sighting], *, force: bool = False) -> None:
+    def _check_again(self, sightings: Sequence[StepPreview], *, force: bool = False) -> None:
         changed = any(not sighting.touches_the_same(self._seen[sighting.name]) for sighting in sightings)
         changed |= any(sighting.spec != self._seen[sighting.name].spec for sighting in sightings)
         self._seen.update({sighting.name: sighting for sighting in sightings})
@@ -145,19 +145,19 @@ class Runner:
             return
         findings = []
         if changed:
-            rulings = apply_rules(self._world, self._root, list(self._seen.values()))
+            rulings = apply_rules(self._ports, self._root, list(self._seen.values()))
             self._issuers = rulings.issuers
             findings = [(status_of(problem), problem) for problem in rulings.problems]
-        self._stop_if_refused(judge(self._world, self._root, sightings, "plan", findings, starting=True))
+        self._stop_if_refused(judge(self._ports, self._root, sightings, "plan", findings, starting=True))
 
     def _stop_if_refused(self, judgement: Judgement) -> None:
         if judgement.outcome in ("invalid", "denied"):
             raise Stop(judgement.outcome, judgement.of_class(judgement.outcome))
 
-    def _perform(self, sighting: Sighting, part: Part) -> None:
+    def _perform(self, sighting: StepPreview, part: PlannedEffect) -> None:
         if sighting.step.sources:
             self._here.place.adapter(part.op).ready(
-                {**sighting.footprint.args, "unconfined": sighting.run.terms.unconfined}
+                {**sighting.footprint.args, "unconfined": sighting.run.options.unconfined}
             )
         answer = self._boundary.perform(sighting, part, self._issuers)
         if not isinstance(answer, Attempt):
@@ -168,14 +168,14 @@ class Runner:
             self._stop_if_asked()
             raise Stop("interrupted")
 
-    def _stop_unadmitted(self, sighting: Sighting, part: Part, judgement: Judgement) -> None:
+    def _stop_unadmitted(self, sighting: StepPreview, part: PlannedEffect, judgement: Judgement) -> None:
         self._stop_if_refused(judgement)
         if judgement.outcome == "misfit":
             raise PlanError(judgement.of_class("misfit"))
         [detail] = judgement.verdict.details
-        raise Stop("held", check=Checker(self._world, judgement, self._issuers).check(sighting, part, detail))
+        raise Stop("held", check=Explainer(self._ports, judgement, self._issuers).check(sighting, part, detail))
 
-    def _have_written(self, sighting: Sighting) -> None:
+    def _have_written(self, sighting: StepPreview) -> None:
         """Ask the write expert, and store its action before anything is admitted."""
         run, part = sighting.run, sighting.parts[0]
         judgement = self._boundary.judge(sighting, part, self._issuers)
@@ -189,17 +189,17 @@ class Runner:
         self._note(sighting, Note(sighting.step.id, "proposed", action=action))
         self._stop_if_asked()
 
-    def _observe(self, sighting: Sighting) -> None:
+    def _observe(self, sighting: StepPreview) -> None:
         result = self._here.experts.observe(self._request(sighting)) if sighting.result is None else sighting.result
-        if self._root.terms.budget.output_bytes is not None:
+        if self._root.options.budget.output_bytes is not None:
             self._meter.add(output_bytes=len(json.dumps(result)))
         self._complete(sighting, result)
 
-    def _validate(self, sighting: Sighting, values: Mapping[str, Any]) -> None:
+    def _validate(self, sighting: StepPreview, values: Mapping[str, Any]) -> None:
         run, step = sighting.run, sighting.step.id
         while sighting.parts:
             self._perform(sighting, sighting.parts[0])
-            sighting = self._look(run, sighting.index, values)
+            sighting = self._preview(run, sighting.index, values)
         assert sighting.spec is not None
         attempts = run.progress[step].attempts if step in run.progress else {}
         commands = {key.removeprefix(f"{step}#"): _outcome(attempt) for key, attempt in attempts.items()}
@@ -209,7 +209,7 @@ class Runner:
         else:
             self._complete(sighting, outcome.result or {})
 
-    def _delegate(self, sighting: Sighting) -> None:
+    def _delegate(self, sighting: StepPreview) -> None:
         self._reopen(sighting)
         child = sighting.run.children.get(sighting.step.id) or self._adopt_child(sighting)
         self._advance(child)
@@ -219,52 +219,52 @@ class Runner:
             # The child's own problems say why.
             self._fail(sighting, [], {"run": child.id})
 
-    def _adopt_child(self, sighting: Sighting) -> Run:
+    def _adopt_child(self, sighting: StepPreview) -> Run:
         """Have the child's plan written, and keep it only if it could run."""
-        assessment = self._here.experts.plan(
+        checked = self._here.experts.plan(
             self._request(sighting), self._meter.spend_model_call, lambda plan: self._with_child(sighting, plan)
         )
         child = sighting.run.children[sighting.step.id]
         with self._here.ledger.transaction():
             self._here.ledger.add_run(child)
-        self._adopt(assessment)
-        if assessment.status == "held":
+        self._adopt(checked)
+        if checked.status == "held":
             raise Stop("held")
         return child
 
-    def _with_child(self, sighting: Sighting, plan: Plan) -> Assessment:
+    def _with_child(self, sighting: StepPreview, plan: Plan) -> PlanCheck:
         """The whole run with this child in it. What is raised as a PlanError goes back to the planner."""
         run, step = sighting.run, sighting.step.id
-        terms = Terms(grants=(tuple(sighting.footprint.args["caps"]),), unconfined=run.terms.unconfined)
-        child = run.children[step] = Run(plan, terms, self._here.new_id("run"), run.workspace, run, step)
+        options = RunOptions(grants=(tuple(sighting.footprint.args["caps"]),), unconfined=run.options.unconfined)
+        child = run.children[step] = Run(plan, options, self._here.new_id("run"), run.workspace, run, step)
         try:
-            assessment = assess(self._world, self._root, "execute", starting=True, retry=False)
-            if assessment.status == "denied":
-                raise Stop("denied", assessment.errors)
-            if overruns := [problem for problem in assessment.errors if problem.kind == "budget_exceeded"]:
+            checked = check_plan(self._ports, self._root, "execute", starting=True, retry=False)
+            if checked.status == "denied":
+                raise Stop("denied", checked.errors)
+            if overruns := [problem for problem in checked.errors if problem.kind == "budget_exceeded"]:
                 raise Stop("aborted", overruns)
-            if faults := assessment.errors or _dead_ends(assessment, child):
+            if faults := checked.errors or _dead_ends(checked, child):
                 raise PlanError(faults)
         except BaseException:
             del run.children[step]
             raise
-        return assessment
+        return checked
 
-    def _request(self, sighting: Sighting) -> Request:
+    def _request(self, sighting: StepPreview) -> Request:
         args = json.loads(json.dumps(sighting.footprint.args))
         return Request(
             sighting.step.op, sighting.name, args, sighting.footprint.target, cancelled=self._meter.cancelled
         )
 
-    def _reopen(self, sighting: Sighting) -> None:
+    def _reopen(self, sighting: StepPreview) -> None:
         """A failed step that is tried again is pending, so that its old fault is not given for what stops it now."""
         if sighting.run.status_of(sighting.step.id) == "failed":
             self._note(sighting, Note(sighting.step.id, "proposed"))
 
-    def _complete(self, sighting: Sighting, result: Json) -> None:
+    def _complete(self, sighting: StepPreview, result: Json) -> None:
         self._note(sighting, Note(sighting.step.id, "completed", result, reads=sighting.footprint.reads))
 
-    def _fail(self, sighting: Sighting, problems: Sequence[Problem], result: Json | None = None) -> None:
+    def _fail(self, sighting: StepPreview, problems: Sequence[Problem], result: Json | None = None) -> None:
         kinds = {problem.kind for problem in problems}
         if "budget_exceeded" in kinds:
             raise Stop("aborted", [problem for problem in problems if problem.kind == "budget_exceeded"])
@@ -275,27 +275,27 @@ class Runner:
         placed = tuple(problem if problem.step else sighting.placed(problem) for problem in problems)
         self._note(sighting, Note(sighting.step.id, "failed", result, placed))
 
-    def _note(self, sighting: Sighting, note: Note) -> None:
+    def _note(self, sighting: StepPreview, note: Note) -> None:
         with self._boundary.transaction():
             self._here.ledger.add_note(sighting.run, note)
         sighting.run.apply_note(note)
 
 
-def _is_quick(planned: Sighting) -> bool:
+def _is_quick(planned: StepPreview) -> bool:
     """Whether the step will reach its admission at once: it writes a file, and states what."""
     return "content" in planned.step.args and any(part.content for part in planned.parts)
 
 
-def _dead_ends(assessment: Assessment, child: Run) -> list[Problem]:
+def _dead_ends(checked: PlanCheck, child: Run) -> list[Problem]:
     """What would hold a child for good, since its plan is kept: no release can cure it."""
-    if assessment.status != "held":
+    if checked.status != "held":
         return []
     if misfits := [
-        problem for problem in assessment.judgement.of_class("misfit") if (problem.step or "").startswith(child.prefix)
+        problem for problem in checked.judgement.of_class("misfit") if (problem.step or "").startswith(child.prefix)
     ]:
         return misfits
     unknown = Problem("invalid_args", "This step's target is not known before the plan runs.", "Write the target out.")
-    own = [] if child.root.terms.staged else [seen for seen in assessment.sightings if seen.run is child]
+    own = [] if child.root.options.staged else [seen for seen in checked.sightings if seen.run is child]
     return [seen.placed(unknown) for seen in own if any(part.target is None for part in seen.parts)]
 
 

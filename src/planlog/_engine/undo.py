@@ -8,8 +8,8 @@ from planlog._core.requests import Watcher
 from planlog._core.runs import Run, State
 from planlog._engine.boundary import Boundary
 from planlog._engine.meter import Meter
+from planlog._engine.ports import Ports
 from planlog._engine.recovery import exclusively, found_run, set_state
-from planlog._engine.world import World
 
 
 class Change(NamedTuple):
@@ -36,16 +36,16 @@ class Undone(NamedTuple):
         return {"run": self.run, "pass": self.passed, **changes}
 
 
-def undo(world: World, run_id: str) -> Undone:
-    with exclusively(world):
-        root = found_run(world, run_id)
+def undo(ports: Ports, run_id: str) -> Undone:
+    with exclusively(ports):
+        root = found_run(ports, run_id)
         if root.parent:
             raise refusal("invalid_args", f"{run_id} is a child run.", f"Undo its parent, {root.root.id}.")
         attempts = root.family_attempts()
         # It is closed first, so that an undo that is interrupted leaves nothing to resume.
         if not (root.state and root.state.status == "aborted"):
             set_state(
-                world, root, State("aborted", "The run was closed by an undo.", root.state.checks if root.state else ())
+                ports, root, State("aborted", "The run was closed by an undo.", root.state.checks if root.state else ())
             )
         tried = [(run, attempt) for run, attempt in attempts if attempt.effect.op != UNDO]
         lasting = [_change(run, attempt) for run, attempt in tried if not attempt.changes_file]
@@ -55,17 +55,17 @@ def undo(world: World, run_id: str) -> Undone:
             if attempt.effect.op == UNDO and attempt.state == "observed"
         }
         changes = [pair for pair in tried if pair[1].changes_file and pair[1].state != "failed"]
-        restored, conflicts = _restore(world, [pair for pair in reversed(changes) if pair[1].id not in undone])
+        restored, conflicts = _restore(ports, [pair for pair in reversed(changes) if pair[1].id not in undone])
         return Undone(root.id, tuple(restored), tuple(conflicts), tuple(lasting))
 
 
-def _restore(world: World, changes: list[tuple[Run, Attempt]]) -> tuple[list[Change], list[Change]]:
+def _restore(ports: Ports, changes: list[tuple[Run, Attempt]]) -> tuple[list[Change], list[Change]]:
     restored = []
     conflicts: dict[str, Change] = {}
     for run, attempt in changes:
         if attempt.effect.target in conflicts:
             continue
-        if problem := _restore_one(world, run, attempt):
+        if problem := _restore_one(ports, run, attempt):
             conflict = _change(run, attempt)._replace(message=problem.message, hint=problem.hint)
             conflicts[attempt.effect.target] = conflict
         else:
@@ -73,12 +73,12 @@ def _restore(world: World, changes: list[tuple[Run, Attempt]]) -> tuple[list[Cha
     return restored, list(conflicts.values())
 
 
-def _restore_one(world: World, run: Run, attempt: Attempt) -> Problem | None:
+def _restore_one(ports: Ports, run: Run, attempt: Attempt) -> Problem | None:
     args = {"attempt": attempt.id, "fingerprint": attempt.fingerprint, "evidence": attempt.effect.evidence}
-    preview = world.here.place.adapter(UNDO).look(args, world.here.place.view())
+    preview = ports.here.place.adapter(UNDO).preview(args, ports.here.place.view())
     if preview.misfit:
         return preview.misfit
-    receipt = Boundary(world, Meter(run.root, Watcher(), world.here.clock)).take_back(run, attempt, preview).receipt
+    receipt = Boundary(ports, Meter(run.root, Watcher(), ports.here.clock)).take_back(run, attempt, preview).receipt
     assert receipt is not None
     return receipt.problem
 

@@ -36,7 +36,7 @@ class Registry(NamedTuple):
     def has_model(self) -> bool:
         return self.model is not None
 
-    def draft(self, op: str, args: Args, view: View) -> EditAction | None:
+    def stated_action(self, op: str, args: Args, view: View) -> EditAction | None:
         return None if op in self.hosts else stated_action(op, args, view)
 
     def write(self, request: Request, view: View, spend: Callable[[], None]) -> EditAction:

@@ -17,5 +17,5 @@ def claim_faults(source: Source, claims: Sequence[Term]) -> list[Problem]:
     request = f"[{encode(STAGES)},{MAX_FAULTS},[{','.join(map(wire_term, claims))}]]"
     return [
         source.fault(message, hint, claims[index].start, claims[index].end, kind)
-        for index, kind, message, hint in ask_term("claims", "claim_faults", request)
+        for index, kind, message, hint in ask_term("specs/claims", "claim_faults", request)
     ]

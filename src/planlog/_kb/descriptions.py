@@ -9,5 +9,5 @@ from planlog._kb.routing import route
 
 @lru_cache(maxsize=32)
 def described(grants: tuple[tuple[str, ...], ...]) -> Language:
-    ops, shapes = ask("descriptions", "description", grants)
+    ops, shapes = ask("language/descriptions", "description", grants)
     return Language([Op(route(name), example) for name, example in ops], {row[0]: Shape(*row) for row in shapes})

@@ -11,15 +11,15 @@ from planlog._core.expressions import LateInteger, LateObject, LateText, Partial
 from planlog._core.frozen import frozen
 from planlog._core.plan import Args, Plan, Step
 from planlog._core.problems import PlanError, Problem, refusal
-from planlog._core.syntax.draft import Draft
 from planlog._core.syntax.limits import MAX_INTEGER, MAX_KEYS, too_many_keys
 from planlog._core.syntax.numbers import Numeral
+from planlog._core.syntax.raw_plan import RawPlan
 from planlog._core.syntax.source import all_of
 from planlog._core.syntax.terms import Term
 from planlog._kb import bridge
 from planlog._kb.wire import encode
 
-_TOPIC = "language"
+_TOPIC = "language/language"
 _text = json.encoder.encode_basestring
 
 
@@ -28,15 +28,15 @@ def warm() -> None:
     bridge.warm(_TOPIC)
 
 
-def checked(draft: Draft) -> Plan:
+def checked(raw: RawPlan) -> Plan:
     """The plan, or a PlanError with the draft's own faults and all that Prolog finds."""
-    verdict, *answer = bridge.ask_term(_TOPIC, "checked_plan", _request(draft))
-    if verdict == "faults" or draft.faults:
-        found = [_located(draft, *fault) for fault in answer[0]] if verdict == "faults" else []
+    verdict, *answer = bridge.ask_term(_TOPIC, "checked_plan", _request(raw))
+    if verdict == "faults" or raw.faults:
+        found = [_located(raw, *fault) for fault in answer[0]] if verdict == "faults" else []
         # A word that lacks its quotes has been reported, and what it is taken for meanwhile is no second fault.
-        unreadable = {(fault.line, fault.column) for fault in draft.faults if fault.kind == "syntax_error"}
-        raise all_of(draft.faults + [fault for fault in found if (fault.line, fault.column) not in unreadable])
-    return _plan(draft, *answer)
+        unreadable = {(fault.line, fault.column) for fault in raw.faults if fault.kind == "syntax_error"}
+        raise all_of(raw.faults + [fault for fault in found if (fault.line, fault.column) not in unreadable])
+    return _plan(raw, *answer)
 
 
 def ground_arguments(op: str, args: Args) -> Args:
@@ -59,7 +59,9 @@ def unordered_writes(plan: Plan, writes: Sequence[tuple[int, str]]) -> list[Prob
 
 def op_terms(plan: Plan) -> list[Term]:
     """Each step's op in its shortest term spelling."""
-    return list(map(_printed, bridge.ask("printing", "op_trees", [(step.op, step.args) for step in plan.steps])))
+    return list(
+        map(_printed, bridge.ask("language/printing", "op_trees", [(step.op, step.args) for step in plan.steps]))
+    )
 
 
 def _printed(tree: list[Any]) -> Term:
@@ -67,41 +69,41 @@ def _printed(tree: list[Any]) -> Term:
     return Term(kind, encode(value) if kind == "number" else value, tuple(map(_printed, parts)), 0, 0)
 
 
-def _located(draft: Draft, kind: str, message: str, hint: str, index: int | None, way: list[Any]) -> Problem:
-    return Problem(kind, message, hint, None if index is None else draft.ids[index], draft.locate(way))
+def _located(raw: RawPlan, kind: str, message: str, hint: str, index: int | None, way: list[Any]) -> Problem:
+    return Problem(kind, message, hint, None if index is None else raw.ids[index], raw.locate(way))
 
 
-def _plan(draft: Draft, normal: list[Any], shape: list[Any] | None, flows: list[Any]) -> Plan:
-    count, locate = len(draft.ids), draft.locate
+def _plan(raw: RawPlan, normal: list[Any], shape: list[Any] | None, flows: list[Any]) -> Plan:
+    count, locate = len(raw.ids), raw.locate
     if shape is None:
         requires, order, is_chain = [(), *zip(range(count - 1))], range(count), True
     else:
         requires, order, is_chain = list(map(tuple, shape[0])), *shape[1:]
-    arguments = [frozen(answer or written) for answer, written in zip(normal, draft.arguments, strict=True)]
-    rows = zip(draft.ids, draft.ops, arguments, draft.binds, requires, repeat(()), repeat(()), repeat(False))
+    arguments = [frozen(answer or written) for answer, written in zip(normal, raw.arguments, strict=True)]
+    rows = zip(raw.ids, raw.ops, arguments, raw.binds, requires, repeat(()), repeat(()), repeat(False))
     steps = list(map(tuple.__new__, repeat(Step), rows))
     for index, sources, inputs in flows:
         steps[index] = steps[index]._replace(sources=tuple(sources), inputs=tuple(inputs), has_expressions=True)
-    return Plan(tuple(steps), tuple(order), is_chain, tuple(draft.obligations), lambda at: locate(["steps", at]))
+    return Plan(tuple(steps), tuple(order), is_chain, tuple(raw.obligations), lambda at: locate(["steps", at]))
 
 
-def _request(draft: Draft) -> str:
+def _request(raw: RawPlan) -> str:
     """Reading it is much of Prolog's work, so binds that are the ids and a chain as written are each sent as null."""
-    ids, dependents, requirements = draft.ids, draft.dependents, draft.requirements
-    is_chain = draft.is_short_form or (dependents == ids[1:] and requirements == [[name] for name in ids[:-1]])
+    ids, dependents, requirements = raw.ids, raw.dependents, raw.requirements
+    is_chain = raw.is_short_form or (dependents == ids[1:] and requirements == [[name] for name in ids[:-1]])
     dependencies = None if is_chain else list(zip(dependents, requirements, strict=True))
-    columns = encode([draft.spelling, ids, None if draft.binds == ids else draft.binds, draft.ops])[:-1]
-    obliged = [obligation.step for obligation in draft.obligations]
-    return f"{columns},{_arguments(draft)},{encode(dependencies)},{encode(obliged)}]"
+    columns = encode([raw.spelling, ids, None if raw.binds == ids else raw.binds, raw.ops])[:-1]
+    obliged = [obligation.step for obligation in raw.obligations]
+    return f"{columns},{_arguments(raw)},{encode(dependencies)},{encode(obliged)}]"
 
 
-def _arguments(draft: Draft) -> str:
-    if draft.spelling == "term":
-        return f"[{','.join(map(wire_term, draft.arguments))}]"
+def _arguments(raw: RawPlan) -> str:
+    if raw.spelling == "term":
+        return f"[{','.join(map(wire_term, raw.arguments))}]"
     try:
-        return encode(draft.arguments)
+        return encode(raw.arguments)
     except TypeError:
-        return _value(draft.arguments)
+        return _value(raw.arguments)
 
 
 def wire_term(term: Term) -> str:

@@ -102,7 +102,7 @@ class _Source:
             raise refusal("invalid_policy", message, hint, self._position(*hidden.span()))
 
     def ask(self, question: str, request: Any) -> Any:
-        faults, result = ask("policy", question, request)
+        faults, result = ask("policy/policy", question, request)
         if faults:
             raise PlanError(self._problem(*fault) for fault in faults)
         return result

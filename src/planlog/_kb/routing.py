@@ -30,7 +30,7 @@ def route(op: str) -> Route:
 @cache
 def routing_proof(name: str) -> list[tuple[str, list[str]]]:
     """Sentences on how an op is routed, each with the goals that hold in the knowledge base and say the same."""
-    return [(claim, goals) for claim, goals in ask("routing_proofs", "routing_proof", name)]
+    return [(claim, goals) for claim, goals in ask("authority/routing_proofs", "routing_proof", name)]
 
 
 def check_expert_mapping(ops: Iterable[str]) -> None:

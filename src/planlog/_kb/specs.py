@@ -14,7 +14,7 @@ from planlog._kb.language import wire_term
 
 def checked_spec(source: Source, term: Term) -> Spec:
     """The spec in its normal form, or a PlanError with every independent fault."""
-    verdict, *answer = ask_term("spec_forms", "checked_spec", wire_term(term))
+    verdict, *answer = ask_term("specs/forms", "checked_spec", wire_term(term))
     if verdict == "faults":
         raise all_of(placed(source, term, *fault) for fault in answer[0])
     subject, requirements, forbidden = answer
@@ -31,7 +31,7 @@ def spec_faults(
     demands = [[requirement.id for requirement in spec.requirements], established, spec.forbidden]
     rows = [(step.op, [effect for effect, _ in step.effects], step.requires) for step in steps]
     request = [demands, validating, [step.id for step in steps], rows, list(obligations)]
-    return [(index, Problem(*fault)) for index, *fault in ask("specs", "spec_faults", request)]
+    return [(index, Problem(*fault)) for index, *fault in ask("specs/specs", "spec_faults", request)]
 
 
 def placed(source: Source, term: Term, kind: str, message: str, hint: str, way: Sequence[int]) -> Problem:

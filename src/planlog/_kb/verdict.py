@@ -13,19 +13,21 @@ _PAIRS = (Case._fields.index("pairs"), Case._fields.index("vouched"))
 
 def judge(case: Case) -> Verdict:
     request = [*case[:-2], [_release_row(release) for release in case.stored], case.now]
-    outcome, summary, faults, details = ask("verdict", "verdict", *with_pairs_attached(request, _PAIRS))
+    outcome, summary, faults, details = ask("authority/verdict", "verdict", *with_pairs_attached(request, _PAIRS))
     each = [details] * len(case.pairs) if isinstance(details, str) else details
     return Verdict(outcome, summary, [Fault(*fault) for fault in faults], each)
 
 
 def is_granted(capability: str, grants: Sequence[Sequence[str]]) -> bool:
-    granted: bool = ask("capabilities", "is_granted", [capability, grants])
+    granted: bool = ask("authority/capabilities", "is_granted", [capability, grants])
     return granted
 
 
 def release_states(releases: Sequence[Release], now: int) -> list[str]:
     """Whether each release is still active, and if not, why. They must be of one workspace, newest first."""
-    states: list[str] = ask("releases", "release_states", [[_release_row(release) for release in releases], now])
+    states: list[str] = ask(
+        "authority/releases", "release_states", [[_release_row(release) for release in releases], now]
+    )
     return states
 
 
@@ -33,7 +35,7 @@ def evaluate(value: object) -> dict[str, Any]:
     """The release predicate: whether every step's `effect` and `target` equal those of a release."""
     fields = value if isinstance(value, dict) else {}
     request = [_text(fields.get("mode")), _pairs(fields.get("steps")), _pairs(fields.get("releases"))]
-    passed, summary, checks = ask("predicate", "evaluate", request)
+    passed, summary, checks = ask("authority/predicate", "evaluate", request)
     return {
         "pass": passed,
         "summary": summary,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from planlog._core.releases import Release, Scope
-from planlog._ledger.bodies import release_body
+from planlog._ledger.format import release_body
 from planlog._ledger.signatures import columns_of, examined
 from planlog._ledger.tables import Tables
 

@@ -6,10 +6,10 @@ from collections import Counter
 from typing import Any
 
 from planlog._core.attempts import Attempt, Receipt
+from planlog._core.options import Spent
 from planlog._core.problems import PlanError
 from planlog._core.runs import Note, Run, RunLine, State
-from planlog._core.terms import Spent
-from planlog._ledger import bodies
+from planlog._ledger import format
 from planlog._ledger.tables import Tables
 
 _ROOT = "(SELECT run FROM runs WHERE id = ?)"
@@ -31,7 +31,7 @@ class RunBook(Tables):
         body = {
             "id": run.id,
             "plan": run.plan.to_json(),
-            "terms": bodies.terms_body(run.terms),
+            "terms": format.options_body(run.options),
             "key": key,
             "parent": run.parent and run.parent.id,
             "parent_step": run.parent_step,
@@ -43,20 +43,20 @@ class RunBook(Tables):
         self.chain.append("runs", (run.id, run.root.id, filed_key, run.binding, len(run.plan.steps), title), body)
 
     def add_state(self, run: Run, state: State) -> None:
-        body = bodies.state_body(state) | {"terms": bodies.terms_body(run.terms), "spent": run.spent}
+        body = format.state_body(state) | {"terms": format.options_body(run.options), "spent": run.spent}
         self.chain.append("run_states", (run.id, state.status), body)
 
     def add_note(self, run: Run, note: Note) -> None:
-        self.chain.append("notes", (run.root.id,), bodies.note_body(note) | {"run": run.id, "spent": run.root.spent})
+        self.chain.append("notes", (run.root.id,), format.note_body(note) | {"run": run.id, "spent": run.root.spent})
 
     def add_attempt(self, run: Run, attempt: Attempt) -> None:
         spent = None if attempt.use is None else attempt.release
         columns = (attempt.id, run.root.id, spent, attempt.use, int(attempt.changes_file))
-        entry = self.chain.append("attempts", columns, bodies.attempt_body(attempt))
+        entry = self.chain.append("attempts", columns, format.attempt_body(attempt))
         attempt.seq, attempt.at = entry.seq, entry.at
 
     def add_receipt(self, run: Run, attempt: Attempt, receipt: Receipt) -> None:
-        body = bodies.receipt_body(receipt) | {"attempt": attempt.id, "spent": run.root.spent}
+        body = format.receipt_body(receipt) | {"attempt": attempt.id, "spent": run.root.spent}
         self.chain.append("receipts", (run.root.id, attempt.id, receipt.status), body)
 
     def run(self, run: str) -> Run | None:
@@ -128,21 +128,21 @@ class _Replay:
         if "spent" in body:
             root.spent = Spent(*body["spent"])
         if table == "run_states":
-            root.state, root.terms = bodies.read_state(body), bodies.read_terms(body["terms"])
+            root.state, root.options = format.read_state(body), format.read_options(body["terms"])
         elif table == "notes":
-            self.runs[body["run"]].apply_note(bodies.read_note(body))
+            self.runs[body["run"]].apply_note(format.read_note(body))
         elif table == "attempts":
-            attempt = self._attempts[body["id"]] = bodies.read_attempt(body, seq, at)
+            attempt = self._attempts[body["id"]] = format.read_attempt(body, seq, at)
             self.runs[attempt.run].apply_attempt(attempt)
         elif table == "receipts":
             attempt = self._attempts[body["attempt"]]
-            self.runs[attempt.run].apply_receipt(attempt, bodies.read_receipt(body))
+            self.runs[attempt.run].apply_receipt(attempt, format.read_receipt(body))
 
-    def _add_run(self, body: bodies.Body, workspace: str) -> None:
+    def _add_run(self, body: format.Body, workspace: str) -> None:
         parent = self.runs[body["parent"]] if body["parent"] else None
-        terms = bodies.read_terms(body["terms"])
+        options = format.read_options(body["terms"])
         run = self.runs[body["id"]] = Run(
-            self._parse(body["plan"]), terms, body["id"], workspace, parent, body["parent_step"]
+            self._parse(body["plan"]), options, body["id"], workspace, parent, body["parent_step"]
         )
         if parent:
             parent.children[run.parent_step] = run

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from planlog._core.releases import Release, Scope
-from planlog._ledger.bodies import read_release
+from planlog._ledger.format import read_release
 from planlog._ledger.keys import signer
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")

@@ -2,38 +2,38 @@
 
 import os
 
-from planlog._adapters.git import incoming, look, outgoing
+from planlog._adapters.git import incoming, outgoing, preview
 from planlog._adapters.git.connection import Connection
 from planlog._adapters.git.program import find_program
 from planlog._adapters.git.trace import Trace
 from planlog._core.effects import Admitted, Effect, Outcome, Preview
 from planlog._core.plan import Args
-from planlog._core.ports import Site, View, Watch
+from planlog._core.ports import Roots, View, Watch
 from planlog._core.problems import PlanError
 
 
 class SyncAdapter:
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, roots: Roots) -> None:
+        self._roots = roots
 
     def ready(self, args: Args) -> None:
-        find_program(self._site.root)
+        find_program(self._roots.root)
 
     def complete(self, args: Args) -> Args:
         """The arguments with the remote and branch that the target names. Raises `PlanError` for a misfit.
 
         A push from a branch that is not named like its upstream also gains `source`, which `look` needs.
         """
-        return look.complete(self._site.root, args)
+        return preview.complete(self._roots.root, args)
 
-    def look(self, args: Args, view: View) -> Preview:
-        return look.look(args, view)
+    def preview(self, args: Args, view: View) -> Preview:
+        return preview.preview(args, view)
 
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
         trace = self._trace(admitted.attempt)
         try:
             with trace.held() as lock:
-                connection = Connection(self._site.root, admitted.effect, watch.cancelled, lock)
+                connection = Connection(self._roots.root, admitted.effect, watch.cancelled, lock)
                 if connection.op == "push":
                     return outgoing.push(connection, trace)
                 return incoming.pull(connection) if connection.op == "pull" else incoming.fetch(connection)
@@ -44,7 +44,7 @@ class SyncAdapter:
         if effect.payload["op"] != "push" or self.alive(attempt):
             return None
         try:
-            return outgoing.settle(Connection(self._site.root, effect, lambda: False), self._trace(attempt))
+            return outgoing.settle(Connection(self._roots.root, effect, lambda: False), self._trace(attempt))
         except PlanError:
             return None
 
@@ -52,4 +52,4 @@ class SyncAdapter:
         return self._trace(attempt).is_held()
 
     def _trace(self, attempt: str) -> Trace:
-        return Trace(os.path.join(self._site.home, "syncs", attempt))
+        return Trace(os.path.join(self._roots.home, "syncs", attempt))

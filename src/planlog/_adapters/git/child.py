@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import IO, Literal, NamedTuple
 
-Stop = Literal["timeout", "cancelled", "overflow"]
+Cutoff = Literal["timeout", "cancelled", "overflow"]
 
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 1.0
@@ -27,7 +27,7 @@ class Ended(NamedTuple):
     output: bytes
     errors: str
     """The tail of stderr. It may hold a password."""
-    stop: Stop | None
+    stop: Cutoff | None
     """Why the process was ended, unless it ended by itself."""
     errors_cut: bool
 
@@ -54,10 +54,10 @@ def run(argv: Sequence[str], cwd: str, environment: Mapping[str, str], bounds: B
     return Ended(process.returncode, output, errors.decode(errors="replace"), stop, len(errors) >= _KEPT_ERROR_BYTES)
 
 
-def _collect(process: subprocess.Popen[bytes], bounds: Bounds) -> tuple[bytes, bytes, Stop | None]:
+def _collect(process: subprocess.Popen[bytes], bounds: Bounds) -> tuple[bytes, bytes, Cutoff | None]:
     deadline = time.monotonic() + bounds.seconds
     output, errors = bytearray(), bytearray()
-    stop: Stop | None = None
+    stop: Cutoff | None = None
     with selectors.DefaultSelector() as pipes:
         pipes.register(_descriptor(process.stdout), selectors.EVENT_READ, output)
         pipes.register(_descriptor(process.stderr), selectors.EVENT_READ, errors)

@@ -8,20 +8,20 @@ from planlog._adapters.process.command import Command
 from planlog._adapters.process.pins import pins
 from planlog._core.effects import Admitted, Effect, Outcome, Preview
 from planlog._core.plan import Args
-from planlog._core.ports import Site, View, Watch
+from planlog._core.ports import Roots, View, Watch
 from planlog._core.problems import PlanError, Problem, refusal
 
 
 class CommandAdapter:
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, roots: Roots) -> None:
+        self._roots = roots
 
     def ready(self, args: Args) -> None:
         if not args.get("unconfined"):
-            working_bwrap(self._site.root)
+            working_bwrap(self._roots.root)
 
-    def look(self, args: Args, view: View) -> Preview:
-        command = Command.of(args, self._site.root)
+    def preview(self, args: Args, view: View) -> Preview:
+        command = Command.of(args, self._roots.root)
         seen = Preview(args, note=_note(command), opaque=True)
         if problem := _unsayable(command):
             return seen._replace(misfit=problem)
@@ -31,14 +31,14 @@ class CommandAdapter:
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
         from planlog._adapters.process.launch import launch
 
-        command = Command.of(admitted.effect.payload, self._site.root)
+        command = Command.of(admitted.effect.payload, self._roots.root)
         if problem := _unsayable(command):
             raise PlanError([problem])
         for path in (command.cwd, *command.writes):
             if os.path.realpath(path) != path:
                 message = f"{path} leads through a link to another place, so the command was not started."
                 raise refusal("unsupported", message, "Name the place itself.")
-        return launch(command, admitted.attempt, self._site, watch)
+        return launch(command, admitted.attempt, self._roots, watch)
 
     def settle(self, attempt: str, effect: Effect) -> Outcome | None:
         return None
@@ -46,13 +46,13 @@ class CommandAdapter:
     def alive(self, attempt: str) -> bool:
         from planlog._adapters.process.records import Records
 
-        return Records(self._site.home, self._site.root).alive(attempt)
+        return Records(self._roots.home, self._roots.root).alive(attempt)
 
     def _misfit(self, command: Command, cwd: str, view: View) -> Problem | None:
         if cwd != "." and view.kind(cwd) != "folder":
             return Problem("not_found", f"There is no folder {cwd} to run in.", "Paths are relative to the workspace.")
         for path in command.writes if command.confined else ():
-            if not within(path, self._site.root) and not os.path.exists(path):
+            if not within(path, self._roots.root) and not os.path.exists(path):
                 hint = "The sandbox can open only what exists. Make it first, or name the folder that will hold it."
                 return Problem("not_found", f"There is no {path} to write to.", hint)
         return None

@@ -7,7 +7,7 @@ from planlog._adapters.paths import within
 from planlog._adapters.process.command import Command, or_locked_parent, parents
 from planlog._adapters.process.credentials import credential_paths
 from planlog._adapters.process.repositories import Settings, git_folder
-from planlog._core.ports import Site
+from planlog._core.ports import Roots
 
 
 class Bounds(NamedTuple):
@@ -19,17 +19,17 @@ class Bounds(NamedTuple):
     """Paths under writable ones that must stay as they are, each with its stand-in: `file`, `folder` or None."""
 
     @classmethod
-    def of(cls, command: Command, site: Site) -> Self:
-        hidden = {site.home, *(path for path in credential_paths() if not within(site.root, path))}
-        shared = git_folder(site.root, site.root)
-        wanted = {site.root, *command.writes, *([shared] if shared else [])}
-        allowed = {path for path in wanted if path == site.root or not within(path, *hidden)}
-        settings = _git_settings(command, site.root)
+    def of(cls, command: Command, roots: Roots) -> Self:
+        hidden = {roots.home, *(path for path in credential_paths() if not within(roots.root, path))}
+        shared = git_folder(roots.root, roots.root)
+        wanted = {roots.root, *command.writes, *([shared] if shared else [])}
+        allowed = {path for path in wanted if path == roots.root or not within(path, *hidden)}
+        settings = _git_settings(command, roots.root)
         # Git ignores an empty folder, and nobody can mistake one for a policy without rules.
         stand_ins = {
             **dict.fromkeys(settings.pointers),
             **dict.fromkeys(settings.files, "file"),
-            **dict.fromkeys([*settings.folders, *site.policy_files], "folder"),
+            **dict.fromkeys([*settings.folders, *roots.policy_files], "folder"),
         }
         protected = {
             path: stand_in

@@ -15,7 +15,7 @@ import psutil
 from planlog._adapters.process import family
 from planlog._adapters.process.capture import Capture
 from planlog._adapters.process.command import Command
-from planlog._adapters.process.ending import EXEC_FAILURE, Ending, Stop
+from planlog._adapters.process.ending import EXEC_FAILURE, Cutoff, Ending
 from planlog._adapters.process.records import Record
 from planlog._core.ports import Watch
 
@@ -93,7 +93,7 @@ class Child(contextlib.ExitStack):
             self._record.started(process.pid)
         return process
 
-    def _wait(self, process: subprocess.Popen[bytes]) -> Stop | None:
+    def _wait(self, process: subprocess.Popen[bytes]) -> Cutoff | None:
         """Until the command itself exits. A background child may hold the pipes for ever."""
         started = time.monotonic()
         while process.poll() is None:
@@ -138,7 +138,7 @@ class Child(contextlib.ExitStack):
                     process.kill()
                     process.wait()
 
-    def _ending(self, code: int | None, stop: Stop | None) -> Ending:
+    def _ending(self, code: int | None, stop: Cutoff | None) -> Ending:
         for _ in range(_MOST_CHUNKS_LEFT):
             if not self._hear(0):
                 break

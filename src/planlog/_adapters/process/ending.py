@@ -10,7 +10,7 @@ from planlog._adapters.process.hints import failure_hint, start_hint
 from planlog._core.effects import Outcome
 from planlog._core.problems import Problem
 
-Stop = Literal["timeout", "interrupted"]
+Cutoff = Literal["timeout", "interrupted"]
 
 EXEC_FAILURE = "bwrap: execvp "
 _SIGNALS = {128 + number: number.name for number in signal.Signals}
@@ -22,7 +22,7 @@ class Ending(NamedTuple):
     stdout: str = ""
     stderr: str = ""
     truncated: bool = False
-    stop: Stop | None = None
+    stop: Cutoff | None = None
     """Why it was ended, unless it ended by itself."""
     put_back: tuple[str, ...] = ()
     """The protected paths that it changed."""
@@ -54,7 +54,7 @@ def outcome(command: Command, ending: Ending, root: str, bounds: Bounds | None) 
     return Outcome("failed" if problem else "observed", result, problem)
 
 
-def _stopped(command: Command, stop: Stop) -> Problem:
+def _stopped(command: Command, stop: Cutoff) -> Problem:
     unsure = "It had the network, so find out what it did, then settle the step with `planlog resolve`."
     if stop == "interrupted":
         hint = unsure if command.network else "What it had changed by then stays. Resume the run to start it again."

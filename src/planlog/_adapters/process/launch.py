@@ -13,25 +13,25 @@ from planlog._adapters.process.family import MARK
 from planlog._adapters.process.mounts import TEMP_FOLDER, mount_arguments
 from planlog._adapters.process.records import Record, Records
 from planlog._core.effects import Outcome
-from planlog._core.ports import Site, Watch
+from planlog._core.ports import Roots, Watch
 
 _MOST_SET_UPS = 3
 
 
-def launch(command: Command, attempt: str, site: Site, watch: Watch) -> Outcome:
-    records = Records(site.home, site.root)
+def launch(command: Command, attempt: str, roots: Roots, watch: Watch) -> Outcome:
+    records = Records(roots.home, roots.root)
     with records.keep(attempt) as record:
         if not command.confined:
-            return outcome(command, _unconfined(command, record, watch), site.root, None)
-        bwrap = working_bwrap(site.root)
-        bounds = Bounds.of(command, site)
+            return outcome(command, _unconfined(command, record, watch), roots.root, None)
+        bwrap = working_bwrap(roots.root)
+        bounds = Bounds.of(command, roots)
         record.stand_in(stand_ins.needed(bounds.protected))
         before = stand_ins.unmountable(bounds.protected)
         try:
             ending = _confined(command, record, watch, bwrap, bounds, records.empty_file)
         finally:
             put_back = stand_ins.restore(before)
-        return outcome(command, ending._replace(put_back=tuple(put_back)), site.root, bounds)
+        return outcome(command, ending._replace(put_back=tuple(put_back)), roots.root, bounds)
 
 
 def _unconfined(command: Command, record: Record, watch: Watch) -> Ending:

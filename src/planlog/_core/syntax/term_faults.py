@@ -21,7 +21,7 @@ class Lexeme(NamedTuple):
     end: int
 
 
-class Stop(NamedTuple):
+class Stuck(NamedTuple):
     """Where the parser could not go on."""
 
     before: list[Lexeme]
@@ -61,11 +61,11 @@ def odd_character(source: Source, start: int, end: int) -> Problem | None:
     return None
 
 
-def diagnosis(source: Source, stop: Stop) -> Problem:
+def diagnosis(source: Source, stop: Stuck) -> Problem:
     return _foreign(source, stop) or _unclosed(source, stop) or _misplaced(source, stop) or _unseparated(source, stop)
 
 
-def _foreign(source: Source, stop: Stop) -> Problem | None:
+def _foreign(source: Source, stop: Stuck) -> Problem | None:
     """Text that is not meant as a ground term at all."""
     for kind, start, end in [*stop.before[-50:], stop.found]:
         word = source.text[start:end]
@@ -83,7 +83,7 @@ def _foreign(source: Source, stop: Stop) -> Problem | None:
     return None
 
 
-def _unclosed(source: Source, stop: Stop) -> Problem | None:
+def _unclosed(source: Source, stop: Stuck) -> Problem | None:
     kind, start, _ = stop.found
     text = source.text
     if kind == "STRAY" and text[start] == "/":
@@ -108,7 +108,7 @@ def _unclosed(source: Source, stop: Stop) -> Problem | None:
     return None
 
 
-def _misplaced(source: Source, stop: Stop) -> Problem | None:
+def _misplaced(source: Source, stop: Stuck) -> Problem | None:
     kind, start, end = stop.found
     word = source.text[start:end]
     last = stop.before[-1] if stop.before else Lexeme("", start, start)
@@ -128,7 +128,7 @@ def _misplaced(source: Source, stop: Stop) -> Problem | None:
     return None
 
 
-def _unseparated(source: Source, stop: Stop) -> Problem:
+def _unseparated(source: Source, stop: Stuck) -> Problem:
     kind, start, end = stop.found
     last = stop.before[-1] if stop.before else Lexeme("", start, start)
     if not stop.opened and kind in (*_VALUE_STARTS, "COMMA") and last.kind:

@@ -10,7 +10,7 @@ from planlog._core.problems import Problem
 from planlog._core.syntax.limits import MAX_DEPTH, MAX_FAULTS, MAX_KEYS, too_deep, too_many_keys
 from planlog._core.syntax.quoting import QUOTED_OR_COMMENT, BadEscape, unquoted
 from planlog._core.syntax.source import Source
-from planlog._core.syntax.term_faults import Lexeme, Stop, diagnosis, needs_quotes
+from planlog._core.syntax.term_faults import Lexeme, Stuck, diagnosis, needs_quotes
 from planlog._core.syntax.term_grammar import Token, grammar, new
 from planlog._core.syntax.terms import Reading, Term
 
@@ -90,7 +90,7 @@ class _Reader:
                 break
             if kind != "COMMENT":
                 before.append(Lexeme(kind, *earlier.span(kind)))
-        stop = Stop(before, found, opened)
+        stop = Stuck(before, found, opened)
         self.faults.append(diagnosis(self._source, stop))
         end = found.start if stop.lacks_full_stop else _after_full_stop(text, found.start)
         named = len(before) > 1 and before[0].kind == "NAME" and text[before[1].start] == "="

@@ -5,10 +5,10 @@ from functools import partial
 
 from planlog._core.plan import Obligation
 from planlog._core.problems import Position, Problem
-from planlog._core.syntax.draft import Draft
 from planlog._core.syntax.json_text import Way
 from planlog._core.syntax.limits import MAX_FAULTS, MAX_STEPS, too_many_steps
 from planlog._core.syntax.quoting import atom
+from planlog._core.syntax.raw_plan import RawPlan
 from planlog._core.syntax.source import Source, clipped
 from planlog._core.syntax.terms import Reading, Term
 
@@ -20,28 +20,28 @@ class _Reader:
     def __init__(self, source: Source, reading: Reading) -> None:
         self._source = source
         self._places: dict[str, list[Term]] = {"steps": [], "depends_on": [], "obligations": []}
-        self.draft = Draft("term", partial(_locate, source, self._places), faults=list(reading.faults))
+        self.raw = RawPlan("term", partial(_locate, source, self._places), faults=list(reading.faults))
 
     def fault(self, term: Term, message: str, hint: str) -> None:
-        if len(self.draft.faults) <= MAX_FAULTS:
-            self.draft.faults.append(self._source.fault(message, hint, term.start, term.end, "invalid_structure"))
+        if len(self.raw.faults) <= MAX_FAULTS:
+            self.raw.faults.append(self._source.fault(message, hint, term.start, term.end, "invalid_structure"))
 
     def with_step(self, fault: Problem) -> Problem:
         """The fault, with the id of the step that it stands in."""
         steps, at = self._places["steps"], (fault.line, fault.column)
         index = bisect_right(steps, at, key=lambda step: self._source.position(step.start)[:2]) - 1
         is_inside = index >= 0 and at <= self._source.position(steps[index].end)[:2]
-        return fault._replace(step=self.draft.ids[index]) if is_inside else fault
+        return fault._replace(step=self.raw.ids[index]) if is_inside else fault
 
     def short_form(self, clauses: list[Term]) -> None:
-        self._places["steps"], self.draft.is_short_form = clauses, True
+        self._places["steps"], self.raw.is_short_form = clauses, True
         for number, clause in enumerate(clauses, 1):
             name, op = f"s{number}", clause
             if clause.kind == "pair" and clause.value == "=":
                 name, op = self._name(clause.parts[0]) or name, clause.parts[1]
             elif clause.kind == "broken":
                 name = clause.value or name
-            self.draft.add_step(name, name, self._op(op), op)
+            self.raw.add_step(name, name, self._op(op), op)
 
     def _op(self, term: Term) -> str | None:
         if term.kind == "compound" and term.value == "plan_graph":
@@ -69,24 +69,24 @@ class _Reader:
                 continue
             read = readers.pop(part.value)
             self._places[part.value] = [item for item in part.parts[0].parts if read(item)]
-        if not self.draft.ids:
-            self.draft.dependents, self.draft.requirements, self.draft.obligations = [], [], []
-            if not self.draft.faults:
+        if not self.raw.ids:
+            self.raw.dependents, self.raw.requirements, self.raw.obligations = [], [], []
+            if not self.raw.faults:
                 self.fault(graph, "The plan has no steps.", f"Write plan_graph(steps([{_STEP}])).")
 
     def _step(self, term: Term) -> bool:
-        unnamed = f"#{len(self.draft.ids) + 1}"
+        unnamed = f"#{len(self.raw.ids) + 1}"
         if not term.is_compound("step", 3, 4):
             self.fault(term, "A step is step(Id, Op, Term, Bind).", f"Write it like {_STEP}.")
             name = term.parts[0].value if term.parts and term.parts[0].is_text else unnamed
-            self.draft.add_step(name, name, None, term)
+            self.raw.add_step(name, name, None, term)
             return True
         written, label, op, *bind = term.parts
         name, op_name = self._name(written) or unnamed, self._op(op)
         if op_name and label.kind != "bare" and (not label.is_text or label.value != op_name):
             shown = atom(clipped(op_name))
             self.fault(label, f"The step's term is {shown}(...), but its op says otherwise.", f"Write {shown} here.")
-        self.draft.add_step(name, (self._name(bind[0]) or unnamed) if bind else name, op_name, op)
+        self.raw.add_step(name, (self._name(bind[0]) or unnamed) if bind else name, op_name, op)
         return True
 
     def _dependency(self, term: Term) -> bool:
@@ -96,7 +96,7 @@ class _Reader:
         step, *needs = (self._name(name) or "" for name in (term.parts[0], *term.parts[1].parts))
         is_sound = bool(step) and all(needs)
         if is_sound:
-            self.draft.add_dependency(step, needs)
+            self.raw.add_dependency(step, needs)
         return is_sound
 
     def _obligation(self, term: Term) -> bool:
@@ -107,7 +107,7 @@ class _Reader:
             return False
         step, requirement = self._name(named["step"]), self._name(named["satisfies"])
         if step and requirement:
-            self.draft.obligations.append(Obligation(step, requirement))
+            self.raw.obligations.append(Obligation(step, requirement))
         return bool(step and requirement)
 
 
@@ -131,15 +131,15 @@ def _part_named(term: Term, key: str) -> Term:
     return term.parts[key == "requires"] if key in ("step", "requires") else term
 
 
-def draft_of_terms(source: Source, reading: Reading) -> Draft:
+def raw_plan_of_terms(source: Source, reading: Reading) -> RawPlan:
     reader, clauses = _Reader(source, reading), reading.clauses
     if len(clauses) == 1 and clauses[0].kind == "compound" and clauses[0].value == "plan_graph":
         reader.graph_form(clauses[0])
     else:
         reader.short_form(clauses)
-    if len(reader.draft.ids) > MAX_STEPS:
+    if len(reader.raw.ids) > MAX_STEPS:
         raise too_many_steps()
     if not clauses:
         reader.fault(Term("broken", "", (), 0, 0), "The plan is empty.", "Write one step a clause, like index(all).")
-    reader.draft.faults = list(map(reader.with_step, reader.draft.faults))
-    return reader.draft
+    reader.raw.faults = list(map(reader.with_step, reader.raw.faults))
+    return reader.raw

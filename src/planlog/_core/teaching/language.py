@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 from planlog._core.routes import Route
 
 Template = Sequence[Any]
-"""Kind, name and parts, as prolog/planlog/term_templates.pl explains them."""
+"""Kind, name and parts, as prolog/planlog/language/term_templates.pl explains them."""
 
 
 class Shape(NamedTuple):
-    """A row of prolog/planlog/shapes.pl, which explains the kinds and their parts."""
+    """A row of prolog/planlog/language/shapes.pl, which explains the kinds and their parts."""
 
     name: str
     kind: str

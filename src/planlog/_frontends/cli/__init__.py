@@ -13,7 +13,7 @@ def main() -> None:
         from planlog._kb.bridge import warm
 
         # Prolog starts on its own thread while the rest is imported.
-        warm("language", "verdict")
+        warm("language/language", "authority/verdict")
     from planlog._frontends.cli.app import run
 
     sys.exit(run(arguments))

@@ -5,7 +5,7 @@ import io
 from planlog._api.operator import Operator
 from planlog._core.reports import Report
 from planlog._core.text import visible
-from planlog._engine.review import releasable
+from planlog._engine.granting import releasable
 from planlog._frontends.cli.console import Console, Stream
 from planlog._frontends.cli.review_view import question, show_review
 from planlog._frontends.mcp.asking import Question

@@ -122,7 +122,7 @@ class Call:
     def open_workspace(self) -> "Workspace":
         from planlog._api.arguments import seconds_of
         from planlog._api.workspace import Workspace
-        from planlog._core.terms import Budget
+        from planlog._core.options import Budget
 
         seconds = None if self.max_time is None else seconds_of(self.max_time)
         return Workspace(

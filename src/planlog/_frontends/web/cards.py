@@ -9,7 +9,7 @@ from planlog._core.reports import Shown
 from planlog._frontends.outline import Node
 from planlog._frontends.results import result_text
 from planlog._frontends.web.diffs import Diff, Painter
-from planlog._frontends.web.look import Look, key_of
+from planlog._frontends.web.page_model import PageModel, key_of
 from planlog._frontends.web.receipts import Row
 
 
@@ -51,7 +51,7 @@ class Card(NamedTuple):
         return self.state == "completed" and named and bool(self.node.checks)
 
 
-def cards_of(look: Look, receipts: Sequence[Row]) -> list[Card]:
+def cards_of(look: PageModel, receipts: Sequence[Row]) -> list[Card]:
     painter, waiting = Painter(), Counter(check.step for check in look.waiting)
     undone = {row.step for row in receipts if row.effect == UNDO and row.status == "observed"}
     cards = []
@@ -82,7 +82,7 @@ def _diff_text(node: Node) -> str:
     return "" if node.step.route == "host_tool" else str((node.step.result or {}).get("diff", ""))
 
 
-def _state(node: Node, look: Look) -> str:
+def _state(node: Node, look: PageModel) -> str:
     """How far the step has come, or while it waits for the run to start, its verdict."""
     status = look.report.status
     if status in ("denied", "invalid") and any(problem.step == node.name for problem in look.report.errors):

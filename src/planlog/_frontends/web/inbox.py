@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from planlog._core.releases import Release
 from planlog._core.runs import RunLine
-from planlog._frontends.web.desk import MOST_RELEASES, Desk
+from planlog._frontends.web.actions import MOST_RELEASES, Actions
 
 _MOST_WAITING = 200
 _MOST_PAST = 50
@@ -24,7 +24,7 @@ class Inbox(NamedTuple):
         return hashlib.sha256(repr(rows).encode()).hexdigest()
 
 
-def inbox_of(desk: Desk) -> Inbox:
+def inbox_of(desk: Actions) -> Inbox:
     """Newest first. What waits or still covers is listed for the whole ledger, and the past for this workspace."""
     operator = desk.operator
     waiting = operator.runs(limit=_MOST_WAITING, everywhere=True, waiting=True)

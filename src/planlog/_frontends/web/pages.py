@@ -12,17 +12,17 @@ from markupsafe import Markup
 from planlog._core.text import byte_size, counted, timestamp
 from planlog._frontends.outline import shortened
 from planlog._frontends.web import assets, layout, markup
+from planlog._frontends.web.actions import Actions, Notice
 from planlog._frontends.web.cards import cards_of, cautions
-from planlog._frontends.web.desk import Desk, Notice
 from planlog._frontends.web.inbox import inbox_of
-from planlog._frontends.web.look import key_of
+from planlog._frontends.web.page_model import key_of
 from planlog._frontends.web.receipts import Row, rows_of
 
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
 class Pages:
-    def __init__(self, desk: Desk, token: str | None) -> None:
+    def __init__(self, desk: Actions, token: str | None) -> None:
         self._desk, self._token = desk, token
         self._templates = Environment(
             loader=PackageLoader(__package__),

@@ -17,10 +17,10 @@ from planlog._api.operator import DEFAULT_TTL
 from planlog._core.problems import PlanError, Problem
 from planlog._engine.recovery import Resolution
 from planlog._frontends.outline import outline
-from planlog._frontends.web.desk import Desk, Notice, Recent
+from planlog._frontends.web.actions import Actions, Notice, Recent
 from planlog._frontends.web.inbox import inbox_of
-from planlog._frontends.web.look import key_of
 from planlog._frontends.web.markup import plain
+from planlog._frontends.web.page_model import key_of
 from planlog._frontends.web.pages import Pages
 from planlog._frontends.web.receipts import rows_of
 
@@ -32,7 +32,7 @@ _Action = Callable[[str | None, _Form], tuple[str, Notice | None]]
 
 
 class Routes:
-    def __init__(self, desk: Desk, token: str, first_run: str | None) -> None:
+    def __init__(self, desk: Actions, token: str, first_run: str | None) -> None:
         self._desk, self._pages = desk, Pages(desk, token)
         self._notices: Recent[Notice] = Recent()
         actions: dict[str, _Action] = {

@@ -8,7 +8,7 @@ from typing import Self
 import uvicorn
 
 from planlog._core.problems import refusal
-from planlog._frontends.web.desk import Desk
+from planlog._frontends.web.actions import Actions
 from planlog._frontends.web.guard import Guard
 from planlog._frontends.web.routes import Routes
 
@@ -18,7 +18,7 @@ _LOOPBACK = "127.0.0.1"
 class Server:
     """It listens from the moment that it is made, so its address works before `serve` is called."""
 
-    def __init__(self, desk: Desk, run: str | None = None, port: int = 0) -> None:
+    def __init__(self, desk: Actions, run: str | None = None, port: int = 0) -> None:
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
         except OSError as error:

@@ -10,7 +10,7 @@ from planlog._core.problems import refusal
 from planlog._core.releases import Release
 from planlog._core.reports import Report
 from planlog._core.text import timestamp
-from planlog._engine.review import chosen
+from planlog._engine.granting import chosen
 from planlog._frontends.cli.console import Span, Styled, show_failure
 from planlog._frontends.cli.operating import operator_of
 from planlog._frontends.cli.options import AUTHORITY, INPUTS, Call, Count, command, content_of

@@ -13,7 +13,7 @@ from planlog._frontends.cli.console import Styled, show_failure
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, command, content_of
 
 if TYPE_CHECKING:
-    from planlog._frontends.web.desk import Desk
+    from planlog._frontends.web.actions import Actions
 
 _LATEST = "latest"
 
@@ -72,9 +72,9 @@ def graph(call: Call, file: str, form: str) -> int:
     return 0
 
 
-def _desk(call: Call, file: str | None) -> "Desk":
+def _desk(call: Call, file: str | None) -> "Actions":
     from planlog._api.operator import Operator
-    from planlog._frontends.web.desk import Desk, PlanFile
+    from planlog._frontends.web.actions import Actions, PlanFile
 
     plan = None
     if file is not None:
@@ -90,10 +90,10 @@ def _desk(call: Call, file: str | None) -> "Desk":
         releases=call.vouched,
         reviewers_only=call.reviewers_only,
     )
-    return Desk(operator, call.open_workspace(), plan)
+    return Actions(operator, call.open_workspace(), plan)
 
 
-def _serve(call: Call, desk: "Desk", run_id: str | None, port: int) -> int:
+def _serve(call: Call, desk: "Actions", run_id: str | None, port: int) -> int:
     from planlog._frontends.web.server import Server
 
     console = call.console
@@ -111,7 +111,7 @@ def _serve(call: Call, desk: "Desk", run_id: str | None, port: int) -> int:
     return 0
 
 
-def _write(call: Call, desk: "Desk", run_id: str | None, out: str, file: str | None) -> None:
+def _write(call: Call, desk: "Actions", run_id: str | None, out: str, file: str | None) -> None:
     from planlog._frontends.web.pages import Pages
 
     page = Pages(desk, token=None).first(run_id).encode()

@@ -1,0 +1,120 @@
+:- module(planlog_descriptions, [description/2]).
+:- encoding(utf8).
+
+/** <module> The language as data, for schemas, grammars and prompts
+
+A description holds only the ops that some capabilities grant, and the shapes that those ops use.
+*/
+
+:- use_module(library(lists), [append/3, member/2]).
+:- use_module('../authority/capabilities').
+:- use_module(examples).
+:- use_module(leaves, [checked_text/3]).
+:- use_module('../ops').
+:- use_module(shapes).
+:- use_module(term_templates).
+
+%!  description(+Grants:list(list(string)), -Description:list) is det.
+%
+%   Description is [Ops, Shapes]: a [Name, Example] for each op, and a row for each shape, which is
+%   [Name, Kind, Parts, Shorthand, Aliases, Templates, Advice]. An op's name is the shape of its arguments.
+
+description(Grants, [Ops, Rows]) :-
+    findall(Op, usable(Op, Grants), Usable),
+    findall([Name, Example], ( member(Op, Usable), atom_string(Op, Name), op_example(Op, Grants, Example) ), Ops),
+    reached(Usable, [], Shapes),
+    findall(Row, ( member(Shape, Shapes), shape_row(Shape, Grants, Row) ), Rows).
+
+usable(Op, Grants) :-
+    op_route(Op/_, Route),
+    (   Route == host_tool
+    ->  ( Grants == [] -> true ; once(host_tool(Grants, _)) )
+    ;   op_granted(Op, Grants, _)
+    ).
+
+op_granted(Op, Grants, Capability) :-
+    op_arity(Op, _),
+    atom_string(Op, Name),
+    needs_capability([_, "op", Name], Capability),
+    granted(Capability, Grants).
+
+host_tool([Grant|Grants], Name) :-
+    member(Written, Grant),
+    checked_text(capability, Written, ok(Capability)),
+    sub_string(Capability, 5, _, 1, Name),
+    checked_text(tool_name, Name, ok(_)),
+    granted(Name, Grants).
+
+reached([], _, []).
+reached([Shape|Shapes], Seen, Reached) :-
+    (   memberchk(Shape, Seen)
+    ->  reached(Shapes, Seen, Reached)
+    ;   shape(Shape, Definition),
+        findall(Part, part(Definition, Part), Parts),
+        append(Shapes, Parts, Next),
+        Reached = [Shape|More],
+        reached(Next, [Shape|Seen], More)
+    ).
+
+part(object(Required, Optional), Shape) :- ( member(_:Shape, Required) ; member(_:Shape, Optional) ).
+part(choice(Shapes), Shape) :- member(Shape, Shapes).
+part(tuple(Shapes), Shape) :- member(Shape, Shapes).
+part(list(Shape, _), Shape).
+part(set(Shape), Shape).
+part(mapping(Shape), Shape).
+
+shape_row(Shape, Grants, [Name, Kind, Parts, Shorthand, Aliases, Templates, Advice]) :-
+    shape(Shape, Written),
+    narrowed(Written, Grants, Definition),
+    Definition =.. [Functor|Arguments],
+    plain([Shape, Functor|Arguments], [Name, Kind|Plain]),
+    ( Definition = text(Rule) -> text_pattern(Rule, Pattern), append(Plain, [Pattern], Parts) ; Parts = Plain ),
+    ( shorthand(Shape, Shorthand) -> true ; Shorthand = null ),
+    findall([Alias, Key], key_alias(Shape, Alias, Key), Aliases),
+    findall(Tree, ( template(Shape, Template), template_tree(Template, Tree) ), Templates),
+    ( advice(Shape, Advice) -> true ; Advice = null ).
+
+narrowed(text(tool_name), Grants, words(Names)) :-
+    Grants \== [],
+    !,
+    findall(Name, host_tool(Grants, Name), Found),
+    sort(Found, Names).
+narrowed(text(capability), Grants, capabilities(Names)) :-
+    Grants \== [],
+    !,
+    findall(Name, grantable(Grants, Name), Found),
+    sort(Found, Names).
+narrowed(Definition, _, Definition).
+
+grantable(Grants, Name) :- host_tool(Grants, Name).
+grantable(Grants, Name) :- op_granted(Op, Grants, Capability), ( Name = Capability ; atom_string(Op, Name) ).
+
+% What checked_text/3 accepts, as far as a regular expression without look-around can say it.
+text_pattern(any,        null).
+text_pattern(filled,     null).
+text_pattern(argument,   "[^\\x00]*").
+text_pattern(name,       "[^\\x00]+").
+text_pattern(path,       "[^\\x00]+").
+text_pattern(git_name,   "[^\\x00 \\t\\n\\r:?*\\[\\\\+\\-][^\\x00 \\t\\n\\r:?*\\[\\\\]*").
+text_pattern(tool_name,  "[^\\x00 \\t\\n\\r@,()]+").
+text_pattern(capability, "(tool\\([^\\x00 \\t\\n\\r@,()]+\\)|[^\\x00 \\t\\n\\r@,()]+)").
+
+% The usual examples of these two name capabilities, which may not be among those granted.
+op_example(tool, Grants, Text) :-
+    host_tool(Grants, Name),
+    !,
+    format(string(Text), 'tool(~q, "its target", [any, data])', [Name]).
+op_example(delegate, Grants, Text) :-
+    \+ granted("read", Grants),
+    grantable(Grants, Name),
+    !,
+    format(string(Text), 'delegate("What is to be done", [tool(~q)])', [Name]).
+op_example(Op, _, Text) :-
+    example(Op, term, Written),
+    atom_string(Written, Text).
+
+plain([], []) :- !.
+plain([Term|Terms], [Value|Values]) :- !, plain(Term, Value), plain(Terms, Values).
+plain(Key:Shape, [Key, Name]) :- !, atom_string(Shape, Name).
+plain(Atom, Text) :- atom(Atom), !, atom_string(Atom, Text).
+plain(Value, Value).

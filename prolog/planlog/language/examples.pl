@@ -1,0 +1,115 @@
+:- module(planlog_examples, [example/3, wanted/2, op_examples/2]).
+:- encoding(utf8).
+
+/** <module> How each shape is named and shown, in hints and in the docs */
+
+:- use_module(library(lists), [member/2]).
+:- use_module('../ops', [op_arity/2]).
+:- use_module(shapes, [shape/2]).
+
+%!  example(+Shape, +Style:atom, -Text) is semidet.
+
+example(Shape, Style, Text) :-
+    spellings(Shape, Term, Json),
+    !,
+    ( Style == term -> Text = Term ; Text = Json ).
+
+spellings(sync_remote,  "sync_remote(push(origin, main))", '{"op": "push", "remote": "origin", "branch": "main"}').
+spellings(run,          "run([pytest, '-q'])", '{"command": ["pytest", "-q"]}').
+spellings(index,        "index(all)", '{"scope": "all"}').
+spellings(delete,       "delete('old.log')", '{"path": "old.log"}').
+spellings(edit,         'edit(match(\'a.py\', "old"), "new")',
+                        '{"target": {"path": "a.py", "match": "old"}, "content": "new"}').
+spellings(create,       'create(\'a.txt\', "text")', '{"path": "a.txt", "content": "text"}').
+spellings(read,         "read('a.py')", '{"source": {"path": "a.py"}}').
+spellings(search,       'search("TODO", src)', '{"pattern": "TODO", "scope": {"path": "src"}}').
+spellings(locate,       "locate(main)", '{"symbol": {"name": "main"}}').
+spellings(diff,         "diff(revision(head), revision(working))",
+                        '{"left": {"revision": "head"}, "right": {"revision": "working"}}').
+spellings(validate,     "validate('sha256:...')", '{"spec": {"fingerprint": "sha256:..."}}').
+spellings(delegate,     'delegate("Find the bug", [tool(read)])', '{"task": "Find the bug", "caps": ["tool(read)"]}').
+spellings(tool,         "tool(publish, 'draft-7', [now])",
+                        '{"name": "publish", "target": "draft-7", "value": ["now"]}').
+
+spellings(place,        '\'a.py\', match(\'a.py\', "old"), lines(\'a.py\', 1, 9), span(Span) or ref(Symbol)',
+                        '{"path": "a.py"}, with "match" or "lines" if you like, {"span": ...} or {"ref": ...}').
+spellings(side,         "'a.py' or revision(head)", '{"path": "a.py"} or {"revision": "head"}').
+spellings(file,         "path('a.py')", '{"path": "a.py"}').
+spellings(matched,      'match(\'a.py\', "old")', '{"path": "a.py", "match": "old"}').
+spellings(line_range,   "lines('a.py', 1, 9)", '{"path": "a.py", "lines": [1, 9]}').
+spellings(lines,        "lines('a.py', 1, 9)", "[1, 9]").
+spellings(span,         "source_span{file:'a.py', start_byte:0, end_byte:9}",
+                        '{"file": "a.py", "start_byte": 0, "end_byte": 9}').
+spellings(scope,        "all or path(src)", '"all" or {"path": "src"}').
+spellings(change,       '"text", insert_before("text"), insert_after("text") or instruction("what to do")',
+                        '"text", {"insert_before": "text"}, {"insert_after": "text"} or {"instruction": "what to do"}').
+spellings(content,      '"text" or instruction("what to write")', '"text" or {"instruction": "what to write"}').
+spellings(symbol,       "symbol_ref{name:main, kind:function}", '{"name": "main", "kind": "function"}').
+spellings(revision,     "head, working, committed(Sha), branch(Name) or remote(Name, Branch)",
+                        '"head", "working", {"committed": SHA}, {"branch": NAME} or {"remote": [NAME, BRANCH]}').
+spellings(remote_branch, "remote(origin, main)", '["origin", "main"]').
+spellings(sync_op,      "fetch, pull, push, fetch(origin) or push(origin, main)", '"fetch", "pull" or "push"').
+spellings(command,      "[pytest, '-q']", '["pytest", "-q"]').
+spellings(environment,  "env('CI', '1')", '{"CI": "1"}').
+spellings(paths,        "write('/tmp/cache')", '["/tmp/cache"]').
+spellings(capabilities, "[tool(read), tool(search)]", '["tool(read)", "tool(search)"]').
+spellings(capability,   "tool(read)", '"tool(read)"').
+spellings(spec,         "'sha256:...'", '{"fingerprint": "sha256:..."}').
+spellings(path,         "'src/a.py'", '"src/a.py"').
+spellings(line,         "lines('a.py', 1, 9)", '"lines": [1, 9]').
+spellings(count,        "0", "0").
+spellings(seconds,      "timeout(30)", "30").
+spellings(boolean,      "true", "true").
+spellings(expression,   "input(Name), field(E, Key), literal(V), list([E]) or object([Key-E])",
+                        '{"input": NAME}, {"field": [E, KEY]}, {"literal": V}, {"list": [E]} or {"object": {KEY: E}}').
+spellings(options(run), "cwd(Path), timeout(Seconds), env(Name, Value), write(Path) and network", "").
+spellings(options(sync_remote), "hooks and no_hooks", "").
+
+%!  op_examples(+Request, -Rows:list) is det.
+%
+%   One [Op, Term, Json, Keys] for each op. An optional key ends in a question mark.
+
+op_examples(_, Rows) :-
+    findall(Row, op_example(Row), Rows).
+
+op_example([Name, Term, Json, Keys]) :-
+    op_arity(Op, _),
+    spellings(Op, AsTerm, AsJson),
+    atom_string(Op, Name),
+    atom_string(AsTerm, Term),
+    atom_string(AsJson, Json),
+    shape(Op, object(Required, Optional)),
+    findall(Key, ( member(Key:_, Required) ; member(Plain:_, Optional), string_concat(Plain, "?", Key) ), Keys).
+
+%!  wanted(+Shape:atom, -Text:string) is det.
+
+wanted(Shape, Text) :-
+    (   named(Shape, Text)
+    ->  true
+    ;   shape(Shape, Definition),
+        once(by_definition(Definition, Text))
+    ).
+
+named(place,      "a place in a file").
+named(side,       "a place or a revision").
+named(scope,      "all or a path").
+named(change,     "text, an insertion or an instruction").
+named(content,    "text or an instruction").
+named(revision,   "a revision").
+named(symbol,     "a symbol").
+named(span,       "a span").
+named(sync_op,    "fetch, pull or push").
+named(kind,       "one of the kinds of symbol").
+named(occurrence, "definition, reference or any").
+named(command,    "a list of words").
+named(expression, "an expression").
+
+by_definition(text(_), "text").
+by_definition(object(_, _), "an object").
+by_definition(mapping(_), "an object").
+by_definition(set(_), "a list").
+by_definition(tuple(_), "a list of two").
+by_definition(integer(Least), Text) :- format(string(Text), "a whole number from ~d", [Least]).
+by_definition(seconds, "a number of seconds above 0").
+by_definition(boolean, "true or false").
+by_definition(_, "JSON data").

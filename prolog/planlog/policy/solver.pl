@@ -1,0 +1,221 @@
+:- module(planlog_policy_solver, [with_solver/4, conclusions/3, helper_proof/4]).
+:- encoding(utf8).
+
+/** <module> The interpreter for a policy's rules
+
+No part of a policy is ever called: solve//3 knows a fixed set of goals. It leaves a trace of those that held.
+Whatever goes wrong is thrown as fault(Span, What), so a rule that breaks is never taken for one that does not apply.
+*/
+
+:- use_module(library(apply), [exclude/3, foldl/4, maplist/2]).
+:- use_module(library(lists), [member/2]).
+:- use_module(library(terms), [term_size/2]).
+:- use_module(facts).
+:- use_module(paths).
+:- use_module(reach, [bit_member/2, row_bits/2]).
+
+:- thread_local helper/3.
+:- meta_predicate with_solver(+, +, -, 0).
+
+%!  with_solver(+Program, +Steps:list, -Solver, :Goal) is semidet.
+%
+%   Solver is solver(Plan, Memo, Failed, Limits). Failed holds, by key, the steps that have failed a filter.
+
+with_solver(program(Rules, _, Keys), Steps, solver(Plan, Memo, Failed, limits(Deadline, Depth)), Goal) :-
+    none_failed(Keys, Failed),
+    limits(Rules, Steps, Inferences, Depth, Bytes),
+    current_prolog_flag(stack_limit, Usual),
+    setup_call_cleanup(
+        trie_new(Memo),
+        with_facts(Steps, Plan,
+                   ( forall(member(rule(Span, Head, Body), Rules), assertz(helper(Head, Span, Body))),
+                     statistics(stack, Taken),
+                     Limit is Taken + Bytes,
+                     set_prolog_flag(stack_limit, Limit),
+                     statistics(inferences, Now),
+                     Deadline is Now + Inferences,
+                     Goal
+                   )),
+        ( set_prolog_flag(stack_limit, Usual), retractall(helper(_, _, _)), trie_destroy(Memo) )).
+
+none_failed(Keys, Failed) :-
+    length(Zeros, Keys),
+    maplist(=(0), Zeros),
+    compound_name_arguments(Failed, failed, Zeros).
+
+% Sizes are in words of memory, so that long paths and long lists count for what they cost.
+limits(Rules, Steps, Inferences, Depth, Bytes) :-
+    term_size(Rules, PolicySize),
+    term_size(Steps, PlanSize),
+    length(Steps, Count),
+    Inferences is 20_000_000 + PlanSize * (100 + min(PolicySize, 10_000) // 10),
+    Depth is 1000 + 4 * Count + PolicySize // 2,
+    Bytes is (128 << 20) + 256 * (PlanSize + PolicySize).
+
+%!  conclusions(+Program, +Solver, -Conclusions:list) is det.
+%
+%   Each is denied(Step, Reason, Span, Trace) or issued(Step, Span, Trace), in the order of the rules.
+
+conclusions(Program, Solver, Conclusions) :-
+    Program = program(_, Queries, _),
+    foldl(query_conclusions(Solver), Queries, Found, []),
+    exclude(partly_issued(Program, Solver), Found, Conclusions).
+
+% A rule that speaks of one command of a `validate` step must not release the others with it.
+partly_issued(program(_, Queries, Keys), solver(Plan, _, _, Limits), issued(Step, _, _)) :-
+    one_effect(Plan, Step, Narrowed),
+    none_failed(Keys, Failed),
+    Solver = solver(Narrowed, Memo, Failed, Limits),
+    setup_call_cleanup(trie_new(Memo),
+                       \+ ( member(issuance(Span, Step, Body), Queries),
+                            limited(Solver, Span, solve(Body, Solver, at(Span, 0), _, []))
+                          ),
+                       trie_destroy(Memo)).
+
+query_conclusions(Solver, Query, Conclusions, Rest) :-
+    arg(1, Query, Span),
+    limited(Solver, Span, findall(Conclusion, conclusion(Query, Solver, Conclusion), Conclusions, Rest)).
+
+conclusion(denial(Span, Step, Reason, Key-Variables, Body), Solver, denied(Step, Reason, Span, Trace)) :-
+    solve(Body, Solver, at(Span, 0), Trace, []),
+    ( maplist(string, Variables) -> remember(Solver, decided(Key, Variables), true) ; true ).
+% The step is given before the body runs, so a negation in a helper speaks of this step and not of any.
+conclusion(issuance(Span, Step, Body), Solver, issued(Step, Span, Trace)) :-
+    Solver = solver(Plan, _, _, _),
+    fact(step(Step, _), Plan),
+    \+ recalled(Solver, issued(Step), _),
+    once(solve(Body, Solver, at(Span, 0), Trace, [])),
+    remember(Solver, issued(Step), true).
+
+%!  helper_proof(+Solver, +Goal, -Span, -Trace:list) is semidet.
+%
+%   The clause at Span proves a helper's Goal.
+
+helper_proof(Solver, Goal, Span, Trace) :-
+    helper(Goal, Span, Body),
+    limited(Solver, Span, solve(Body, Solver, at(Span, 0), Trace, [])),
+    !.
+
+limited(solver(_, _, _, limits(Deadline, _)), Span, Goal) :-
+    statistics(inferences, Now),
+    Left is max(1, Deadline - Now),
+    catch(call_with_inference_limit(once(Goal), Left, Result), error(Error, _), broken(Error, Span)),
+    ( Result == inference_limit_exceeded -> throw(fault(Span, too_much_work)) ; true ).
+
+broken(resource_error(_), Span) :-
+    throw(fault(Span, too_much_memory)).
+broken(Error, Span) :-
+    throw(fault(Span, failed(Error))).
+
+solve([], _, _) --> [].
+solve([Goal|Goals], Solver, At) -->
+    goal(Goal, Solver, At),
+    solve(Goals, Solver, At).
+
+goal(fact(Fact), solver(Plan, _, _, _), _) -->
+    { fact(Fact, Plan) },
+    [fact(Fact)].
+goal(test(Test), Solver, at(Span, _)) -->
+    (   { arg(1, Test, First), string(First), arg(2, Test, Second), string(Second) }
+    ->  { test(Test, Solver) -> true },
+        [test(Test)]
+    ;   { throw(fault(Span, needs_text(Test))) }
+    ).
+goal(logic(Goal), _, At) -->
+    { logic(Goal, At) },
+    [logic(Goal)].
+goal(helper(Goal), Solver, At) -->
+    (   { compound_name_arguments(Goal, _, Arguments), ( Arguments == [] ; Arguments = [Only], string(Only) ) }
+    ->  { remembered(Solver, helper(Goal), call_helper(Goal, Solver, At)) }
+    ;   { call_helper(Goal, Solver, At) }
+    ),
+    [helper(Goal)].
+goal(not(Written, Body), Solver, At) -->
+    { \+ solve(Body, Solver, At, _, []) },
+    [not(Written)].
+goal(or(Either, Or), Solver, At) -->
+    ( solve(Either, Solver, At) ; solve(Or, Solver, At) ).
+goal(closed(Key, not(Written, Body)), Solver, At) -->
+    { \+ remembered(Solver, closed(Key), solve(Body, Solver, At, _, [])) },
+    [not(Written)].
+goal(undecided(Key, Variables), Solver, _) -->
+    { \+ ( maplist(string, Variables), recalled(Solver, decided(Key, Variables), _) ) }.
+goal(first(Variables, Body), Solver, At) -->
+    (   { maplist(string, Variables) }
+    ->  ( solve(Body, Solver, At) -> [] )
+    ;   solve(Body, Solver, At)
+    ).
+goal(among(Step, Links, Key, Filter), Solver, At) -->
+    { Solver = solver(Plan, _, Failed, _),
+      step_count(Plan, Count),
+      arg(Key, Failed, Hopeless),
+      Untried is ((2 << Count) - 2) xor Hopeless,
+      foldl(narrow(Plan), Links, Untried, Candidates),
+      bit_member(Number, Candidates),
+      step_id(Plan, Number, Step)
+    },
+    links(Links, Solver, At),
+    (   solve(Filter, Solver, At)
+    *-> []
+    ;   { arg(Key, Failed, Before), After is Before \/ (1 << Number), nb_setarg(Key, Failed, After), fail }
+    ).
+
+narrow(Plan, link(Sign, Table, Known, _), Before, After) :-
+    (   step_number(Known, Number)
+    ->  reach_row(Table, Plan, Number, Row),
+        row_bits(Row, Bits),
+        ( Sign == within -> After is Before /\ Bits ; After is Before xor (Before /\ Bits) )
+    ;   After = Before
+    ).
+
+links([], _, _) --> [].
+links([link(_, _, _, Goal)|Links], Solver, At) -->
+    goal(Goal, Solver, At),
+    links(Links, Solver, At).
+
+call_helper(Goal, Solver, at(Caller, Depth)) :-
+    Solver = solver(_, _, _, limits(_, Deepest)),
+    ( Depth < Deepest -> Deeper is Depth + 1 ; throw(fault(Caller, endless)) ),
+    helper(Goal, Span, Body),
+    solve(Body, Solver, at(Span, Deeper), _, []).
+
+test(under(Path, Dir), _) :-
+    under(Path, Dir).
+test(overlaps(Path, Other), _) :-
+    ( under(Path, Other) ; under(Other, Path) ).
+test(prefix(Prefix, Text), _) :-
+    sub_string(Text, 0, _, _, Prefix).
+test(glob(Pattern, Path), Solver) :-
+    glob(path, Pattern, Path, Solver).
+test(wildcard(Pattern, Text), Solver) :-
+    glob(text, Pattern, Text, Solver).
+
+glob(Kind, Pattern, Text, Solver) :-
+    (   recalled(Solver, glob(Kind, Pattern), Matcher)
+    ->  true
+    ;   glob_matcher(Kind, Pattern, Matcher),
+        remember(Solver, glob(Kind, Pattern), Matcher)
+    ),
+    matches(Matcher, Text).
+
+logic(true, _).
+logic(Left = Right, _) :-
+    Left = Right.
+logic(Left \= Right, at(Span, _)) :-
+    ( nonvar(Left), nonvar(Right) -> Left \= Right ; throw(fault(Span, needs_text(Left \= Right))) ).
+logic(member(Item, List), at(Span, _)) :-
+    ( is_list(List) -> member(Item, List) ; throw(fault(Span, needs_list)) ).
+
+remembered(Solver, Key, Goal) :-
+    (   recalled(Solver, Key, Holds)
+    ->  true
+    ;   ( \+ Goal -> Holds = false ; Holds = true ),
+        remember(Solver, Key, Holds)
+    ),
+    Holds == true.
+
+recalled(solver(_, Memo, _, _), Key, Value) :-
+    trie_lookup(Memo, Key, Value).
+
+remember(solver(_, Memo, _, _), Key, Value) :-
+    trie_update(Memo, Key, Value).

@@ -1,0 +1,129 @@
+"""Measure, copy and remove a file, a link or a whole folder. No link is ever followed."""
+
+import hashlib
+import heapq
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from planlog._adapters.changes.disk import Entry, sync_path
+from planlog._adapters.view import Overlay, kind_of, unreadable
+from planlog._core.effects import ABSENT
+from planlog._core.fingerprints import digest
+from planlog._core.ports import View
+from planlog._core.problems import refusal
+
+_MAX_DEPTH = 200
+"""Copying and removing recurse, so a deeper tree could not be saved."""
+_MAX_LISTED = 40
+
+
+class Measure(NamedTuple):
+    digest: str = ABSENT
+    """Over every name, kind and content in the tree. For a single file it is that file's own digest."""
+    files: int = 0
+    size: int = 0
+    repository: str | None = None
+    """A `.git` in the tree. Measuring stops there, as such a tree is never deleted."""
+    listed: tuple[str, ...] = ()
+    """What is nearest the top of a folder, by name. A folder's name ends in a slash."""
+    unlisted: int = 0
+
+
+def measure(path: str, view: View) -> Measure:
+    assert isinstance(view, Overlay)
+    if view.kind(path) is None:
+        return Measure()
+    rows, size = [], 0
+    try:
+        for name, status in _walk(path, view):
+            if name.rpartition("/")[2].lower() == ".git":
+                return Measure(repository=name)
+            rows.append((name.removeprefix(path), _content(name, status, view)))
+            if rows[-1][1].startswith("sha256:"):
+                size += len(view.written[name]) if status is None else status.st_size
+    except OSError as error:
+        raise unreadable(path, error) from error
+    files = sum(content != "folder" for _, content in rows)
+    if view.kind(path) == "file":
+        return Measure(rows[0][1], files, size)
+    whole = hashlib.sha256()
+    for name, content in sorted(rows):
+        whole.update(os.fsencode(f"{name}\0{content}\0"))
+    inside = [path + name + "/" * (content == "folder") for name, content in rows if name]
+    listed = sorted(heapq.nsmallest(_MAX_LISTED, inside, key=lambda name: (name.count("/", 0, -1), name)))
+    return Measure("tree:" + whole.hexdigest(), files, size, None, tuple(listed), len(inside) - len(listed))
+
+
+def copy_tree(source: str, destination: str) -> None:
+    """A synced copy with modes, times, links, empty folders and, where it may be set, the owner."""
+    status = os.lstat(source)
+    if stat.S_ISDIR(status.st_mode):
+        os.mkdir(destination, 0o700)
+        for name in os.listdir(source):
+            copy_tree(os.path.join(source, name), os.path.join(destination, name))
+    else:
+        shutil.copyfile(source, destination, follow_symlinks=False)
+    if not stat.S_ISLNK(status.st_mode):
+        sync_path(destination)
+    if os.geteuid() == 0:
+        os.lchown(destination, status.st_uid, status.st_gid)
+    shutil.copystat(source, destination, follow_symlinks=False)
+
+
+def remove_tree(entry: Entry) -> None:
+    """Remove whatever is there, read-only folders too."""
+    status = entry.status()
+    if status is None or not stat.S_ISDIR(status.st_mode):
+        entry.unlink()
+        return
+    folder = entry.open(os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        if status.st_mode & stat.S_IRWXU != stat.S_IRWXU:
+            os.fchmod(folder, stat.S_IRWXU)
+        for name in os.listdir(folder):
+            remove_tree(Entry(folder, name))
+    finally:
+        os.close(folder)
+    os.rmdir(entry.name, dir_fd=entry.folder)
+
+
+def _walk(top: str, view: Overlay) -> Iterator[tuple[str, os.stat_result | None]]:
+    """Each path in the tree, level by level, with its status on disk, or None if an earlier step would write it."""
+    played = {path for path in (top, *view.played_under(top)) if path in view.written or view.played_folder(path)}
+    yield from ((path, None) for path in played)
+    on_disk = os.path.join(view.root, top)
+    if view.hides(top) or not os.path.lexists(on_disk):
+        return
+    device = os.lstat(os.path.dirname(on_disk)).st_dev if top != "." else os.lstat(on_disk).st_dev
+    paths = [top]
+    for path in paths:
+        status = os.lstat(os.path.join(view.root, path))
+        if path not in played:
+            yield path, status
+        if stat.S_ISDIR(status.st_mode):
+            _require_saveable(path, top, status.st_dev == device)
+            children = (f"{path}/{name}" for name in sorted(os.listdir(os.path.join(view.root, path))))
+            paths += [child for child in children if not view.hides(child)]
+
+
+def _require_saveable(folder: str, top: str, same_device: bool) -> None:
+    hint = "What cannot be saved for undo is not deleted. Use a command instead."
+    if not same_device:
+        raise refusal("unsupported", f"{folder} is a mount point.", hint)
+    if folder.count("/") - top.count("/") > _MAX_DEPTH:
+        raise refusal("unsupported", f"{top} is more than {_MAX_DEPTH} folders deep.", hint)
+
+
+def _content(path: str, status: os.stat_result | None, view: Overlay) -> str:
+    if status is None:
+        return digest(view.written[path]) if path in view.written else "folder"
+    kind = kind_of(status.st_mode)
+    if kind == "special":
+        message = f"{path} is a device, socket or pipe, which cannot be saved for undo."
+        raise refusal("unsupported", message, "Remove it with a command first.")
+    if kind == "link":
+        return "link:" + os.readlink(os.path.join(view.root, path))
+    return "folder" if kind == "folder" else view.digest(path)

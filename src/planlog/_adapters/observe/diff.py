@@ -1,0 +1,126 @@
+"""The `diff` observation."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+from planlog._adapters.git.revisions import MAX_COMPARED_BYTES, WORKING, Change, Revisions, spelled
+from planlog._adapters.observe.walk import is_binary
+from planlog._adapters.view import unreadable
+from planlog._core.diffs import unified
+from planlog._core.effects import Json
+from planlog._core.places import excerpt, extent, place_path, searchable
+from planlog._core.plan import Args
+from planlog._core.ports import Roots, View
+from planlog._core.problems import refusal
+from planlog._core.text import narrowed
+
+MAX_DIFF_BYTES = 1 << 20
+
+_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@\n(?:[^@].*\n)*", re.MULTILINE)
+
+
+class DiffObserver:
+    def __init__(self, roots: Roots | None = None) -> None:
+        """With a site, a home inside the workspace is kept out of the working tree's new files."""
+        self._hidden = (roots.home,) if roots else ()
+
+    def fit(self, args: Args, view: View) -> None:
+        # A revision is not looked up yet, since an earlier fetch may bring it.
+        sides = (args["left"], args["right"])
+        revisions = [spelled(side["revision"]) for side in sides if "revision" in side]
+        if revisions:
+            Revisions(view)
+        for side in sides:
+            if "revision" not in side and not (revisions and _is_whole(side)):
+                _content(side, view)
+
+    def observe(self, args: Args, view: View) -> Json:
+        left, right = args["left"], args["right"]
+        if "revision" not in left and "revision" not in right:
+            return _bounded([_compared(_content(left, view), _content(right, view), *map(place_path, (left, right)))])
+        try:
+            return _bounded(self._with_revision(left, right, view))
+        except OSError as error:
+            raise unreadable("A file of the working tree", error) from error
+
+    def _with_revision(self, left: Args, right: Args, view: View) -> Iterator[str]:
+        """Beside a revision, a place is the working tree, and narrows the comparison to itself."""
+        revisions = Revisions(view, self._hidden)
+        old, new = (revisions.find(spelled(side.get("revision", WORKING))) for side in (left, right))
+        place = next((side for side in (left, right) if "revision" not in side), {"path": "."})
+        path = place_path(place)
+        if view.kind(path) is None and not (revisions.holds(old, path) or revisions.holds(new, path)):
+            message = f"There is no {path} in the workspace or in that revision."
+            raise refusal("not_found", message, "Paths are relative to the workspace.")
+        patches = map(_patch, revisions.changes(old, new, path))
+        if _is_whole(place):
+            return patches
+        lines = _line_numbers(place, view)
+        return (_hunks_showing(patch, lines, on_left=place is left) for patch in patches)
+
+
+def _is_whole(place: Args) -> bool:
+    return place.keys() == {"path"}
+
+
+def _content(place: Args, view: View) -> bytes:
+    data = view.read(place_path(place))
+    return data if _is_whole(place) else excerpt(place, data)
+
+
+def _line_numbers(place: Args, view: View) -> range:
+    data, _ = searchable(place, view.read(place_path(place)))
+    start, end, _ = extent(place, data)
+    return range(data.count(b"\n", 0, start) + 1, data.count(b"\n", 0, max(start, end - 1)) + 2)
+
+
+def _hunks_showing(patch: str, lines: range, *, on_left: bool) -> str:
+    hunks = list(_HUNK.finditer(patch))
+    if not hunks:
+        return patch
+
+    def shows(hunk: re.Match[str]) -> bool:
+        start, count = hunk.group(1, 2) if on_left else hunk.group(3, 4)
+        return int(start) < lines.stop and lines.start < int(start) + int(count or 1)
+
+    kept = "".join(hunk.group() for hunk in hunks if shows(hunk))
+    return kept and patch[: hunks[0].start()] + kept
+
+
+def _patch(change: Change) -> str:
+    path, old, new = change
+    header = f"diff --git {_label('a', path)} {_label('b', path)}\n"
+    if old and new and old.mode != new.mode:
+        header += f"old mode {old.mode}\nnew mode {new.mode}\n"
+    elif old and not new:
+        header += f"deleted file mode {old.mode}\n"
+    elif new and not old:
+        header += f"new file mode {new.mode}\n"
+    before, after = (version.content if version else None for version in (old, new))
+    return header + _compared(before, after, path, path)
+
+
+def _compared(before: bytes | str | None, after: bytes | str | None, left: str, right: str) -> str:
+    if before == after:
+        return ""
+    names = f"{_label('a', left)} and {_label('b', right)}"
+    size = max(len(before or ""), len(after or ""))
+    if isinstance(before, str) or isinstance(after, str) or size > MAX_COMPARED_BYTES:
+        return f"Files {names} differ, and are too large to compare\n"
+    if any(is_binary(narrowed(data)[0]) for data in (before, after) if data):
+        return f"Binary files {names} differ\n"
+    return unified(before, after, left, right) if before or after else ""
+
+
+def _label(side: str, path: str) -> str:
+    return f"{side}/{path}" if path.isprintable() else json.dumps(f"{side}/{path}")
+
+
+def _bounded(patches: Iterable[str]) -> Json:
+    text = bytearray()
+    for patch in patches:
+        text += patch.encode()
+        if len(text) > MAX_DIFF_BYTES:
+            return {"unified": text[: text.rfind(b"\n", 0, MAX_DIFF_BYTES) + 1].decode(), "truncated": True}
+    return {"unified": text.decode(), "truncated": False}

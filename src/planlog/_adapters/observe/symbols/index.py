@@ -1,0 +1,123 @@
+"""The `index/1` effect: bring the stored definitions of a scope up to date."""
+
+import os
+import time
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from planlog._adapters.observe.symbols import languages
+from planlog._adapters.observe.symbols.symbol import ReadProlog
+from planlog._adapters.observe.walk import Walk, scope_path
+from planlog._adapters.view import Overlay
+from planlog._core.effects import Admitted, Effect, Json, Outcome, Preview
+from planlog._core.fingerprints import digest
+from planlog._core.plan import Args
+from planlog._core.ports import Roots, View, Watch
+from planlog._core.problems import PlanError, refusal
+
+if TYPE_CHECKING:
+    from planlog._adapters.observe.symbols.store import Entry, Store
+
+# The coarsest file systems count time in steps of two seconds.
+_TICK_NS = 3_000_000_000
+_FILES_PER_COMMIT = 500
+
+
+class IndexAdapter:
+    def __init__(self, roots: Roots, read_prolog: ReadProlog) -> None:
+        self._roots = roots
+        self._read_prolog = read_prolog
+
+    def ready(self, args: Args) -> None:
+        """The parsers are installed with planlog."""
+
+    def preview(self, args: Args, view: View) -> Preview:
+        try:
+            self._scope(args, view)
+        except PlanError as error:
+            return Preview(dict(args), misfit=error.errors[0])
+        return Preview(dict(args))
+
+    def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
+        import sqlite3
+
+        from planlog._adapters.observe.symbols.store import Store
+
+        view = Overlay(self._roots.root)
+        scope = self._scope(admitted.effect.payload, view)
+        try:
+            with closing(Store.for_writing(self._roots)) as store:
+                return Outcome("observed", self._update(store, Walk(self._roots, view), scope, watch))
+        except (OSError, sqlite3.Error) as error:
+            hint = "Check that planlog's home is writable and that its disk has room."
+            raise refusal("setup", f"The index could not be written: {error}.", hint) from error
+
+    def settle(self, attempt: str, effect: Effect) -> Outcome | None:
+        """Certain, because the index is a cache that changes in transactions: building it again harms nothing."""
+        return Outcome("failed")
+
+    def alive(self, attempt: str) -> bool:
+        return False
+
+    def _scope(self, args: Json, view: View) -> str:
+        path = scope_path(args["scope"], self._roots, view)
+        if view.kind(path) == "file":
+            data = Walk(self._roots, view).start(path, languages.MAX_SOURCE_BYTES + 1)
+            if obstacle := languages.obstacle(path, data or b""):
+                raise refusal("unsupported", f"{path} {obstacle}.", f"The index holds {languages.PARSED}.")
+        return path
+
+    def _update(self, store: "Store", walk: Walk, scope: str, watch: Watch) -> Json:
+        paths = []
+        for path in walk.files(scope):
+            _stop_if_cancelled(store, watch)
+            if languages.may_parse(path):
+                paths.append(path)
+        kept, symbols, parsed = set(), 0, 0
+        for done, path in enumerate(paths, 1):
+            _stop_if_cancelled(store, watch)
+            old = store.get(path)
+            if entry := self._entry(walk, path, old):
+                kept.add(path)
+                symbols += entry.size
+                parsed += old is None or old.digest != entry.digest
+                if entry != old:
+                    store.put(path, entry)
+            if done % _FILES_PER_COMMIT == 0:
+                store.commit()
+            watch.progress(done, len(paths))
+        store.keep_only(scope, kept)
+        store.commit()
+        return {"files": len(kept), "symbols": symbols, "parsed": parsed}
+
+    def _entry(self, walk: Walk, path: str, old: "Entry | None") -> "Entry | None":
+        from planlog._adapters.observe.symbols.store import Entry
+
+        # The stamp is taken before the bytes, so a write between the two leaves a stamp that no longer matches.
+        stamp = _stamp(os.path.join(self._roots.root, path))
+        if old and stamp and old.stamp == stamp:
+            return old
+        data = walk.start(path, languages.MAX_SOURCE_BYTES + 1)
+        if data is None or languages.obstacle(path, data):
+            return None
+        content = digest(data)
+        if old and old.digest == content:
+            return old._replace(stamp=stamp)
+        return Entry.of(stamp, content, languages.symbols_in(path, data, self._read_prolog))
+
+
+def _stamp(absolute: str) -> str:
+    now = time.time_ns()
+    try:
+        status = os.lstat(absolute)
+    except OSError:
+        return ""
+    if now - status.st_ctime_ns < _TICK_NS:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+def _stop_if_cancelled(store: "Store", watch: Watch) -> None:
+    if watch.cancelled():
+        store.commit()
+        raise refusal("command_failed", "Indexing was stopped before its end.", "The next index goes on from there.")

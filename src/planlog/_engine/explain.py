@@ -1,0 +1,98 @@
+"""A check for each effect pair: whether it is covered, and in words why not."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from planlog._core.attempts import Attempt
+from planlog._core.cases import Row
+from planlog._core.releases import HOST, Release
+from planlog._core.reports import Check, Shown
+from planlog._core.text import timestamp
+from planlog._engine.case import Judgement
+from planlog._engine.ports import Ports
+from planlog._engine.steps import PlannedEffect, StepPreview
+
+_PASSING = ("planned-only", "exact-release")
+_PINNED = {"remote": "The address of the remote {}", "commit": "The commit to push to {}", "branch": "The branch at {}"}
+_HINTED_CHECKS = 20
+_COMPARED_RELEASES = 200
+
+
+class Explainer:
+    def __init__(self, ports: Ports, judgement: Judgement, issuers: Mapping[str, str]) -> None:
+        self._ports, self._judgement, self._issuers = ports, judgement, issuers
+        self._hints_left = _HINTED_CHECKS
+
+    def checks(self, sightings: Sequence[StepPreview], *, show: bool) -> Iterator[Check]:
+        details = iter(self._judgement.verdict.details)
+        for sighting in sightings:
+            progress = sighting.run.progress.get(sighting.step.id)
+            if progress and (sighting.settled or sighting.spec):
+                yield from (performed(sighting.name, attempt) for attempt in progress.attempts.values())
+            for part in sighting.parts:
+                check = self.check(sighting, part, next(details))
+                yield check._replace(shown=_shown(sighting, part)) if show else check
+
+    def check(self, sighting: StepPreview, part: PlannedEffect, entry: str | Row) -> Check:
+        detail, release, pin = (entry, None, None) if isinstance(entry, str) else tuple(entry)
+        check = Check(sighting.name, part.effect, part.target, detail, detail in _PASSING, release=release)
+        if detail == "exact-release":
+            by_rule = release is None and not isinstance(entry, str)
+            reason = f"The rule at {self._issuers[sighting.name]} issues it." if by_rule else ""
+            return check._replace(reason=reason, release=HOST if isinstance(entry, str) else release)
+        if detail == "target-unknown":
+            hint = "Start a new run with --staged. It holds at this step until its exact pair is released."
+            hint = "" if sighting.run.root.options.staged else hint
+            return check._replace(reason="Its target is not known until an earlier step has run.", hint=hint)
+        if detail == "release-missing":
+            return check._replace(reason="No release names exactly this pair.", hint=self._near_miss(check))
+        return check._replace(reason=_reason(detail, self._judgement.stored[release], pin)) if release else check
+
+    def _near_miss(self, check: Check) -> str:
+        self._hints_left -= 1
+        if self._hints_left < 0 or not self._neighbours:
+            return ""
+        if check.name in self._neighbours:
+            return "It was released in a review of another plan, step or inputs, which covers nothing else."
+        from difflib import get_close_matches
+
+        near = get_close_matches(check.name[:200], [name[:200] for name in self._neighbours], n=1, cutoff=0.8)
+        return f"{near[0]} is released, but a neighbour never covers." if near else ""
+
+    @cached_property
+    def _neighbours(self) -> list[str]:
+        """The released pairs that this plan has no use for."""
+        here = self._ports.workplace
+        used = {entry[1] for entry in self._judgement.verdict.details if not isinstance(entry, str)}
+        stored = here.ledger.live_releases(_COMPARED_RELEASES) if here else []
+        pairs = [(release.effect, release.target) for release in stored if release.id not in used]
+        return [f"{effect}@{target}" for effect, target in (*self._ports.vouched[:_COMPARED_RELEASES], *pairs)]
+
+
+def performed(step: str, attempt: Attempt) -> Check:
+    return Check(step, attempt.effect.name, attempt.effect.target, "exact-release", True, release=attempt.release)
+
+
+def _shown(sighting: StepPreview, part: PlannedEffect) -> Shown:
+    scope, preview = sighting.scope(part), part.preview
+    if preview is None:
+        return Shown(scope, undoable=bool(sighting.footprint.writes))
+    # What an earlier step has yet to make cannot be pinned for its own step, but nobody else may make it meanwhile.
+    scope = scope._replace(pins={"start:" * (name in preview.unpinned) + name: pin for name, pin in scope.pins.items()})
+    return Shown(scope, preview.unpinned, preview.note, preview.diff, bool(sighting.footprint.writes))
+
+
+def _reason(detail: str, release: Release, pin: str | None) -> str:
+    if pin:
+        kind, _, name = pin.removeprefix("start:").partition(":")
+        what = _PINNED.get(kind, "{}").format(name)
+        return f"{what} has changed since the review."
+    spent = "Its release is used up." if release.used == release.uses else "Earlier steps take the uses that are left."
+    return {
+        "release-expired": f"Its release expired at {timestamp(release.expires)}.",
+        "release-revoked": "Its release was revoked.",
+        "release-spent": spent,
+        "release-invalid": "Its release is not signed by a key that is trusted here.",
+        "release-stale": "What it would do is no longer what the review showed.",
+        "content-unreviewed": "Its content was not known at the review.",
+    }[detail]

@@ -1,0 +1,87 @@
+"""A review is a report whose checks carry what was shown. Releasing it pins exactly that."""
+
+from collections.abc import Collection
+
+from planlog._core.options import RunOptions
+from planlog._core.problems import PlanError, refusal
+from planlog._core.releases import Release
+from planlog._core.reports import Check, Report
+from planlog._core.runs import Run
+from planlog._engine.check import check_plan
+from planlog._engine.ports import Ports
+from planlog._engine.recovery import as_it_stands
+from planlog._engine.reporting import report_check, report_run, standing
+
+
+def review_plan(ports: Ports, run: Run) -> Report:
+    """A plan that does not fit the workspace is not put up for release, as its diff would not be the true one."""
+    checked = check_plan(ports, run, "execute")
+    misfits = checked.judgement.of_class("misfit")
+    if misfits and checked.status == "held":
+        checked = checked._replace(judgement=checked.judgement.as_outcome("misfit"))
+    return report_check(ports, checked)
+
+
+def review_run(ports: Ports, run_id: str, options: RunOptions) -> Report:
+    """The present state of a run here, or what a run in another workspace stored when it was held."""
+    run, running = as_it_stands(ports, run_id, anywhere=True)
+    root = run.root
+    if running or root.workspace != ports.here.place.id or standing(root) in ("completed", "aborted", "indeterminate"):
+        return report_run(ports, root, running=running)
+    root.options = root.options.narrowed(options)
+    return review_plan(ports, root)
+
+
+def releasable(review: Report) -> list[Check]:
+    """The effects that are still to do and whose targets are known."""
+    if review.status not in ("held", "covered"):
+        return []
+    return [check for check in review.checks if check.shown and check.known_target is not None]
+
+
+def grant(ports: Ports, review: Report, only: Collection[str] | None, seconds: float, issuer: str) -> list[Release]:
+    checks = chosen(review, only)
+    if not checks:
+        return []
+    here, releases = ports.here, []
+    assert review.workspace is not None
+    with here.ledger.transaction(review.workspace):
+        now = here.ledger.now()
+        for check in checks:
+            assert check.shown is not None
+            fields = (review.workspace, check.effect, check.target, issuer, now, now + round(seconds * 1000))
+            releases.append(Release(here.new_id("rel"), *fields, scope=check.shown.scope))
+            here.ledger.add_release(releases[-1])
+    return releases
+
+
+def grant_standing(ports: Ports, effect: str, target: str, uses: int | None, seconds: float, issuer: str) -> Release:
+    here = ports.here
+    if not effect or any(text.encode(errors="ignore").decode() != text for text in (effect, target)):
+        raise refusal("invalid_args", "A release needs an effect and a target that are Unicode text.")
+    with here.ledger.transaction():
+        now = here.ledger.now()
+        release = Release(
+            here.new_id("rel"), here.place.id, effect, target, issuer, now, now + round(seconds * 1000), uses
+        )
+        here.ledger.add_release(release)
+    return release
+
+
+def chosen(review: Report, only: Collection[str] | None) -> list[Check]:
+    """The effects that a yes to this review would release. Raises if there can be no such yes."""
+    if review.status not in ("held", "covered"):
+        if review.errors and review.status in ("invalid", "denied", "unavailable"):
+            raise PlanError(review.errors)
+        hint = "Only a held run of another workspace can be released here." * (
+            review.status in ("failed", "interrupted")
+        )
+        raise refusal("invalid_args", f"The run is {review.status}, so there is nothing to release.", hint)
+    checks = releasable(review)
+    if only is None:
+        return checks
+    steps = list(dict.fromkeys(check.step for check in checks))
+    if unknown := sorted(set(only) - set(steps)):
+        hint = f"The steps that can be released are {', '.join(steps[:20])}." if steps else "There is none."
+        raise refusal("invalid_args", f"There is no step {unknown[0]} with an effect to release.", hint)
+    return [check for check in checks if check.step in only]

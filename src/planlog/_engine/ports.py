@@ -1,0 +1,150 @@
+"""All that the engine is handed: the knowledge base, the workspace, the experts and the ledger."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol, TypeVar
+
+from planlog._core.attempts import Attempt, Receipt
+from planlog._core.cases import Case, Guard, Verdict
+from planlog._core.edits import EditAction
+from planlog._core.effects import Effect, Json, Outcome
+from planlog._core.plan import Args, Obligation, Plan
+from planlog._core.policies import Policy, Ruling, StepFacts
+from planlog._core.ports import Adapter, Observer, View
+from planlog._core.problems import Problem
+from planlog._core.releases import Release, Scope
+from planlog._core.requests import Request
+from planlog._core.routes import Route
+from planlog._core.runs import Note, Run, State
+from planlog._core.specs import Spec
+
+_Accepted = TypeVar("_Accepted")
+
+
+class Knowledge(NamedTuple):
+    route: Callable[[str], Route]
+    judge: Callable[[Case], Verdict]
+    ground_arguments: Callable[[str, Args], Args]
+    unordered_writes: Callable[[Plan, Sequence[tuple[int, str]]], list[Problem]]
+    rule: Callable[[Policy, Sequence[StepFacts]], Ruling]
+    spec_faults: Callable[[Spec, int, Sequence[StepFacts], Sequence[Obligation]], list[tuple[int, Problem]]]
+
+
+class Experts(Protocol):
+    """They propose and observe. None of them can write."""
+
+    @property
+    def hosted(self) -> Sequence[str]:
+        """The ops for which the host has an expert of its own. Those are asked only while a plan runs."""
+
+    @property
+    def has_model(self) -> bool: ...
+
+    def stated_action(self, op: str, args: Args, view: View) -> EditAction | None:
+        """The edit action of a step that states its content, or None if somebody has to be asked."""
+
+    def write(self, request: Request, view: View, spend: Callable[[], None]) -> EditAction:
+        """Ask for an edit action. `spend` is called before each call of a model."""
+
+    def observe(self, request: Request) -> Json:
+        """Ask the host's expert for an observation."""
+
+    def verify(self, request: Request, spec: Spec, commands: Mapping[str, Outcome], view: View) -> Outcome: ...
+
+    def plan(self, request: Request, spend: Callable[[], None], accept: Callable[[Plan], _Accepted]) -> _Accepted:
+        """Ask for a child's plan until `accept` raises no fault of it."""
+
+
+class WorkspacePort(Protocol):
+    """One workspace, and the machine that it is on."""
+
+    @property
+    def id(self) -> str: ...
+
+    def protect(self, policy_files: Sequence[str]) -> None: ...
+
+    def guard(self) -> Guard: ...
+
+    def view(self) -> View:
+        """The workspace as it is now."""
+
+    def adapter(self, op: str) -> Adapter: ...
+
+    def observer(self, op: str) -> Observer: ...
+
+    def with_upstream(self, args: Args) -> Args:
+        """A sync's arguments with the remote and branch that it leaves to the repository."""
+
+    def tidy(self, attempt: str, effect: Effect) -> None:
+        """Clear away what a file effect left when its process died."""
+
+
+class Home(Protocol):
+    @property
+    def id(self) -> str: ...
+
+    def workspace_lock(self) -> AbstractContextManager[None]:
+        """Raises `busy` at once if another process or thread has it."""
+
+    def run_lock(self, run: str) -> AbstractContextManager[None]: ...
+
+    def is_running(self, run: str) -> bool: ...
+
+
+class Ledger(Protocol):
+    """Nothing is created until something is written. Whatever is added is on disk when its transaction ends."""
+
+    def transaction(self, workspace: str | None = None) -> AbstractContextManager[None]:
+        """No other writer of the workspace comes between what is read and what is added inside it."""
+
+    def now(self) -> int: ...
+
+    def add_run(self, run: Run, key: str | None = None) -> None: ...
+
+    def add_state(self, run: Run, state: State) -> None: ...
+
+    def add_note(self, run: Run, note: Note) -> None: ...
+
+    def add_attempt(self, run: Run, attempt: Attempt) -> None: ...
+
+    def add_receipt(self, run: Run, attempt: Attempt, receipt: Receipt) -> None: ...
+
+    def add_release(self, release: Release) -> None: ...
+
+    def run(self, run: str) -> Run | None: ...
+
+    def keyed_run(self, key: str) -> str | None: ...
+
+    def indeterminate_run(self, binding: str) -> str | None: ...
+
+    def run_with_open_attempt(self) -> str | None: ...
+
+    def candidates(self, slots: Mapping[str, tuple[str, str, Scope | None]]) -> list[Release]:
+        """For each slot, the releases that may still be in force and the newest of all. Newest first."""
+
+    def live_releases(self, limit: int) -> list[Release]: ...
+
+    def spec(self, fingerprint: str) -> Spec | None: ...
+
+
+class WorkspacePorts(NamedTuple):
+    """What a check that touches no file does without."""
+
+    place: WorkspacePort
+    experts: Experts
+    ledger: Ledger
+    home: Home
+    new_id: Callable[[str], str]
+    clock: Callable[[], float]
+    """Seconds from any start, for budgets."""
+
+
+class Ports(NamedTuple):
+    knowledge: Knowledge
+    vouched: Sequence[tuple[str, str]] = ()
+    workplace: WorkspacePorts | None = None
+
+    @property
+    def here(self) -> WorkspacePorts:
+        assert self.workplace is not None
+        return self.workplace

@@ -1,0 +1,89 @@
+"""One look at a plan or a run: all that a page shows, and a seal by which a later look can be told from it."""
+
+import hashlib
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from planlog._core.problems import Problem
+from planlog._core.reports import Check, Report
+from planlog._engine.granting import releasable
+from planlog._frontends.outline import Node, outline
+
+
+@dataclass
+class PageModel:
+    report: Report
+    """What is still to do, as it would be done now."""
+    history: Report | None = None
+    """How the run stands, if it is one."""
+    receipts: Sequence[Mapping[str, Any]] = ()
+    source: bytes | None = None
+    """The plan file, as it was read for this look."""
+    here: bool = True
+    granted: Collection[tuple[str, str]] = ()
+    """Of another workspace's run, whose verdicts date from its hold: each step and pair that was released since."""
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return outline(self.report)
+
+    @property
+    def status(self) -> str:
+        return self._headline.status
+
+    @property
+    def summary(self) -> str:
+        return self._headline.summary
+
+    @cached_property
+    def errors(self) -> list[Problem]:
+        reports = (self.history, self.report)
+        told = {problem[:4]: problem for report in reports if report is not None for problem in report.errors}
+        return list(told.values())
+
+    @cached_property
+    def waiting(self) -> list[Check]:
+        """The effects that a release would help."""
+        checks = releasable(self.report)
+        return [check for check in checks if not check.passed and (check.step, check.name) not in self.granted]
+
+    @property
+    def staged(self) -> bool:
+        """Whether a new run would get as far as a target that is not known yet."""
+        late = any(check.known_target is None for check in self.report.checks)
+        return late and self.history is None and self.report.status == "held" and not self.waiting
+
+    @property
+    def can_run(self) -> bool:
+        return self.here and (self.report.status == "covered" or self.staged)
+
+    @cached_property
+    def step_seals(self) -> dict[str, str]:
+        """Verdicts are left out: a release that somebody else makes meanwhile changes nothing that was shown."""
+        return {
+            node.name: _digest([node.step.op, node.after, [(check.name, check.shown) for check in node.checks]])
+            for node in self.nodes
+        }
+
+    @cached_property
+    def seal(self) -> str:
+        return _digest([self.report.plan, self.report.run, self.report.workspace, self.step_seals])
+
+    @property
+    def _headline(self) -> Report:
+        """A failure stays the news until the run goes on, but a hold is only as good as its last check."""
+        if self.history is None or self.report.status == "running":
+            return self.report
+        return self.history if self.history.status in ("failed", "interrupted") else self.report
+
+
+def key_of(step: str) -> str:
+    """What stands for a step in ids, addresses and forms, which could not carry every name unchanged."""
+    return "step-" + _digest(step)[:16]
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=dict).encode()).hexdigest()
