@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from support.browsing import chromium, desk_of, served
+from support.browsing import actions_of, chromium, served
 from support.project import Project
 
 from planlog._frontends.web.pages import Pages
@@ -47,7 +47,7 @@ def visit(project, page):
 
         def visit(plan=None, run=None, **authority):
             file = plan and Path(project.save(plan))
-            page.goto(servers.enter_context(served(desk_of(project, file, **authority), run)))
+            page.goto(servers.enter_context(served(actions_of(project, file, **authority), run)))
             return file
 
         yield visit
@@ -244,7 +244,7 @@ def test_a_thousand_steps_and_ten_thousand_lines_are_all_there(project, page, vi
 
 def test_the_written_page_stands_alone_and_has_no_controls(project, page, visit):
     file = project.base / "review.html"
-    file.write_text(Pages(desk_of(project, project.save(FIX)), token=None).first(None))
+    file.write_text(Pages(actions_of(project, project.save(FIX)), token=None).first(None))
     page.goto(file.as_uri())
     old, new = (step(page, "fix").locator(side).bounding_box() for side in ("del", "ins"))
     assert old["y"] == new["y"] and old["x"] < new["x"]

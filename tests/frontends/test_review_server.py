@@ -7,7 +7,7 @@ from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
 import pytest
-from support.browsing import desk_of, served
+from support.browsing import actions_of, served
 from support.waiting import wait_until
 
 from planlog._frontends.cli.app import run as planlog
@@ -39,7 +39,7 @@ class Client:
 @pytest.fixture
 def client(project):
     project.write("a.txt", "a\n")
-    with served(desk_of(project, project.save("delete('a.txt')."))) as url:
+    with served(actions_of(project, project.save("delete('a.txt')."))) as url:
         yield Client(url)
 
 
@@ -93,12 +93,12 @@ def test_a_run_that_is_asked_for_without_a_release_is_held(project, client):
 def test_a_plan_with_a_late_target_runs_as_far_as_that_step(project):
     project.write("a.txt")
     plan = "said = run([printf, 'a.txt']).\ndelete(expr(field(input(said), stdout)))."
-    desk = desk_of(project, project.save(plan))
-    with served(desk) as url:
+    actions = actions_of(project, project.save(plan))
+    with served(actions) as url:
         client = Client(url)
         assert "will hold where a target is not known yet" in client.act("/plan/release", client.form())
         client.act("/plan/run", client.form())
-        wait_until(lambda: not desk.job.going)
+        wait_until(lambda: not actions.job.going)
     assert project.operator().status().needed == [("delete", "a.txt")]
 
 

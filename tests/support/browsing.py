@@ -30,15 +30,15 @@ def chromium(home):
         browser.close()
 
 
-def desk_of(project, file=None, **authority):
+def actions_of(project, file=None, **authority):
     plan = file and PlanFile(Path(file).name, Path(file).read_bytes, {})
     return Actions(project.operator(), project.workspace(**authority), plan)
 
 
 @contextmanager
-def served(desk, run=None):
+def served(actions, run=None):
     """Gives the page's address."""
-    with Server(desk, run) as server:
+    with Server(actions, run) as server:
         thread = threading.Thread(target=server.serve)
         thread.start()
         try:

@@ -22,7 +22,7 @@ from planlog._core.effects import Json
 from planlog._core.problems import PlanError, refusal
 from planlog._core.releases import Release
 from planlog._core.reports import Report, report_of_error
-from planlog._core.runs import Run, RunLine
+from planlog._core.runs import Resolution, Run, RunLine
 from planlog._engine import granting, lifecycle, recovery, undo
 from planlog._kb.verdict import release_states
 
@@ -145,7 +145,7 @@ class Operator:
             found = run or now.ledger.latest_run()
             return lifecycle.receipts(now.ports, found, anywhere=True) if found else []
 
-    def resolve(self, run: str, step: str, resolution: recovery.Resolution) -> Report:
+    def resolve(self, run: str, step: str, resolution: Resolution) -> Report:
         """Say of an indeterminate step that it was `applied`, is to `retry`, or to `abandon`. Nothing is performed."""
         if resolution not in ("applied", "retry", "abandon"):
             raise refusal("invalid_args", f"There is no resolution {resolution!r}.", "Say applied, retry or abandon.")

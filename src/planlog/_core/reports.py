@@ -150,6 +150,12 @@ class Report:
         missing = (check for check in self.checks if not check.passed and check.known_target is not None)
         return list(dict.fromkeys((check.effect, check.target) for check in missing))
 
+    @property
+    def releasable(self) -> list[Check]:
+        """Of a review: the effects that are still to do and whose targets are known."""
+        checks = self.checks if self.status in ("held", "covered") else ()
+        return [check for check in checks if check.shown and check.known_target is not None]
+
     def to_json(self) -> dict[str, Any]:
         return {
             "status": self.status,

@@ -14,6 +14,8 @@ from planlog._core.plan import Plan
 from planlog._core.problems import Problem
 from planlog._core.reports import Check
 
+Resolution = Literal["applied", "retry", "abandon"]
+
 
 class State(NamedTuple):
     """Where a run and its children stood when a call started or left it."""

@@ -32,13 +32,6 @@ def review_run(ports: Ports, run_id: str, options: RunOptions) -> Report:
     return review_plan(ports, root)
 
 
-def releasable(review: Report) -> list[Check]:
-    """The effects that are still to do and whose targets are known."""
-    if review.status not in ("held", "covered"):
-        return []
-    return [check for check in review.checks if check.shown and check.known_target is not None]
-
-
 def grant(ports: Ports, review: Report, only: Collection[str] | None, seconds: float, issuer: str) -> list[Release]:
     checks = chosen(review, only)
     if not checks:
@@ -77,7 +70,7 @@ def chosen(review: Report, only: Collection[str] | None) -> list[Check]:
             review.status in ("failed", "interrupted")
         )
         raise refusal("invalid_args", f"The run is {review.status}, so there is nothing to release.", hint)
-    checks = releasable(review)
+    checks = review.releasable
     if only is None:
         return checks
     steps = list(dict.fromkeys(check.step for check in checks))

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
 
 from planlog._core.attempts import UNDO, Attempt, AttemptState, Receipt
 from planlog._core.problems import refusal
 from planlog._core.reports import Report
-from planlog._core.runs import Run, State
+from planlog._core.runs import Resolution, Run, State
 from planlog._engine.boundary import record, settled
 from planlog._engine.ports import Ports
 from planlog._engine.reporting import report_run, standing
 
-Resolution = Literal["applied", "retry", "abandon"]
 _STATE_AFTER: dict[str, AttemptState] = {"applied": "observed", "retry": "failed", "abandon": "abandoned"}
 
 

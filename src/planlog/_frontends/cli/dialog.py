@@ -5,7 +5,6 @@ import io
 from planlog._api.operator import Operator
 from planlog._core.reports import Report
 from planlog._core.text import visible
-from planlog._engine.granting import releasable
 from planlog._frontends.cli.console import Console, Stream
 from planlog._frontends.cli.review_view import question, show_review
 from planlog._frontends.mcp.asking import Question
@@ -15,7 +14,7 @@ def question_for(operator: Operator, held: Report) -> Question | None:
     """About the steps that hold the run. Those that the host vouches for need no yes."""
     review = operator.review(run=held.run)
     holding = {check.step for check in held.checks if not check.passed}
-    checks = [check for check in releasable(review) if check.step in holding]
+    checks = [check for check in review.releasable if check.step in holding]
     if not checks:
         return None
     text, console = io.StringIO(), Console(as_json=False)

@@ -11,8 +11,8 @@ from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.releases import slot
 from planlog._core.reports import Report, report_of_error
 from planlog._core.requests import Watcher
+from planlog._core.runs import Resolution
 from planlog._core.text import counted
-from planlog._engine.recovery import Resolution
 from planlog._frontends.web.job import Job
 from planlog._frontends.web.page_model import PageModel, key_of
 
@@ -68,21 +68,21 @@ class Actions:
         self._shown: Recent[tuple[str | None, Mapping[str, str]]] = Recent()
         self._acting = threading.Lock()
 
-    def look(self, run: str | None) -> PageModel:
-        look = self._look_at_plan() if run is None else self._look_at_run(run)
-        self._shown.put(look.seal, (look.report.plan, look.step_seals))
-        return look
+    def model_of(self, run: str | None) -> PageModel:
+        model = self._model_of_plan() if run is None else self._model_of_run(run)
+        self._shown.put(model.seal, (model.report.plan, model.step_seals))
+        return model
 
     def release(self, run: str | None, seal: str, keys: Collection[str], ttl: str) -> Notice:
         with self._acting:
-            look = self.look(run)
-            if look.seal != seal:
-                return self._stale(look, seal, "Nothing was released")._replace(chosen=keys)
+            model = self.model_of(run)
+            if model.seal != seal:
+                return self._stale(model, seal, "Nothing was released")._replace(chosen=keys)
             if not keys:
                 return Notice("warn", "Nothing was released", "Tick the steps to release.", chosen=keys)
             # A second click finds its steps released already.
-            steps = {check.step for check in look.waiting if key_of(check.step) in keys}
-            released = self.operator.release(look.report, only=steps, ttl=ttl)
+            steps = {check.step for check in model.waiting if key_of(check.step) in keys}
+            released = self.operator.release(model.report, only=steps, ttl=ttl)
         if not released:
             return Notice("warn", "Nothing was released", "These steps need no release any more.")
         text = "Each release is good for one use, and pinned to what this page showed."
@@ -93,10 +93,10 @@ class Actions:
         with self._acting:
             if self.job and self.job.going:
                 return self.job.run, Notice("warn", "Nothing more was started", "This run is still going on.")
-            look = self.look(run)
-            if look.seal != seal:
-                return run, self._stale(look, seal, "Nothing was run")
-            job = self.job = Job(lambda watcher: self._perform(look, watcher))
+            model = self.model_of(run)
+            if model.seal != seal:
+                return run, self._stale(model, seal, "Nothing was run")
+            job = self.job = Job(lambda watcher: self._perform(model, watcher))
             job.wait_for_start()
         if job.run or job.report is None:
             return job.run, None
@@ -124,7 +124,7 @@ class Actions:
         return Notice("bad", f"{title}, {counted(len(undone.conflicts), 'conflict')}", "Later work is kept.", problems)
 
     def resolve(self, run: str, key: str, resolution: Resolution) -> Notice:
-        step = next((node.name for node in self.look(run).nodes if key_of(node.name) == key), key)
+        step = next((node.name for node in self.model_of(run).nodes if key_of(node.name) == key), key)
         self.operator.resolve(run, step, resolution)
         said = {"applied": "is recorded as applied", "retry": "is to be tried again", "abandon": "is abandoned"}
         return Notice("good", f"Step {step} {said[resolution]}", "Nothing was performed.")
@@ -138,7 +138,7 @@ class Actions:
             if self.job:
                 self.job.stop_and_wait()
 
-    def _look_at_plan(self) -> PageModel:
+    def _model_of_plan(self) -> PageModel:
         try:
             if self.plan is None:
                 raise refusal("not_found", "This page has no plan file.", "Name one: planlog review FILE.")
@@ -147,7 +147,7 @@ class Actions:
             return PageModel(report_of_error(error))
         return PageModel(self.operator.review(source, inputs=self.plan.inputs), source=source)
 
-    def _look_at_run(self, run: str) -> PageModel:
+    def _model_of_run(self, run: str) -> PageModel:
         report = self.operator.review(run=run)
         if report.run is None:
             return PageModel(report)
@@ -166,18 +166,18 @@ class Actions:
             if check.shown and scopes.get(slot(check.effect, check.target, check.shown.scope)) == check.shown.scope
         }
 
-    def _perform(self, look: PageModel, watcher: Watcher) -> Report:
+    def _perform(self, model: PageModel, watcher: Watcher) -> Report:
         inputs = self.plan.inputs if self.plan else None
-        if look.source is not None:
-            return self._workspace.run(look.source, inputs=inputs, staged=look.staged, watcher=watcher)
+        if model.source is not None:
+            return self._workspace.run(model.source, inputs=inputs, staged=model.staged, watcher=watcher)
         # Without an id, `resume` would take the latest run.
-        return self._workspace.resume(look.report.run, watcher=watcher) if look.report.run else look.report
+        return self._workspace.resume(model.report.run, watcher=watcher) if model.report.run else model.report
 
-    def _stale(self, look: PageModel, seal: str, outcome: str) -> Notice:
-        plan, before = self._shown.get(seal) or (look.report.plan, look.step_seals)
+    def _stale(self, model: PageModel, seal: str, outcome: str) -> Notice:
+        plan, before = self._shown.get(seal) or (model.report.plan, model.step_seals)
         text = "This is what it would do now. Look at it again."
-        if plan != look.report.plan:
+        if plan != model.report.plan:
             return Notice("warn", f"{outcome}: the plan file changed after the page was shown", text)
-        changed = {step for step, digest in look.step_seals.items() if before.get(step) != digest}
-        what = "workspace" if look.report.status in ("held", "covered", "invalid") or not look.history else "run"
+        changed = {step for step, digest in model.step_seals.items() if before.get(step) != digest}
+        what = "workspace" if model.report.status in ("held", "covered", "invalid") or not model.history else "run"
         return Notice("warn", f"{outcome}: the {what} changed after the page was shown", text, changed=changed)

@@ -9,8 +9,7 @@ from planlog._core.reports import Shown
 from planlog._frontends.outline import Node
 from planlog._frontends.results import result_text
 from planlog._frontends.web.diffs import Diff, Painter
-from planlog._frontends.web.page_model import PageModel, key_of
-from planlog._frontends.web.receipts import Row
+from planlog._frontends.web.page_model import PageModel, ReceiptRow, key_of
 
 
 class Card(NamedTuple):
@@ -51,15 +50,15 @@ class Card(NamedTuple):
         return self.state == "completed" and named and bool(self.node.checks)
 
 
-def cards_of(look: PageModel, receipts: Sequence[Row]) -> list[Card]:
-    painter, waiting = Painter(), Counter(check.step for check in look.waiting)
+def cards_of(model: PageModel, receipts: Sequence[ReceiptRow]) -> list[Card]:
+    painter, waiting = Painter(), Counter(check.step for check in model.waiting)
     undone = {row.step for row in receipts if row.effect == UNDO and row.status == "observed"}
     cards = []
-    for node in look.nodes:
+    for node in model.nodes:
         text = _diff_text(node)
         diff = painter.diff(text, node.action[1])
         removal = text if text.startswith("Deletes ") else ""
-        state = "undone" if node.name in undone else _state(node, look)
+        state = "undone" if node.name in undone else _state(node, model)
         cards.append(Card(key_of(node.name), node, state, waiting[node.name], diff, removal, result_text(node.step)))
     return cards
 
@@ -82,14 +81,14 @@ def _diff_text(node: Node) -> str:
     return "" if node.step.route == "host_tool" else str((node.step.result or {}).get("diff", ""))
 
 
-def _state(node: Node, look: PageModel) -> str:
+def _state(node: Node, model: PageModel) -> str:
     """How far the step has come, or while it waits for the run to start, its verdict."""
-    status = look.report.status
-    if status in ("denied", "invalid") and any(problem.step == node.name for problem in look.report.errors):
+    status = model.report.status
+    if status in ("denied", "invalid") and any(problem.step == node.name for problem in model.report.errors):
         return status
     if node.step.status != "pending" or status not in ("held", "covered") or not node.checks:
         return node.step.status
     details = {
-        check.detail for check in node.checks if not check.passed and (node.name, check.name) not in look.granted
+        check.detail for check in node.checks if not check.passed and (node.name, check.name) not in model.granted
     }
     return "stale" if "release-stale" in details else "held" if details else "released"

@@ -50,15 +50,15 @@ class Painter:
         self._left, self._lexers_left = _COLOURED_PER_PAGE, _LEXERS_PER_PAGE
 
     def diff(self, unified: str, path: str) -> Diff | None:
-        header, *parts = _HUNK.split(unified)
-        if not parts:
+        header, *pieces = _HUNK.split(unified)
+        if not pieces:
             return None
         self._lexers_left -= 1
         lexer = _lexer(path.rpartition("/")[2]) if self._lexers_left >= 0 else None
         one_sided = not {"--- /dev/null", "+++ /dev/null"}.isdisjoint(header.split("\n"))
         rows: list[str] = []
         signs: list[str] = []
-        for title, old, new, body in zip(*[iter(parts)] * 4, strict=True):
+        for title, old, new, body in zip(*[iter(pieces)] * 4, strict=True):
             lines = _lines(body, int(old), int(new))
             signs += [line.sign for line in lines]
             rows += [] if one_sided else [f'<div class="hunk">{code(title)}</div>']
@@ -101,7 +101,7 @@ def _coloured(lines: Sequence[str], lexer: Lexer) -> list[_Tokens]:
     for _, kind, value in lexer.get_tokens_unprocessed("\n".join(lines) + "\n"):
         first, *rest = value.split("\n")
         coloured[-1].append((_class_of(kind), first))
-        coloured += [[(_class_of(kind), part)] for part in rest]
+        coloured += [[(_class_of(kind), piece)] for piece in rest]
     # Some lexers drop or change text. What is shown must be the file's own.
     faithful = ["".join(text for _, text in tokens) for tokens in coloured] == [*lines, ""]
     return coloured[:-1] if faithful else [[("", line)] for line in lines]
@@ -152,10 +152,10 @@ def _side(tag: str, number: int, line: Line, tokens: _Tokens, head: int = 0, tai
 
 
 def _html(tokens: _Tokens, start: int, end: int) -> str:
-    parts, at = [], 0
+    pieces, at = [], 0
     for name, group in groupby(tokens, lambda token: token[0]):
         text = "".join(value for _, value in group)
         if piece := code(text[max(start - at, 0) : max(end - at, 0)]):
-            parts.append(f'<span class="{name}">{piece}</span>' if name else piece)
+            pieces.append(f'<span class="{name}">{piece}</span>' if name else piece)
         at += len(text)
-    return "".join(parts)
+    return "".join(pieces)

@@ -24,14 +24,14 @@ class Inbox(NamedTuple):
         return hashlib.sha256(repr(rows).encode()).hexdigest()
 
 
-def inbox_of(desk: Actions) -> Inbox:
+def inbox_of(actions: Actions) -> Inbox:
     """Newest first. What waits or still covers is listed for the whole ledger, and the past for this workspace."""
-    operator = desk.operator
+    operator = actions.operator
     waiting = operator.runs(limit=_MOST_WAITING, everywhere=True, waiting=True)
     listed = {run.id for run in waiting}
     past = [run for run in operator.runs(limit=_MOST_PAST + len(waiting)) if run.id not in listed]
     releases = operator.releases(everywhere=True, limit=MOST_RELEASES)[::-1]
     active = [each for each in releases if each.state == "active"]
-    ended = [each for each in releases if each.state != "active" and each.workspace == desk.here]
+    ended = [each for each in releases if each.state != "active" and each.workspace == actions.here]
     is_cut = len(waiting) == _MOST_WAITING or len(releases) == MOST_RELEASES
     return Inbox(waiting, past[:_MOST_PAST], active, ended[:_MOST_PAST], is_cut)

@@ -54,8 +54,8 @@ def _drawn(count: int, edges: _Edges) -> Drawing:
     corners: dict[int, _Point] = {}
     lines: list[str] = []
     top = _MARGIN
-    for places, segments in map(_laid_out, _components(edges)):
-        here = {node: (_MARGIN + x, top + y) for node, (x, y) in places.items()}
+    for points, segments in map(_laid_out, _components(edges)):
+        here = {node: (_MARGIN + x, top + y) for node, (x, y) in points.items()}
         lines += [_curve(here[earlier], here[later], through=later >= count) for earlier, later in segments]
         corners |= {node: corner for node, corner in here.items() if node < count}
         top = max(y for _, y in here.values()) + _ROW
@@ -69,21 +69,21 @@ def _drawn(count: int, edges: _Edges) -> Drawing:
 
 
 def _components(edges: _Edges) -> list[_Edges]:
-    """The connected parts. The library can find them too, but then numbers one's waypoints like another's steps."""
+    """The library can find connected components too, but then numbers one's waypoints like another's steps."""
     members: dict[int, set[int]] = {}
     for edge in edges:
         small, large = sorted((members.setdefault(node, {node}) for node in edge), key=len)
         if small is not large:
             large |= small
             members.update(dict.fromkeys(small, large))
-    parts: dict[int, list[tuple[int, int]]] = {}
+    components: dict[int, list[tuple[int, int]]] = {}
     for edge in edges:
-        parts.setdefault(id(members[edge[0]]), []).append(edge)
-    return sorted(map(tuple, parts.values()), key=min)
+        components.setdefault(id(members[edge[0]]), []).append(edge)
+    return sorted(map(tuple, components.values()), key=min)
 
 
 def _laid_out(edges: _Edges) -> tuple[dict[int, _Point], list[tuple[int, int]]]:
-    """One connected part, with its waypoints, which are numbered past every step."""
+    """One component, with its waypoints, which are numbered past every step."""
     steps = sorted({node for edge in edges for node in edge})
     local = {node: at for at, node in enumerate(steps)}
     renumbered = [(local[earlier], local[later]) for earlier, later in edges]
@@ -95,8 +95,8 @@ def _laid_out(edges: _Edges) -> tuple[dict[int, _Point], list[tuple[int, int]]]:
         return steps[int(node)] if int(node) < len(steps) else MOST_STEPS + int(node)
 
     across, last = min(x for _, (x, _) in positions), max(y for _, (_, y) in positions)
-    places = {number(node): (round((last - y) / _ROW) * _COLUMN, round(x - across)) for node, (x, y) in positions}
-    return places, [(number(earlier), number(later)) for earlier, later in segments or ()]
+    points = {number(node): (round((last - y) / _ROW) * _COLUMN, round(x - across)) for node, (x, y) in positions}
+    return points, [(number(earlier), number(later)) for earlier, later in segments or ()]
 
 
 def _curve(start: _Point, end: _Point, *, through: bool) -> str:

@@ -1,15 +1,14 @@
-"""One look at a plan or a run: all that a page shows, and a seal by which a later look can be told from it."""
+"""All that a page shows of a plan or a run, and a seal by which a later state can be told from it."""
 
 import hashlib
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from planlog._core.problems import Problem
 from planlog._core.reports import Check, Report
-from planlog._engine.granting import releasable
 from planlog._frontends.outline import Node, outline
 
 
@@ -21,7 +20,7 @@ class PageModel:
     """How the run stands, if it is one."""
     receipts: Sequence[Mapping[str, Any]] = ()
     source: bytes | None = None
-    """The plan file, as it was read for this look."""
+    """The plan file, as it was read for this page."""
     here: bool = True
     granted: Collection[tuple[str, str]] = ()
     """Of another workspace's run, whose verdicts date from its hold: each step and pair that was released since."""
@@ -47,7 +46,7 @@ class PageModel:
     @cached_property
     def waiting(self) -> list[Check]:
         """The effects that a release would help."""
-        checks = releasable(self.report)
+        checks = self.report.releasable
         return [check for check in checks if not check.passed and (check.step, check.name) not in self.granted]
 
     @property
@@ -78,6 +77,33 @@ class PageModel:
         if self.history is None or self.report.status == "running":
             return self.report
         return self.history if self.history.status in ("failed", "interrupted") else self.report
+
+
+class ReceiptRow(NamedTuple):
+    status: str
+    step: str
+    effect: str
+    target: str
+    release: str
+    fingerprint: str
+    admitted: str
+
+
+def receipt_rows(receipts: Sequence[Mapping[str, Any]], nodes: Sequence[Node], *, running: bool) -> list[ReceiptRow]:
+    """An attempt that nothing has answered is in doubt only once its run has stopped."""
+    parents = {(node.step.result or {}).get("run"): f"{node.name}/" for node in nodes if node.step.steps}
+    return [
+        ReceiptRow(
+            "running" if running and not each["source"] else each["status"],
+            parents.get(each["run"], "") + each["step"],
+            each["effect"],
+            each["target"],
+            each["release"],
+            each["fingerprint"][:19],
+            f"{each['at'][:10]} {each['at'][11:19]} UTC",
+        )
+        for each in receipts
+    ]
 
 
 def key_of(step: str) -> str:

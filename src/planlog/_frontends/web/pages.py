@@ -1,8 +1,11 @@
 """Render the pages. Without a token they are read-only, and stand alone."""
 
+import hashlib
 import os
 import time
+from base64 import b64encode
 from collections import Counter
+from importlib.resources import files
 from typing import Any
 from urllib.parse import quote
 
@@ -11,19 +14,22 @@ from markupsafe import Markup
 
 from planlog._core.text import byte_size, counted, timestamp
 from planlog._frontends.outline import shortened
-from planlog._frontends.web import assets, layout, markup
+from planlog._frontends.web import layout, markup
 from planlog._frontends.web.actions import Actions, Notice
 from planlog._frontends.web.cards import cards_of, cautions
 from planlog._frontends.web.inbox import inbox_of
-from planlog._frontends.web.page_model import key_of
-from planlog._frontends.web.receipts import Row, rows_of
+from planlog._frontends.web.page_model import ReceiptRow, key_of, receipt_rows
 
+# The style sheets and the script stand in the page itself, and its policy admits them by their digests.
+_ASSETS = files(__package__) / "assets"
+_STYLE = "".join((_ASSETS / name).read_text("utf-8") for name in ("page.css", "steps.css", "graph.css", "diff.css"))
+_SCRIPT = (_ASSETS / "page.js").read_text("utf-8")
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
 class Pages:
-    def __init__(self, desk: Actions, token: str | None) -> None:
-        self._desk, self._token = desk, token
+    def __init__(self, actions: Actions, token: str | None) -> None:
+        self._actions, self._token = actions, token
         self._templates = Environment(
             loader=PackageLoader(__package__),
             autoescape=True,
@@ -46,23 +52,23 @@ class Pages:
         self._templates.globals |= {
             "served": token is not None,
             "link": self.link,
-            "desk": desk,
-            "folder": os.path.basename(desk.operator.path),
-            "style": Markup(assets.STYLE),
-            "script": Markup(assets.SCRIPT),
-            "policy": assets.content_policy(served=False),
+            "actions": actions,
+            "folder": os.path.basename(actions.operator.path),
+            "style": Markup(_STYLE),
+            "script": Markup(_SCRIPT),
+            "policy": content_policy(served=False),
         }
 
     def link(self, path: str) -> str:
         return f"{quote(path)}?token={self._token}"
 
     def first(self, run: str | None) -> str:
-        return self.review(run) if run or self._desk.plan else self.inbox()
+        return self.review(run) if run or self._actions.plan else self.inbox()
 
     def review(self, run: str | None, notice: Notice | None = None) -> str:
-        look = self._desk.look(run)
-        receipts = rows_of(look.receipts, look.nodes, running=look.status == "running")
-        cards, job = cards_of(look, receipts), self._desk.job_of(look.report.run)
+        model = self._actions.model_of(run)
+        receipts = receipt_rows(model.receipts, model.nodes, running=model.status == "running")
+        cards, job = cards_of(model, receipts), self._actions.job_of(model.report.run)
         if job and job.report is not None and job.report.status == "unavailable" and not notice:
             # The ledger may know nothing of why the run broke off.
             notice = Notice("bad", "The run broke off", problems=job.report.errors)
@@ -70,25 +76,38 @@ class Pages:
             "review.html",
             notice,
             page="plan" if run is None else "run",
-            look=look,
+            model=model,
             cards=cards,
             cautions=cautions(cards),
-            effects=Counter(check.effect for check in look.report.checks).most_common(),
+            effects=Counter(check.effect for check in model.report.checks).most_common(),
             receipts=receipts,
-            blank_receipt=Row("running", *[""] * 6),
-            drawing=layout.drawing(look.nodes),
+            blank_receipt=ReceiptRow("running", *[""] * 6),
+            drawing=layout.drawing(model.nodes),
             box=(layout.WIDTH, layout.HEIGHT),
             job=job,
         )
 
     def inbox(self, notice: Notice | None = None) -> str:
-        return self._render("inbox.html", notice, page="inbox", inbox=inbox_of(self._desk))
+        return self._render("inbox.html", notice, page="inbox", inbox=inbox_of(self._actions))
 
     def failure(self, notice: Notice) -> str:
         return self._render("base.html", notice, page="")
 
     def _render(self, template: str, notice: Notice | None, **values: Any) -> str:
         return self._templates.get_template(template).render(notice=notice, **values)
+
+
+def content_policy(*, served: bool) -> str:
+    """A page that is written to a file has no script and no form."""
+    rules = ["default-src 'none'", f"style-src {_source(_STYLE)}", "img-src data:", "base-uri 'none'"]
+    if not served:
+        return "; ".join([*rules, "form-action 'none'"])
+    live = [f"script-src {_source(_SCRIPT)}", "connect-src 'self'", "form-action 'self'", "frame-ancestors 'none'"]
+    return "; ".join([*rules, *live, "require-trusted-types-for 'script'"])
+
+
+def _source(text: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
 def _seen(value: object) -> object:

@@ -15,14 +15,13 @@ from starlette.routing import Route
 
 from planlog._api.operator import DEFAULT_TTL
 from planlog._core.problems import PlanError, Problem
-from planlog._engine.recovery import Resolution
+from planlog._core.runs import Resolution
 from planlog._frontends.outline import outline
 from planlog._frontends.web.actions import Actions, Notice, Recent
 from planlog._frontends.web.inbox import inbox_of
 from planlog._frontends.web.markup import plain
-from planlog._frontends.web.page_model import key_of
+from planlog._frontends.web.page_model import key_of, receipt_rows
 from planlog._frontends.web.pages import Pages
-from planlog._frontends.web.receipts import rows_of
 
 # Room for a tick on each step of the longest plan.
 _MAX_FORM_BYTES = 4 << 20
@@ -32,10 +31,10 @@ _Action = Callable[[str | None, _Form], tuple[str, Notice | None]]
 
 
 class Routes:
-    def __init__(self, desk: Actions, token: str, first_run: str | None) -> None:
-        self._desk, self._pages = desk, Pages(desk, token)
+    def __init__(self, actions: Actions, token: str, first_run: str | None) -> None:
+        self._actions, self._pages = actions, Pages(actions, token)
         self._notices: Recent[Notice] = Recent()
-        actions: dict[str, _Action] = {
+        posts: dict[str, _Action] = {
             "/plan/release": self._release,
             "/plan/run": self._run,
             "/runs/{id}/release": self._release,
@@ -52,8 +51,8 @@ class Routes:
             Route("/runs/{id}/progress", self._progress),
             Route("/runs/{id}/receipts", self._receipts),
             Route("/inbox", lambda request: HTMLResponse(self._pages.inbox(self._notice(request)))),
-            Route("/inbox/seal", lambda request: JSONResponse({"seal": inbox_of(desk).seal})),
-            *(Route(path, self._posted(action), methods=["POST"]) for path, action in actions.items()),
+            Route("/inbox/seal", lambda request: JSONResponse({"seal": inbox_of(actions).seal})),
+            *(Route(path, self._posted(action), methods=["POST"]) for path, action in posts.items()),
         ]
         handlers = {PlanError: self._failure, HTTPException: self._failure, Exception: self._failure}
         self.app = Starlette(routes=routes, exception_handlers=handlers, lifespan=self._lifespan)
@@ -61,49 +60,51 @@ class Routes:
     @asynccontextmanager
     async def _lifespan(self, app: Starlette) -> AsyncIterator[None]:
         yield
-        await run_in_threadpool(self._desk.close)
+        await run_in_threadpool(self._actions.close)
 
     def _review(self, request: Request) -> Response:
         return HTMLResponse(self._pages.review(request.path_params.get("id"), self._notice(request)))
 
     def _progress(self, request: Request) -> Response:
         run, after = request.path_params["id"], request.query_params.get("after", "")
-        job = self._desk.job_of(run)
+        job = self._actions.job_of(run)
         if job and job.going:
             going, (statuses, pieces) = True, job.news(int(after) if after.isdecimal() and len(after) < 16 else 0)
         else:
-            report, pieces = self._desk.operator.status(run), []
+            report, pieces = self._actions.operator.status(run), []
             going, statuses = report.status == "running", {node.name: node.step.status for node in outline(report)}
         steps = {key_of(step): status for step, status in statuses.items()}
         output = [piece._replace(step=key_of(piece.step))._asdict() for piece in pieces]
         return JSONResponse({"going": going, "steps": steps, "output": output})
 
     def _receipts(self, request: Request) -> Response:
-        run, operator = request.path_params["id"], self._desk.operator
-        rows = rows_of(operator.receipts(run), outline(operator.status(run)), running=True)
+        run, operator = request.path_params["id"], self._actions.operator
+        rows = receipt_rows(operator.receipts(run), outline(operator.status(run)), running=True)
         return JSONResponse([{field: plain(text) for field, text in row._asdict().items()} for row in rows])
 
     def _release(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
         keys, ttl = set(form.get("step", ())), _field(form, "ttl") or DEFAULT_TTL
-        return _page_of(run), self._desk.release(run, _field(form, "seal"), keys, ttl)
+        return _page_of(run), self._actions.release(run, _field(form, "seal"), keys, ttl)
 
     def _run(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
-        run, notice = self._desk.start(run, _field(form, "seal"))
+        run, notice = self._actions.start(run, _field(form, "seal"))
         return _page_of(run), notice
 
     def _stop(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
-        self._desk.stop(str(run))
+        self._actions.stop(str(run))
         return _page_of(run), None
 
     def _undo(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
-        return _page_of(run), self._desk.undo(str(run))
+        return _page_of(run), self._actions.undo(str(run))
 
     def _resolve(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
         # The operator refuses any other word.
-        return _page_of(run), self._desk.resolve(str(run), _field(form, "step"), cast(Resolution, _field(form, "as")))
+        return _page_of(run), self._actions.resolve(
+            str(run), _field(form, "step"), cast(Resolution, _field(form, "as"))
+        )
 
     def _revoke(self, release: str | None, form: _Form) -> tuple[str, Notice | None]:
-        return "/inbox", self._desk.revoke(str(release))
+        return "/inbox", self._actions.revoke(str(release))
 
     def _posted(self, action: _Action) -> Callable[[Request], Awaitable[Response]]:
         async def endpoint(request: Request) -> Response:

@@ -36,15 +36,15 @@ def review(call: Call, file: str | None, run_id: str | None, out: str | None, po
     if file is not None and run_id is not None:
         raise click.UsageError("Give FILE or --run RUN, not both.", click.get_current_context())
     require_extra("review")
-    desk, code = _desk(call, file), 0
+    actions, code = _actions(call, file), 0
     if file is not None or run_id is not None:
-        report = desk.look("" if run_id == _LATEST else run_id).report
+        report = actions.model_of("" if run_id == _LATEST else run_id).report
         if report.errors and not report.steps:
             return show_failure(call.console, report, file)
         run_id, code = report.run, report.exit_code if report.status in ("invalid", "denied") else 0
     if out is None:
-        return _serve(call, desk, run_id, port)
-    _write(call, desk, run_id, out, file)
+        return _serve(call, actions, run_id, port)
+    _write(call, actions, run_id, out, file)
     return code
 
 
@@ -72,7 +72,7 @@ def graph(call: Call, file: str, form: str) -> int:
     return 0
 
 
-def _desk(call: Call, file: str | None) -> "Actions":
+def _actions(call: Call, file: str | None) -> "Actions":
     from planlog._api.operator import Operator
     from planlog._frontends.web.actions import Actions, PlanFile
 
@@ -93,11 +93,11 @@ def _desk(call: Call, file: str | None) -> "Actions":
     return Actions(operator, call.open_workspace(), plan)
 
 
-def _serve(call: Call, desk: "Actions", run_id: str | None, port: int) -> int:
+def _serve(call: Call, actions: "Actions", run_id: str | None, port: int) -> int:
     from planlog._frontends.web.server import Server
 
     console = call.console
-    with Server(desk, run_id, port) as server, suppress(KeyboardInterrupt):
+    with Server(actions, run_id, port) as server, suppress(KeyboardInterrupt):
         if console.as_json:
             console.json({"url": server.url})
         else:
@@ -111,10 +111,10 @@ def _serve(call: Call, desk: "Actions", run_id: str | None, port: int) -> int:
     return 0
 
 
-def _write(call: Call, desk: "Actions", run_id: str | None, out: str, file: str | None) -> None:
+def _write(call: Call, actions: "Actions", run_id: str | None, out: str, file: str | None) -> None:
     from planlog._frontends.web.pages import Pages
 
-    page = Pages(desk, token=None).first(run_id).encode()
+    page = Pages(actions, token=None).first(run_id).encode()
     if out == "-" and not call.console.as_json:
         sys.stdout.buffer.write(page)
         return

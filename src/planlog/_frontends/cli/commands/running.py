@@ -12,9 +12,9 @@ import click
 from planlog._api.stopping import Stoppable, stopping_on
 from planlog._core.reports import Report
 from planlog._core.requests import Watcher
+from planlog._core.runs import Resolution
 from planlog._core.text import counted, timestamp
 from planlog._engine.granting import chosen
-from planlog._engine.recovery import Resolution
 from planlog._frontends.cli.console import Span, Styled
 from planlog._frontends.cli.operating import operator_of
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, Count, command, content_of

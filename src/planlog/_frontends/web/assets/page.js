@@ -93,9 +93,9 @@ async function followRun(bar) {
   let led = true;
   for (const move of ["wheel", "keydown", "pointerdown"]) addEventListener(move, () => (led = false), { once: true });
   const news = document.getElementById("news");
-  const places = new Map();
+  const marks = new Map();
   for (const element of all("[data-step]")) {
-    places.set(element.dataset.step, [...(places.get(element.dataset.step) ?? []), element]);
+    marks.set(element.dataset.step, [...(marks.get(element.dataset.step) ?? []), element]);
   }
   for (let after = 0; ; ) {
     const now = await ask(`${bar.dataset.progress}&after=${after}`).catch(() => null);
@@ -105,8 +105,8 @@ async function followRun(bar) {
       continue;
     }
     // A step that the page lacks belongs to a child plan that has just been written.
-    if (!now.going || Object.keys(now.steps).some((key) => !places.has(key))) break;
-    for (const [key, state] of Object.entries(now.steps)) showState(places.get(key), state);
+    if (!now.going || Object.keys(now.steps).some((key) => !marks.has(key))) break;
+    for (const [key, state] of Object.entries(now.steps)) showState(marks.get(key), state);
     const texts = new Map();
     for (const piece of now.output) texts.set(piece.step, (texts.get(piece.step) ?? "") + piece.text);
     for (const [key, text] of texts) {
@@ -115,7 +115,7 @@ async function followRun(bar) {
     }
     after = now.output.at(-1)?.number ?? after;
     const done = all(".step[data-state=completed]").length;
-    const said = `${done} of ${places.size} steps completed.`;
+    const said = `${done} of ${marks.size} steps completed.`;
     bar.querySelector("progress").value = done;
     if (news.textContent !== said) news.textContent = said;
     await pause(300);
