@@ -14,7 +14,7 @@ from support.repositories import commit, git, head, init, publish, script, with_
 from support.syncing import ATTEMPT, adapter, effect, failure, perform, preview, refusing_server, sync
 from support.waiting import wait_until
 
-from planlog._adapters.git import connection, urls
+from planlog._adapters.git import connection, names
 
 PERFORM = """
 import pickle, sys
@@ -69,7 +69,7 @@ def test_no_password_from_a_url_is_shown_or_stored(repos, login):
 
 
 def test_a_short_password_is_masked_without_garbling_the_words_around_it():
-    said = urls.quotation("fatal: bad port a in http://me:a@host/r", ["http://me:a@host/r"])
+    said = names.quotation("fatal: bad port a in http://me:a@host/r", ["http://me:a@host/r"])
     assert said == 'git said: "fatal: bad port *** in http://host/r".'
 
 

@@ -3,9 +3,8 @@
 import os
 
 from planlog._adapters.git import incoming, outgoing, preview
-from planlog._adapters.git.connection import Connection
+from planlog._adapters.git.connection import Connection, Trace
 from planlog._adapters.git.program import find_program
-from planlog._adapters.git.trace import Trace
 from planlog._core.effects import Admitted, Effect, Outcome, Preview
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View, Watch

@@ -1,19 +1,63 @@
 """One attempt's dealings with its remote, which is checked to be the one that was previewed."""
 
+import fcntl
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
-from planlog._adapters.git import exposure, failures, urls
-from planlog._adapters.git.child import Bounds, Ended
+from planlog._adapters.git import exposure, failures, names
 from planlog._adapters.git.program import Git
 from planlog._adapters.git.repository import Repository
+from planlog._adapters.process.child import Ended, Limits
 from planlog._core.effects import Effect, Outcome
 from planlog._core.problems import PlanError, Problem, refusal
 
 TRANSFER_SECONDS = 600.0
 _CONTACT_SECONDS = 10.0
 _CONTACT_VARIABLE = "PLANLOG_CONNECT_TIMEOUT"
+
+
+class Trace:
+    """The file that an attempt leaves in the home if planlog dies. git keeps it locked for as long as git goes on."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    @contextmanager
+    def held(self) -> Iterator[int]:
+        """A descriptor that holds the lock, here and in any process that inherits it."""
+        try:
+            os.makedirs(os.path.dirname(self._path), mode=0o700, exist_ok=True)
+            lock = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+        except OSError as error:
+            message = f"planlog's home cannot be written: {error.strerror}."
+            raise refusal("setup", message, "Check its permissions and free space.") from error
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield lock
+        finally:
+            os.close(lock)
+            with suppress(OSError):
+                os.unlink(self._path)
+
+    def is_held(self) -> bool:
+        try:
+            with open(self._path, "rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def note_before(self, commit: str | None) -> None:
+        """Keep where the remote's branch stood, which nobody can ask once it has moved. Losing it is harmless."""
+        with suppress(OSError), open(self._path, "w", encoding="ascii") as file:
+            file.write(commit or "")
+
+    def before(self) -> str | None:
+        with suppress(OSError, ValueError), open(self._path, encoding="ascii") as file:
+            return file.read() or None
+        return None
 
 
 class Connection:
@@ -25,7 +69,7 @@ class Connection:
         self.cancelled = cancelled
         self.repository = Repository(root)
         self._urls = self.repository.urls(self.remote, self.op)
-        if urls.pin(self._urls) != effect.evidence.get("url"):
+        if names.pin(self._urls) != effect.evidence.get("url"):
             message = f"The URL of {self.remote} has changed since this step was checked."
             raise refusal("sync_failed", message, "Review the step again.")
         # The lock is git's stdin, which git hands to no daemon: it is held exactly as long as git runs.
@@ -37,7 +81,7 @@ class Connection:
         """Run a command that changes nothing, to learn within seconds whether the remote will talk to us."""
         self.require_wanted()
         seconds = _contact_seconds()
-        ended = self.git.run(*words, bounds=Bounds(seconds, cancelled=self.cancelled))
+        ended = self.git.run(*words, limits=Limits(seconds, cancelled=self.cancelled))
         if ended.stop == "timeout":
             hint = f"Check the network. For a slow remote, set {_CONTACT_VARIABLE} to more seconds."
             raise refusal("sync_failed", f"The remote {self.remote} did not answer within {seconds:g} seconds.", hint)
@@ -45,7 +89,7 @@ class Connection:
 
     def transfer(self, *words: str) -> Ended:
         self.require_wanted()
-        return self.git.run(*words, bounds=Bounds(TRANSFER_SECONDS, cancelled=self.cancelled))
+        return self.git.run(*words, limits=Limits(TRANSFER_SECONDS, cancelled=self.cancelled))
 
     def require_wanted(self) -> None:
         if self.cancelled():

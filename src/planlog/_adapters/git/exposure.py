@@ -6,10 +6,9 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from planlog._adapters.git import urls
-from planlog._adapters.git.config import Config
+from planlog._adapters.git import names
 from planlog._adapters.git.folders import git_folders
-from planlog._adapters.git.program import Git
+from planlog._adapters.git.program import Config, Git
 from planlog._adapters.git.repository import Repository
 from planlog._adapters.paths import within
 from planlog._core.problems import refusal
@@ -27,7 +26,7 @@ HOOKS_HINT = "If you trust that code, allow it with the option hooks, as in sync
 
 def require_none(repository: Repository, remote_urls: Sequence[str], op: str) -> None:
     if reason := next(_exposures(repository, remote_urls), None):
-        message = f"{urls.printable(reason)}, so a plan could make git run code outside the sandbox."
+        message = f"{names.printable(reason)}, so a plan could make git run code outside the sandbox."
         raise refusal("unsupported", message, HOOKS_HINT.format(op=op))
 
 
@@ -45,14 +44,14 @@ def untrusted_filters(config: Config) -> list[str]:
     return [name for name in filters(config) if not is_lfs(name)]
 
 
-def without_filters(git: Git, names: Sequence[str]) -> Git:
+def without_filters(git: Git, drivers: Sequence[str]) -> Git:
     off = {**dict.fromkeys(_FILTER_COMMANDS, ""), "required": "false"}
-    return git.configured({f"filter.{name}.{key}": value for name in names for key, value in off.items()})
+    return git.configured({f"filter.{name}.{key}": value for name in drivers for key, value in off.items()})
 
 
-def needed_filter(git: Git, names: Sequence[str], old: str | None, new: str) -> tuple[str, str] | None:
+def needed_filter(git: Git, drivers: Sequence[str], old: str | None, new: str) -> tuple[str, str] | None:
     """A path that moving from one commit to another would write through one of these filters, and the filter."""
-    if not names:
+    if not drivers:
         return None
     listing = ("diff-tree", "--diff-filter=d", old) if old else ("ls-tree",)
     with tempfile.TemporaryDirectory() as folder, open(os.path.join(folder, "paths"), "w+b", buffering=0) as paths:
@@ -63,7 +62,7 @@ def needed_filter(git: Git, names: Sequence[str], old: str | None, new: str) -> 
         scratch.configured({"core.splitIndex": "false"}).ask("read-tree", new)
         fields = replace(scratch, stdin=paths.fileno()).ask("check-attr", "--cached", "--stdin", "-z", "filter")
     rows = fields.split("\0")
-    return next(((path, name) for path, name in zip(rows[::3], rows[2::3], strict=False) if name in names), None)
+    return next(((path, name) for path, name in zip(rows[::3], rows[2::3], strict=False) if name in drivers), None)
 
 
 def _exposures(repository: Repository, remote_urls: Sequence[str]) -> Iterator[str]:
@@ -76,7 +75,7 @@ def _exposures(repository: Repository, remote_urls: Sequence[str]) -> Iterator[s
         if file := _named_file(root, command):
             section, name = key.partition(".")[0], key.rpartition(".")[2]  # Between them there may be a URL.
             yield f"git's {key if section == name else f'{section}.{name}'} uses {file} in the workspace"
-    for path in filter(None, map(urls.local_path, remote_urls)):
+    for path in filter(None, map(names.local_path, remote_urls)):
         if within(os.path.realpath(os.path.join(root, path)), root) or _writable(root, path):
             yield "The remote repository, with its hooks and settings, is inside the workspace"
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from planlog._adapters.git import urls
-from planlog._adapters.git.child import Ended
+from planlog._adapters.git import names
+from planlog._adapters.process.child import Ended
 from planlog._core.problems import Problem
 
 # git's words, our sentence, our hint. The first that matches is used.
@@ -67,7 +67,7 @@ def interrupted(op: str) -> Problem:
 
 
 def explain(ended: Ended, op: str, remote: str, remote_urls: Sequence[str]) -> Problem:
-    if ended.stop == "cancelled":
+    if ended.stop == "interrupted":
         return interrupted(op)
     if ended.stop == "timeout":
         return Problem("timeout", f"The {op} did not end in time.", f"Run `git {op}` yourself to see what is slow.")
@@ -77,5 +77,5 @@ def explain(ended: Ended, op: str, remote: str, remote_urls: Sequence[str]) -> P
         ((message, hint) for words, message, hint in _CAUSES if re.search(words, said)),
         ("The {op} failed.", "Mend what git or its hook reports, then resume the run."),
     )
-    message = f"{message.format(op=op, remote=remote)} {urls.quotation(said, remote_urls)}"
+    message = f"{message.format(op=op, remote=remote)} {names.quotation(said, remote_urls)}"
     return Problem("sync_failed", message.strip(), hint.format(remote=remote))

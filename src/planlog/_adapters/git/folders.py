@@ -2,7 +2,9 @@
 
 import os
 
-_MAX_POINTER_BYTES = 8192
+from planlog._adapters.view import open_plainly
+
+_MOST_READ = 1 << 20
 
 
 def git_folders(root: str) -> tuple[str, ...]:
@@ -10,12 +12,11 @@ def git_folders(root: str) -> tuple[str, ...]:
     folder = os.path.realpath(root)
     nearest: list[str] = []
     while True:
-        dot_git = os.path.join(folder, ".git")
-        own = _pointed_at(dot_git, b"gitdir: ") or (os.path.realpath(dot_git) if os.path.isdir(dot_git) else None)
+        own = own_folder(folder)
         if own is None and _is_repository(folder):
             own = folder
         if own:
-            nearest += [own, _common(own)]
+            nearest += [own, common_folder(own)]
         # git passes over a `.git` that is no repository yet, so an empty one must not hide the real one above it.
         if (own and _is_repository(own)) or folder == os.path.dirname(folder):
             return tuple(dict.fromkeys(nearest))
@@ -25,21 +26,32 @@ def git_folders(root: str) -> tuple[str, ...]:
 def _is_repository(folder: str) -> bool:
     if not os.path.isfile(os.path.join(folder, "HEAD")):
         return False
-    return all(os.path.isdir(os.path.join(_common(folder), name)) for name in ("objects", "refs"))
+    return all(os.path.isdir(os.path.join(common_folder(folder), name)) for name in ("objects", "refs"))
 
 
-def _common(own: str) -> str:
-    return _pointed_at(os.path.join(own, "commondir"), b"") or own
+def own_folder(top: str) -> str | None:
+    """Where the `.git` in a folder leads. In a linked worktree or a submodule it is a file that says so."""
+    entry = os.path.join(top, ".git")
+    return os.path.realpath(entry) if os.path.isdir(entry) else pointed_at(entry, "gitdir: ")
 
 
-def _pointed_at(file: str, prefix: bytes) -> str | None:
-    if not os.path.isfile(file):
-        return None
-    try:
-        with open(file, "rb") as pointer:
-            text = pointer.read(_MAX_POINTER_BYTES).partition(b"\0")[0].rstrip(b"\r\n")
-    except OSError:
-        return None
+def common_folder(own: str) -> str:
+    """The folder that all worktrees of a repository share."""
+    return pointed_at(os.path.join(own, "commondir")) or own
+
+
+def pointed_at(file: str, prefix: str = "") -> str | None:
+    """The real path that one of git's pointer files names, read as git reads it."""
+    text = os.fsdecode(small_file(os.path.realpath(file)).partition(b"\0")[0].rstrip(b"\r\n"))
     if not text.startswith(prefix) or text == prefix:
         return None
-    return os.path.realpath(os.path.join(os.path.dirname(file), os.fsdecode(text.removeprefix(prefix))))
+    return os.path.realpath(os.path.join(os.path.dirname(file), text.removeprefix(prefix)))
+
+
+def small_file(path: str) -> bytes:
+    """The start of a file of settings or rules. A link, a pipe or a missing file holds nothing."""
+    try:
+        with open(path, "rb", opener=open_plainly) as file:
+            return file.read(_MOST_READ) or b""
+    except (OSError, ValueError):
+        return b""

@@ -2,11 +2,11 @@
 
 import time
 
-from planlog._adapters.git import exposure, urls
-from planlog._adapters.git.child import Bounds
+from planlog._adapters.git import exposure, names
 from planlog._adapters.git.connection import TRANSFER_SECONDS, Connection
 from planlog._adapters.git.program import Git
 from planlog._adapters.git.repository import HEADS, Repository
+from planlog._adapters.process.child import Limits
 from planlog._core.effects import Outcome
 from planlog._core.problems import PlanError, refusal
 
@@ -33,7 +33,7 @@ def pull(connection: Connection) -> Outcome:
     repository = Repository(connection.repository.root)  # Anew, since the download may have taken minutes.
     local = connection.evidence["local"]
     if repository.branch != local:
-        message = f"The branch {urls.printable(local)} is no longer checked out."
+        message = f"The branch {names.printable(local)} is no longer checked out."
         raise refusal("sync_failed", message, "Switch back to it, or review the step again.")
     before, tip = repository.git.commit("HEAD"), repository.git.commit(tracking)
     if tip is None:
@@ -62,8 +62,8 @@ def _fast_forward(connection: Connection, local: str, before: str | None, tip: s
     connection.require_wanted()
     # A checkout that is cut short leaves a mixed tree, so a cancellation gives it a moment to finish.
     patient_until = time.monotonic() + _CHECKOUT_GRACE_SECONDS
-    bounds = Bounds(TRANSFER_SECONDS, cancelled=lambda: time.monotonic() > patient_until and connection.cancelled())
-    ended = git.run(*words, "--quiet", "--no-overwrite-ignore", tip, bounds=bounds)
+    limits = Limits(TRANSFER_SECONDS, cancelled=lambda: time.monotonic() > patient_until and connection.cancelled())
+    ended = git.run(*words, "--quiet", "--no-overwrite-ignore", tip, limits=limits)
     after = connection.repository.git.commit("HEAD")
     if after == tip or (ended.ok and after != before):  # A hook may have committed on top.
         return connection.observed(before, after)
@@ -79,7 +79,7 @@ def _checking_out(connection: Connection, before: str | None, tip: str) -> Git:
         return connection.git
     filters = exposure.untrusted_filters(connection.repository.config)
     if needed := exposure.needed_filter(connection.git, filters, before, tip):
-        path, name = map(urls.printable, needed)
+        path, name = map(names.printable, needed)
         message = f"The pull would write {path} through the filter {name}, which runs outside the sandbox."
         raise refusal("sync_failed", message, exposure.HOOKS_HINT.format(op="pull"))
     return exposure.without_filters(connection.git, filters)

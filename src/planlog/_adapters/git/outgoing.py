@@ -4,10 +4,9 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from planlog._adapters.git.child import Bounds, Ended
-from planlog._adapters.git.connection import Connection
+from planlog._adapters.git.connection import Connection, Trace
 from planlog._adapters.git.repository import HEADS
-from planlog._adapters.git.trace import Trace
+from planlog._adapters.process.child import Ended, Limits
 from planlog._core.effects import Outcome
 from planlog._core.problems import PlanError
 
@@ -48,7 +47,7 @@ def settle(connection: Connection, trace: Trace) -> Outcome | None:
     """
     # Not ls-remote, which asks the fetch URL.
     git = replace(connection.git, hooks=False).configured(_settings(connection))
-    ended = git.run(*_words(connection, *_REHEARSAL), bounds=Bounds(_CHECK_SECONDS))
+    ended = git.run(*_words(connection, *_REHEARSAL), limits=Limits(_CHECK_SECONDS))
     arrived = ended.ok and {flag for flag, _ in _verdicts(ended)} == {"="}
     return connection.observed(trace.before(), connection.evidence["commit"]) if arrived else None
 

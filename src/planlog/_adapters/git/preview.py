@@ -2,7 +2,7 @@
 
 import os
 
-from planlog._adapters.git import exposure, names, urls
+from planlog._adapters.git import exposure, names
 from planlog._adapters.git.repository import HEADS, Repository
 from planlog._core.effects import ABSENT, Preview
 from planlog._core.fingerprints import digest
@@ -39,7 +39,7 @@ def preview(args: Args, view: View) -> Preview:
         preview = preview._replace(pins=dict.fromkeys(pinned, ABSENT))
         repository = Repository(view.root)
         remote_urls = repository.urls(args["remote"], args["op"])
-        pin, note = urls.pin(remote_urls), ", ".join(map(urls.shown, remote_urls))
+        pin, note = names.pin(remote_urls), ", ".join(map(names.shown, remote_urls))
         preview = preview._replace(pins={**preview.pins, remote_pin: pin}, evidence={"url": pin}, note=note)
         if args["op"] == "pull":
             preview = _with_branch_to_move(preview, repository)
@@ -77,7 +77,7 @@ def _no_upstream(repository: Repository, op: str, named_remote: str | None) -> P
     if not repository.remotes:
         return refusal("unresolved", "The repository has no remote.", "Add one with `git remote add origin URL`.")
     remote = "origin" if "origin" in repository.remotes else repository.remotes[0]
-    branch = urls.printable(repository.branch or "main")
+    branch = names.printable(repository.branch or "main")
     message = f"The branch {branch} has no upstream{' on that remote' if named_remote else ''}."
     if repository.branch is None:
         message = "HEAD is detached, so there is no upstream."
@@ -90,7 +90,7 @@ def _with_branch_to_move(preview: Preview, repository: Repository) -> Preview:
     if repository.branch is None:
         message = "HEAD is detached, so there is no branch for the pull to move."
         raise refusal("unresolved", message, "Switch to a branch first, or use sync_remote(fetch).")
-    note = f"{preview.note}; fast-forwards {urls.printable(repository.branch)}"
+    note = f"{preview.note}; fast-forwards {names.printable(repository.branch)}"
     pins = {**preview.pins, "branch:HEAD": digest(os.fsencode(repository.branch))}
     return preview._replace(pins=pins, evidence={**preview.evidence, "local": repository.branch}, note=note)
 
@@ -103,9 +103,9 @@ def _with_commit_to_send(preview: Preview, repository: Repository, view: View) -
         local, commit = repository.branch, repository.git.commit("HEAD")
     if commit is None:
         hint = f"Commit on a local branch named {branch}, or use sync_remote(push) to send the current branch."
-        raise refusal("not_found", f"There is no commit on a local branch {urls.printable(local)} to push.", hint)
+        raise refusal("not_found", f"There is no commit on a local branch {names.printable(local)} to push.", hint)
     _require_no_overwritten_ref(repository, remote, branch, local)
-    sends = f'sends {urls.printable(local)} at {commit[:12]} "{repository.subject(commit)}"'
+    sends = f'sends {names.printable(local)} at {commit[:12]} "{repository.subject(commit)}"'
     later = "" if view.certain else ", and what earlier steps commit"
     return preview._replace(
         pins={**preview.pins, f"commit:{branch}": commit},
@@ -124,7 +124,7 @@ def _require_no_overwritten_ref(repository: Repository, remote: str, branch: str
     # After a push git sets the ref that the fetch refspec maps the branch to, and no option stops it.
     mapped = repository.mapped_ref(remote, branch) or ""
     if mapped.startswith((HEADS, "refs/tags/")) and mapped != HEADS + local:
-        message = f"git would overwrite the local {urls.printable(mapped)} after this push."
+        message = f"git would overwrite the local {names.printable(mapped)} after this push."
         raise refusal("unsupported", message, f"Point remote.{remote}.fetch at refs/remotes/{remote}/.")
 
 
@@ -135,4 +135,4 @@ def _require_no_skipped_hook(args: Args, repository: Repository, view: View) -> 
     path = view.resolve(hook, follow=False)
     if path.startswith("/") or view.kind(path) is not None:
         hint = "Write sync_remote(op(push, [hooks])) to run it outside the sandbox, or [no_hooks] to skip it."
-        raise refusal("unsupported", f"This push would skip the pre-push hook {urls.printable(path)}.", hint)
+        raise refusal("unsupported", f"This push would skip the pre-push hook {names.printable(path)}.", hint)

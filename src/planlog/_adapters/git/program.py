@@ -1,14 +1,16 @@
 """The git program, with an environment and settings that leave it nothing to ask and nothing extra to do."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
-from planlog._adapters.git import child, urls
-from planlog._adapters.git.child import Bounds, Ended
+from planlog._adapters.git import names
 from planlog._adapters.paths import within
+from planlog._adapters.process import child
+from planlog._adapters.process.child import Ended, Limits
 from planlog._core.problems import refusal
 
 # The other GIT_ variables choose a repository, an index or a trace file, as they do when planlog runs in a hook.
@@ -45,7 +47,7 @@ _SETTINGS = {
     "submodule.recurse": "false",
 }
 _NO_HOOKS = {"core.fsmonitor": "", "core.hooksPath": os.devnull, "protocol.ext.allow": "never"}
-_DEFAULT_BOUNDS = Bounds()
+_DEFAULT_LIMITS = Limits()
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Git:
     def configured(self, settings: Mapping[str, str]) -> Self:
         return replace(self, settings={**self.settings, **settings})
 
-    def run(self, *words: str, bounds: Bounds = _DEFAULT_BOUNDS) -> Ended:
+    def run(self, *words: str, limits: Limits = _DEFAULT_LIMITS) -> Ended:
         environment = self._environment()
         argv = [find_program(self.root)]
         settings = {**_SETTINGS, **({} if self.hooks else _NO_HOOKS), **self.settings}
@@ -71,7 +73,7 @@ class Git:
             environment[f"PLANLOG_GIT_{number}"] = value
             argv.append(f"--config-env={key}=PLANLOG_GIT_{number}")
         try:
-            return child.run([*argv, *words], self.root, environment, bounds, self.stdin)
+            return child.run([*argv, *words], self.root, environment, limits, self.stdin)
         except OSError as error:
             raise refusal("setup", f"git could not be started: {error.strerror}.", "Check that git runs.") from error
 
@@ -79,7 +81,7 @@ class Git:
         """The answer to a question that a sound repository can always answer."""
         ended = self.run(*words)
         if not ended.ok:
-            message = f"git cannot read the repository. {urls.quotation(ended.errors)}".strip()
+            message = f"git cannot read the repository. {names.quotation(ended.errors)}".strip()
             raise refusal("unsupported", message, "See what `git status` says in the workspace.")
         return _text(ended)
 
@@ -120,3 +122,32 @@ def _search_path(root: str) -> str:
 
 def _text(ended: Ended) -> str:
     return os.fsdecode(ended.output).removesuffix("\n")
+
+
+class Setting(NamedTuple):
+    key: str
+    """With its first and last part in lower case."""
+    value: str
+    file: str | None
+
+
+class Config:
+    def __init__(self, git: Git) -> None:
+        fields = git.ask("config", "--list", "--null", "--show-origin").split("\0")
+        self.settings = [_setting(origin, entry) for origin, entry in zip(fields[::2], fields[1::2], strict=False)]
+
+    def all(self, key: str) -> list[str]:
+        return [setting.value for setting in self.settings if setting.key == key]
+
+    def last(self, key: str) -> str | None:
+        return next(reversed(self.all(key)), None)
+
+    def names(self, section: str, variables: str) -> list[str]:
+        """Every NAME for which `section.NAME.variable` is set, where `variables` is a regex."""
+        pattern = re.compile(rf"{section}\.(.*)\.(?:{variables})")
+        return list(dict.fromkeys(found[1] for setting in self.settings if (found := pattern.fullmatch(setting.key))))
+
+
+def _setting(origin: str, entry: str) -> Setting:
+    key, _, value = entry.partition("\n")
+    return Setting(key, value, origin.removeprefix("file:") if origin.startswith("file:") else None)

@@ -4,9 +4,8 @@ import os
 from functools import cached_property
 from typing import NamedTuple
 
-from planlog._adapters.git import names, urls
-from planlog._adapters.git.config import Config
-from planlog._adapters.git.program import Git
+from planlog._adapters.git import names
+from planlog._adapters.git.program import Config, Git
 from planlog._core.problems import PlanError, refusal
 
 HEADS = "refs/heads/"
@@ -91,7 +90,7 @@ class Repository:
 
     def subject(self, commit: str) -> str:
         answer = self.git.ask("rev-list", "--max-count=1", "--encoding=UTF-8", "--format=%s", commit, "--")
-        return urls.printable(answer.partition("\n")[2][:100])
+        return names.printable(answer.partition("\n")[2][:100])
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.git.run("merge-base", "--is-ancestor", older, newer).ok

@@ -11,10 +11,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from planlog._adapters.git import exposure, names, urls
-from planlog._adapters.git.config import Config
+from planlog._adapters.git import exposure, names
 from planlog._adapters.git.folders import git_folders
-from planlog._adapters.git.program import Git
+from planlog._adapters.git.program import Config, Git
 from planlog._adapters.paths import within
 from planlog._core.ports import View
 from planlog._core.problems import refusal
@@ -62,7 +61,7 @@ def spelled(revision: Any) -> str:
     commit: str = revision["committed"]
     if not re.fullmatch(r"[0-9a-fA-F]{4,64}", commit):
         hint = "Give 4 or more of its hex digits, or use head, branch(Name) or remote(Name, Branch)."
-        raise refusal("invalid_args", f"'{urls.shown(commit)[:80]}' is not the id of a commit.", hint)
+        raise refusal("invalid_args", f"'{names.shown(commit)[:80]}' is not the id of a commit.", hint)
     return commit
 
 

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterator
 from typing import Any
 
+from planlog._adapters.git.folders import common_folder, own_folder, small_file
 from planlog._adapters.observe.ignore import IgnoreFile
 from planlog._adapters.view import open_plainly
 from planlog._core.ports import Roots, View
@@ -161,7 +162,7 @@ def _outer_rules(root: str) -> _Rules:
         return ()
     texts = [(0, _exclude_text(top))]
     for depth in range(len(names)):
-        texts.insert(0, (depth, _small_file(os.path.join(top, *names[:depth], ".gitignore"))))
+        texts.insert(0, (depth, small_file(os.path.join(top, *names[:depth], ".gitignore"))))
         if _ignored("", tuple(IgnoreFile("", text, "".join(names[at : depth + 1])) for at, text in texts)):
             return ()
     return tuple(IgnoreFile("", text, "".join(names[at:])) for at, text in texts if text)
@@ -173,21 +174,5 @@ def _excludes(top: str, folder: str) -> _Rules:
 
 
 def _exclude_text(top: str) -> bytes:
-    return _small_file(os.path.join(_git_folder(os.path.join(top, ".git")), "info", "exclude"))
-
-
-def _git_folder(dot_git: str) -> str:
-    """In a linked worktree or a submodule, `.git` is a file that says where the folder is."""
-    pointer = _small_file(dot_git)
-    if not pointer.startswith(b"gitdir: "):
-        return dot_git
-    own = os.path.join(os.path.dirname(dot_git), os.fsdecode(pointer.removeprefix(b"gitdir: ").strip()))
-    return os.path.join(own, os.fsdecode(_small_file(os.path.join(own, "commondir")).strip()))
-
-
-def _small_file(absolute: str) -> bytes:
-    try:
-        with open(absolute, "rb", opener=open_plainly) as file:
-            return file.read(_MAX_IGNORE_BYTES) or b""
-    except (OSError, ValueError):
-        return b""
+    own = own_folder(top)
+    return small_file(os.path.join(common_folder(own), "info", "exclude")) if own else b""

@@ -3,10 +3,10 @@
 import os
 from typing import NamedTuple, Self
 
+from planlog._adapters.git.settings import Settings, git_folder
 from planlog._adapters.paths import within
 from planlog._adapters.process.command import Command, or_locked_parent, parents
 from planlog._adapters.process.credentials import credential_paths
-from planlog._adapters.process.repositories import Settings, git_folder
 from planlog._core.ports import Roots
 
 

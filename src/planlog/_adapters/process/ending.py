@@ -2,15 +2,14 @@
 
 import os
 import signal
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from planlog._adapters.process.bounds import Bounds
+from planlog._adapters.process.child import Cutoff
 from planlog._adapters.process.command import Command
 from planlog._adapters.process.hints import failure_hint, start_hint
 from planlog._core.effects import Outcome
 from planlog._core.problems import Problem
-
-Cutoff = Literal["timeout", "interrupted"]
 
 EXEC_FAILURE = "bwrap: execvp "
 _SIGNALS = {128 + number: number.name for number in signal.Signals}

@@ -5,13 +5,13 @@ import os
 from planlog._adapters.process import stand_ins
 from planlog._adapters.process.bounds import Bounds
 from planlog._adapters.process.bubblewrap import ISOLATION, working_bwrap
-from planlog._adapters.process.child import Child
 from planlog._adapters.process.command import Command
 from planlog._adapters.process.credentials import without_secrets
 from planlog._adapters.process.ending import Ending, outcome
 from planlog._adapters.process.family import MARK
 from planlog._adapters.process.mounts import TEMP_FOLDER, mount_arguments
 from planlog._adapters.process.records import Record, Records
+from planlog._adapters.process.supervision import Supervised
 from planlog._core.effects import Outcome
 from planlog._core.ports import Roots, Watch
 
@@ -35,7 +35,7 @@ def launch(command: Command, attempt: str, roots: Roots, watch: Watch) -> Outcom
 
 
 def _unconfined(command: Command, record: Record, watch: Watch) -> Ending:
-    with Child(command, record, watch) as child:
+    with Supervised(command, record, watch) as child:
         return child.run_unconfined({**without_secrets(os.environ), "PWD": command.cwd, **command.variables})
 
 
@@ -53,6 +53,6 @@ def _confined(command: Command, record: Record, watch: Watch, bwrap: str, bounds
         if mounts in tried:
             break
         tried.append(mounts)
-        with Child(command, record, watch) as child:
+        with Supervised(command, record, watch) as child:
             ending = child.run_confined(bwrap, [*options, *mounts])
     return ending

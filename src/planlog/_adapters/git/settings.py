@@ -6,17 +6,15 @@ folder elsewhere counts only if it points back.
 
 import os
 import re
+from pathlib import PurePath
 
+from planlog._adapters.git.folders import own_folder, pointed_at, small_file
 from planlog._adapters.paths import within
-from planlog._adapters.process.command import parents
-from planlog._adapters.view import open_plainly
-
-_MOST_READ = 1 << 20
 
 
 def git_folder(start: str, root: str) -> str | None:
     """The folder that all worktrees of the repository around `start` share."""
-    for top in (start, *parents(start)):
+    for top in (start, *map(str, PurePath(start).parents)):
         entry = os.path.join(top, ".git")
         if os.path.lexists(entry):
             return _shared_folder(top, entry, root)
@@ -24,13 +22,13 @@ def git_folder(start: str, root: str) -> str | None:
 
 
 def _shared_folder(top: str, entry: str, root: str) -> str | None:
-    own = os.path.realpath(entry) if os.path.isdir(entry) else _pointer(entry)
+    own = own_folder(top)
     if own is None or not os.path.isdir(own):
         return None
     if own == entry or _worktree(own) == top:
         return own
     shared, middle = os.path.split(os.path.dirname(own))
-    if middle == "worktrees" and _pointer(f"{own}/gitdir") == entry and os.path.isdir(f"{shared}/objects"):
+    if middle == "worktrees" and pointed_at(f"{own}/gitdir") == entry and os.path.isdir(f"{shared}/objects"):
         return shared
     return own if within(own, root) else None
 
@@ -74,7 +72,7 @@ class Settings:
             if own != shared:
                 self.pointers.add(f"{own}/gitdir")
             top = _worktree(own)
-            entry = f"{top}/.git" if top else _pointer(f"{own}/gitdir")
+            entry = f"{top}/.git" if top else pointed_at(f"{own}/gitdir")
             if entry and os.path.isfile(entry):
                 self.pointers.add(entry)
             self._add_modules(f"{own}/modules")
@@ -104,19 +102,7 @@ def _worktree(own: str) -> str | None:
     return os.path.realpath(os.path.join(own, named[-1])) if named else None
 
 
-def _pointer(path: str) -> str | None:
-    named = _text(path).removeprefix("gitdir: ").rstrip("\r\n")
-    return os.path.realpath(os.path.join(os.path.dirname(path), named)) if named else None
-
-
 def _values(path: str, key: str) -> list[str]:
-    found = re.findall(rf"^[ \t]*{key}[ \t]*=(.*)$", _text(path), re.IGNORECASE | re.MULTILINE)
+    text = os.fsdecode(small_file(os.path.realpath(path)).replace(b"\0", b""))
+    found = re.findall(rf"^[ \t]*{key}[ \t]*=(.*)$", text, re.IGNORECASE | re.MULTILINE)
     return [value.strip().strip('"') for value in found]
-
-
-def _text(path: str) -> str:
-    try:
-        with open(os.path.realpath(path), "rb", opener=open_plainly) as file:
-            return os.fsdecode((file.read(_MOST_READ) or b"").replace(b"\0", b""))
-    except OSError:
-        return ""
