@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -76,10 +75,3 @@ def test_pairs_mean_the_same_whether_they_cross_as_lines_or_as_a_term(wanted, re
     releases = [("t", name) for name in (*released, *names[1::2])] + [("", "")]
     report = planlog.check({"steps": steps}, releases=releases)
     assert [check.passed for check in report.checks] == [("t", name) in releases for name in names]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a thread be placed")
-def test_a_large_question_leaves_every_thread_free_to_use_every_core():
-    cores = os.sched_getaffinity(0)
-    assert planlog.check(" ".join(f"delete(file_{number})." for number in range(2000))).status == "held"
-    assert {frozenset(os.sched_getaffinity(thread.native_id)) for thread in threading.enumerate()} == {frozenset(cores)}

@@ -1,10 +1,8 @@
 """Read and print plans, and read the files that go with them."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from typing import Any, Literal
 
-from planlog._api import collector
 from planlog._core.plan import Plan
 from planlog._core.syntax.fences import unwrapped
 from planlog._core.syntax.json_plans import raw_plan_of_text, raw_plan_of_value
@@ -15,17 +13,13 @@ from planlog._core.syntax.term_plans import raw_plan_of_terms
 from planlog._core.syntax.terms import read_terms
 from planlog._kb import language
 
-_LARGE_TEXT = 16 << 10
-
 
 def parse(source: str | bytes | Mapping[str, Any] | Plan) -> Plan:
     """A plan from text or bytes in any spelling, or from decoded JSON. A PlanError holds every independent fault."""
     if isinstance(source, Plan):
         return source
     language.warm()
-    is_large = isinstance(source, str | bytes) and len(source) > _LARGE_TEXT
-    with collector.paused() if is_large else nullcontext():
-        return language.checked(_raw_plan(source))
+    return language.checked(_raw_plan(source))
 
 
 def _raw_plan(source: str | bytes | Mapping[str, Any]) -> RawPlan:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from planlog._api import collector
 from planlog._api.arguments import Pairs, PlanSource, PolicySource, options_of, pairs_of, with_inputs
 from planlog._api.knowledge import KNOWLEDGE
 from planlog._api.language import parse
@@ -35,7 +34,6 @@ def check(
             raise refusal("invalid_args", f"There is no mode {mode!r}.", "The modes are 'plan' and 'execute'.")
         ports = Ports(KNOWLEDGE, pairs_of(releases))
         options = with_inputs(options_of(capabilities, policy, unconfined), inputs)
-        with collector.paused():
-            return report_check(ports, check_plan(ports, Run(parse(plan), options), mode))
+        return report_check(ports, check_plan(ports, Run(parse(plan), options), mode))
     except PlanError as error:
         return report_of_error(error)

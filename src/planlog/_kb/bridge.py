@@ -3,19 +3,16 @@
 import json
 import os
 import threading
-from contextlib import nullcontext
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from planlog._core.problems import refusal
 from planlog._kb import wire
-from planlog._kb.affinity import on_this_core
 from planlog._kb.installation import find_installation
 from planlog._kb.libswipl import Library
 from planlog._resources import resource_path
 
 _STACK_BYTES = 64 << 20
-_LARGE_REQUEST = 16 << 10
 
 
 def ask(topic: str, question: str, request: Any, attached: str = "") -> Any:
@@ -30,8 +27,7 @@ def ask_term(topic: str, question: str, term: str, attached: str = "") -> Any:
     except UnicodeEncodeError as error:
         message = f"The text {error.object[max(0, error.start - 20) : error.end + 20]!a} is not valid Unicode."
         raise refusal("unsupported", message, "Use names and text that can be written as UTF-8.") from error
-    with on_this_core(_prolog.native_id) if len(request) + len(lines) > _LARGE_REQUEST else nullcontext():
-        reply = _prolog.submit(topic, question, request, lines).get()
+    reply = _prolog.submit(topic, question, request, lines).get()
     if isinstance(reply, Exception):
         raise reply
     state, answer = json.loads(wire.as_json(reply.decode()))
@@ -71,10 +67,6 @@ class _PrologThread:
         self._starting, self._working = threading.Lock(), threading.Lock()
         self._thread: threading.Thread | None = None
         self._attached = False
-
-    @property
-    def native_id(self) -> int | None:
-        return self._thread.native_id if self._thread else None
 
     def _pause(self) -> None:
         # A child that is forked in the middle of a call would inherit Prolog's locks, held.
