@@ -31,6 +31,11 @@ class Receipt(NamedTuple):
     """Who says so: the adapter that performed it, a look at the world after a crash, or a person."""
 
     @property
+    def stages(self) -> tuple[str, ...]:
+        """What it adds to its attempt's. A person's word is no observation."""
+        return () if self.source == "operator" or self.status == "indeterminate" else ("observe",)
+
+    @property
     def leaves_work(self) -> bool:
         """Whether the effect is simply still to be done, with no fault of its own."""
         return self.status == "failed" and (self.problem is None or self.problem.kind == INTERRUPTED)
@@ -45,6 +50,8 @@ class Attempt:
     effect: Effect
     fingerprint: str
     release: str
+    stages: tuple[str, ...]
+    """Those that it had passed when it was stored, which is the moment that it was handed to its adapter."""
     use: int | None = None
     """Which use of a stored release it spent, from 1."""
     issuer: str | None = None
@@ -70,7 +77,6 @@ class Attempt:
     def to_json(self) -> dict[str, Any]:
         """The receipt, as the contract has it."""
         receipt = self.receipt
-        seen = receipt is not None and receipt.source != "operator" and receipt.status != "indeterminate"
         return {
             "run": self.run,
             "step": self.step,
@@ -79,7 +85,7 @@ class Attempt:
             "fingerprint": self.fingerprint,
             "status": receipt.status if receipt else "indeterminate",
             "release": self.release,
-            "stages": list(STAGES if seen else STAGES[:-1]),
+            "stages": [*self.stages, *(receipt.stages if receipt else ())],
             "issuer": self.issuer,
             "attempt": self.id,
             "at": timestamp(self.at),

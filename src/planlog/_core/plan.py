@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from planlog._core.fingerprints import fingerprint
-from planlog._core.problems import Position
+from planlog._core.problems import Position, Problem
 
 Args = Mapping[str, Any]
 """An op's arguments in their normal form, which is the JSON spelling with every default and alias gone."""
@@ -45,6 +45,8 @@ class Plan:
     obligations: tuple[Obligation, ...] = ()
     position_of: Callable[[int], Position | None] = lambda _index: None
     """Where the step with this index was written."""
+    faults: tuple[Problem, ...] = ()
+    """Empty, except in a stored plan that the language has since come to refuse. Such a plan passes no check."""
 
     @cached_property
     def fingerprint(self) -> str:
@@ -64,7 +66,7 @@ class Plan:
                 for step in steps
                 if step.requires
             ],
-            "obligations": [obligation._asdict() for obligation in self.obligations],
+            "obligations": [{"step": step, "satisfies": satisfies} for step, satisfies in self.obligations],
         }
 
     def __eq__(self, other: object) -> bool:

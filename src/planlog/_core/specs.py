@@ -6,6 +6,9 @@ from planlog._core.effects import Json
 from planlog._core.fingerprints import fingerprint
 from planlog._core.plan import Args
 
+_REQUIREMENT_KEYS = ("id", "kind", "args", "optional", "established")
+"""A spec's fingerprint covers them, so none may be renamed."""
+
 
 class Requirement(NamedTuple):
     id: str
@@ -33,10 +36,10 @@ class Spec(NamedTuple):
         return fingerprint("spec", self.to_json())
 
     def to_json(self) -> dict[str, Any]:
-        requirements = [requirement._asdict() for requirement in self.requirements]
+        requirements = [dict(zip(_REQUIREMENT_KEYS, requirement, strict=True)) for requirement in self.requirements]
         return {"subject": self.subject, "requirements": requirements, "forbidden": list(self.forbidden)}
 
     @classmethod
     def from_json(cls, value: Json) -> Self:
-        requirements = tuple(Requirement(**requirement) for requirement in value["requirements"])
+        requirements = tuple(Requirement(*(each[key] for key in _REQUIREMENT_KEYS)) for each in value["requirements"])
         return cls(value["subject"], requirements, tuple(value["forbidden"]))

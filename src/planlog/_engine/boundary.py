@@ -40,25 +40,24 @@ class Boundary:
         The look that made the sighting has checked its arguments. The rest is decided inside the transaction that
         records the admission, so a release that was revoked or spent a moment ago does not cover.
         """
-        ports, run = self._ports, sighting.run
+        ports, run, passed = self._ports, sighting.run, ["schema"]
         with self.transaction():
             judgement = self.judge(sighting, part, issuers)
             if judgement.outcome != "covered":
                 return judgement
-            attempt = _attempt(ports, sighting, part, _release(ports, sighting, part, judgement, issuers))
-            self._ledger.add_attempt(run, attempt)
+            passed += ["capability", "authority"]
+            attempt = _attempt(ports, sighting, part, _release(ports, sighting, part, judgement, issuers), passed)
+            self._admit(run, attempt)
         self._dispatch(run, attempt)
         return attempt
 
     def take_back(self, run: Run, done: Attempt, preview: Preview) -> Attempt:
         """Undo a file effect. Its authority is the operator's own word, and it leaves a receipt like any other."""
-        effect, name = (
-            Effect(UNDO, UNDO, done.effect.target, preview.payload, preview.evidence),
-            self._ports.here.new_id,
-        )
-        attempt = Attempt(name("attempt"), run.id, done.step, done.part, effect, effect.fingerprint, OPERATOR)
+        effect = Effect(UNDO, UNDO, done.effect.target, preview.payload, preview.evidence)
+        name, passed = self._ports.here.new_id("attempt"), ("schema", "capability", "authority")
+        attempt = Attempt(name, run.id, done.step, done.part, effect, effect.fingerprint, OPERATOR, passed)
         with self._ledger.transaction():
-            self._ledger.add_attempt(run, attempt)
+            self._admit(run, attempt)
         self._dispatch(run, attempt)
         return attempt
 
@@ -75,6 +74,11 @@ class Boundary:
         if self._waiting:
             with self.transaction():
                 pass
+
+    def _admit(self, run: Run, attempt: Attempt) -> None:
+        """Dispatch is recorded ahead: once this row is on disk, nobody can say that the adapter has not started."""
+        attempt.stages += ("admission", "dispatch")
+        self._ledger.add_attempt(run, attempt)
 
     def _dispatch(self, run: Run, attempt: Attempt) -> None:
         run.apply_attempt(attempt)
@@ -123,7 +127,9 @@ def _release(
     return release
 
 
-def _attempt(ports: Ports, sighting: StepPreview, part: PlannedEffect, release: Release | None) -> Attempt:
+def _attempt(
+    ports: Ports, sighting: StepPreview, part: PlannedEffect, release: Release | None, passed: list[str]
+) -> Attempt:
     assert part.preview is not None and part.target is not None and part.content is not None
     effect = Effect(part.op, part.effect, part.target, part.preview.payload, part.preview.evidence)
     run, step = sighting.run, sighting.step.id
@@ -135,6 +141,7 @@ def _attempt(ports: Ports, sighting: StepPreview, part: PlannedEffect, release: 
         effect,
         effect.fingerprint,
         release.id if release else HOST,
+        tuple(passed),
         use=release.used + 1 if release else None,
         issuer=release.issuer if release else None,
         reads=sighting.footprint.reads,

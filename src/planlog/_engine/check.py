@@ -46,6 +46,8 @@ class PlanCheck(NamedTuple):
 
 def check_plan(ports: Ports, run: Run, mode: Mode, *, starting: bool = False, retry: bool = True) -> PlanCheck:
     """`starting` also asks whether the experts, tools and sandbox that the plan needs are there."""
+    if faults := [fault for member in run.family() for fault in member.plan.faults]:
+        raise PlanError(faults)
     if ports.workplace:
         ports.here.place.protect(run.options.policy_files)
     checked = _assess(ports, run, mode, list(Previewer(ports).over(run, retry=retry)), starting)

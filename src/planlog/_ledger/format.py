@@ -1,122 +1,132 @@
-"""The stored form of each value. Released ledgers hold these keys, so none may be renamed or dropped."""
+"""The stored form of each value. Released ledgers hold these keys, so none may be renamed or dropped.
 
-from typing import Any
+To rename a field, write `key:field`. A new key goes under `optional`, as older rows lack it.
+"""
+
+from collections.abc import Callable
+from graphlib import TopologicalSorter
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from planlog._core.attempts import Attempt, Receipt
 from planlog._core.edits import EditAction
 from planlog._core.effects import Effect
-from planlog._core.options import Budget, RunOptions
+from planlog._core.options import Budget, RunOptions, Spent
+from planlog._core.plan import Obligation, Plan, Step
 from planlog._core.policies import Policy
-from planlog._core.problems import Problem
+from planlog._core.problems import PlanError, Problem
 from planlog._core.releases import Release, Scope
 from planlog._core.reports import Check, Shown
-from planlog._core.runs import Note, State
+from planlog._core.runs import Note, Run, State
 
 Body = dict[str, Any]
-
-_RELEASE_FIELDS = ("id", "workspace", "effect", "target", "issuer", "created", "expires", "uses", "by_rule")
-_ATTEMPT_FIELDS = ("id", "run", "step", "part", "fingerprint", "release", "use", "issuer")
+_Value = TypeVar("_Value")
 
 
-def options_body(options: RunOptions) -> Body:
-    return options._asdict() | {
-        "inputs": dict(options.inputs),
-        "policy": options.policy and options.policy._asdict(),
-        "added_policies": [policy._asdict() for policy in options.added_policies],
-        "budget": options.budget._asdict(),
-    }
+class _Codec(NamedTuple):
+    write: Callable[[Any], Any]
+    read: Callable[[Any], Any]
 
 
-def read_options(body: Body) -> RunOptions:
-    return RunOptions(
-        tuple(map(tuple, body["grants"])),
-        body["inputs"],
-        body["policy"] and Policy(**body["policy"]),
-        tuple(Policy(**policy) for policy in body["added_policies"]),
-        tuple(body["policy_files"]),
-        body["unconfined"],
-        body["staged"],
-        Budget(**body["budget"]),
-    )
+class Record(Generic[_Value]):
+    """An optional key is left out while its value is empty. `inner` has the form of each value that is not JSON."""
+
+    def __init__(self, kind: type[_Value], keys: str, optional: str = "", **inner: "_Codec | Record[Any]") -> None:
+        names = [name.partition(":") for name in f"{keys} {optional}".split()]
+        self.kind, self.fields, self._inner = kind, {key: field or key for key, _, field in names}, inner
+        self._optional = {name.partition(":")[0] for name in optional.split()}
+
+    def write(self, value: _Value) -> Body:
+        body = {}
+        for key, field in self.fields.items():
+            if (part := getattr(value, field)) or key not in self._optional:
+                body[key] = self._inner[key].write(part) if key in self._inner and part is not None else part
+        return body
+
+    def read(self, body: Body) -> _Value:
+        parts = {}
+        for key, field in self.fields.items():
+            if key in body or key not in self._optional:
+                part = body[key]
+                parts[field] = self._inner[key].read(part) if key in self._inner and part is not None else part
+        return self.kind(**parts)
 
 
-def state_body(state: State) -> Body:
-    return state._asdict() | {
-        "checks": [_check_body(check) for check in state.checks],
-        "errors": [problem.to_json() for problem in state.errors],
-        "warnings": [problem.to_json() for problem in state.warnings],
-    }
+def _list_of(item: _Codec | Record[Any]) -> _Codec:
+    return _Codec(lambda values: list(map(item.write, values)), lambda bodies: tuple(map(item.read, bodies)))
 
 
-def read_state(body: Body) -> State:
-    checks, errors, warnings = tuple(map(_read_check, body["checks"])), body["errors"], body["warnings"]
-    return State(body["status"], body["summary"], checks, _problems(errors), _problems(warnings), body["home"])
+_LIST, _OBJECT = _Codec(list, tuple), _Codec(dict, dict)
+_PROBLEM = _Codec(Problem.to_json, Problem.from_json)
+_PROBLEMS = _list_of(_PROBLEM)
+
+POLICY = Record(Policy, "text name")
+BUDGET = Record(Budget, "steps model_calls output_bytes seconds")
+OPTIONS = Record(
+    RunOptions,
+    "grants inputs policy added_policies policy_files unconfined staged budget",
+    grants=_list_of(_LIST),
+    inputs=_OBJECT,
+    policy=POLICY,
+    added_policies=_list_of(POLICY),
+    policy_files=_LIST,
+    budget=BUDGET,
+)
+SCOPE = Record(Scope, "binding part content pins run", pins=_OBJECT)
+SHOWN = Record(Shown, "scope unpinned note diff undoable", scope=SCOPE, unpinned=_LIST)
+CHECK = Record(Check, "step effect known_target detail passed", optional="reason hint release shown", shown=SHOWN)
+STATE = Record(
+    State, "status summary checks errors warnings home", checks=_list_of(CHECK), errors=_PROBLEMS, warnings=_PROBLEMS
+)
+ACTION = Record(EditAction, "target operation content basis satisfies", satisfies=_LIST)
+NOTE = Record(Note, "step status result problems reads action", problems=_PROBLEMS, reads=_LIST, action=ACTION)
+EFFECT = Record(Effect, "op name target payload evidence", payload=_OBJECT, evidence=_OBJECT)
+ATTEMPT = Record(
+    Attempt,
+    "id run step part fingerprint release use issuer reads satisfies effect stages",
+    reads=_LIST,
+    satisfies=_LIST,
+    effect=EFFECT,
+    stages=_LIST,
+)
+RECEIPT = Record(Receipt, "status result problem source", problem=_PROBLEM)
+RELEASE = Record(Release, "id workspace effect target issuer created expires uses by_rule scope", scope=SCOPE)
+"""Every field that its issuer signs."""
+
+_STAGES_OF_0_1 = ("schema", "capability", "authority", "admission", "dispatch")
+"""planlog 0.1 did not store them, and wrote no attempt that had not come this far."""
 
 
-def note_body(note: Note) -> Body:
-    problems = [problem.to_json() for problem in note.problems]
-    return note._asdict() | {"problems": problems, "action": note.action and note.action._asdict()}
+def run_body(run: Run, key: str | None) -> Body:
+    family = {"parent": run.parent and run.parent.id, "parent_step": run.parent_step}
+    return {"id": run.id, "plan": run.plan.to_json(), "terms": OPTIONS.write(run.options), "key": key} | family
 
 
-def read_note(body: Body) -> Note:
-    action = body["action"] and EditAction(**body["action"] | {"satisfies": tuple(body["action"]["satisfies"])})
-    return Note(body["step"], body["status"], body["result"], _problems(body["problems"]), tuple(body["reads"]), action)
+def spent_body(spent: Spent) -> Body:
+    return {"spent": [spent.model_calls, spent.output_bytes, spent.seconds]}
 
 
-def attempt_body(attempt: Attempt) -> Body:
-    effect = attempt.effect
-    return {field: getattr(attempt, field) for field in (*_ATTEMPT_FIELDS, "reads", "satisfies")} | {
-        "effect": effect._asdict() | {"payload": dict(effect.payload), "evidence": dict(effect.evidence)}
-    }
+def read_spent(body: Body) -> Spent:
+    calls, output, seconds = body["spent"]
+    return Spent(model_calls=calls, output_bytes=output, seconds=seconds)
 
 
 def read_attempt(body: Body, seq: int, at: int) -> Attempt:
-    return Attempt(
-        **{field: body[field] for field in _ATTEMPT_FIELDS},
-        effect=Effect(**body["effect"]),
-        reads=tuple(body["reads"]),
-        satisfies=tuple(body["satisfies"]),
-        seq=seq,
-        at=at,
-    )
+    attempt = ATTEMPT.read({"stages": _STAGES_OF_0_1} | body)
+    attempt.seq, attempt.at = seq, at
+    return attempt
 
 
-def receipt_body(receipt: Receipt) -> Body:
-    return receipt._asdict() | {"problem": receipt.problem and receipt.problem.to_json()}
-
-
-def read_receipt(body: Body) -> Receipt:
-    return Receipt(
-        body["status"], body["result"], body["problem"] and Problem.from_json(body["problem"]), body["source"]
-    )
-
-
-def release_body(release: Release) -> Body:
-    """Every field that its issuer signs."""
-    fields = {field: getattr(release, field) for field in _RELEASE_FIELDS}
-    return fields | {"scope": release.scope and _scope_body(release.scope)}
-
-
-def read_release(body: Body) -> Release:
-    return Release(**{field: body[field] for field in _RELEASE_FIELDS}, scope=body["scope"] and Scope(**body["scope"]))
-
-
-def _scope_body(scope: Scope) -> Body:
-    return scope._asdict() | {"pins": dict(scope.pins)}
-
-
-def _check_body(check: Check) -> Body:
-    shown = check.shown and check.shown._asdict() | {"scope": _scope_body(check.shown.scope)}
-    return {
-        key: value for key, value in (check._asdict() | {"shown": shown}).items() if key in Check._fields[:5] or value
-    }
-
-
-def _read_check(body: Body) -> Check:
-    if shown := body.get("shown"):
-        body["shown"] = Shown(**shown | {"scope": Scope(**shown["scope"]), "unpinned": tuple(shown["unpinned"])})
-    return Check(**body)
-
-
-def _problems(bodies: list[Body]) -> tuple[Problem, ...]:
-    return tuple(map(Problem.from_json, bodies))
+def read_plan(body: Body, parse: Callable[[Body], Plan]) -> Plan:
+    """If the language has come to refuse a stored plan, its run can still be shown, resolved and undone."""
+    try:
+        return parse(body)
+    except PlanError as error:
+        if error.errors[0].kind == "setup":
+            raise
+        faults = error.errors
+    index = {step["id"]: at for at, step in enumerate(body["steps"])}
+    needs = {entry["step"]: tuple(index[name] for name in entry["requires"]) for entry in body["depends_on"]}
+    steps = tuple(Step(it["id"], it["op"], it["args"], it["bind"], needs.get(it["id"], ())) for it in body["steps"])
+    order = TopologicalSorter({at: step.requires for at, step in enumerate(steps)}).static_order()
+    obligations = tuple(Obligation(entry["step"], entry["satisfies"]) for entry in body["obligations"])
+    return Plan(steps, tuple(order), False, obligations, faults=faults)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from planlog._core.releases import Release, Scope
-from planlog._ledger.format import release_body
+from planlog._ledger.format import RELEASE
 from planlog._ledger.signatures import columns_of, examined
 from planlog._ledger.tables import Tables
 
@@ -20,7 +20,7 @@ _SLOTS_AT_ONCE = 400
 
 class ReleaseBook(Tables):
     def add_release(self, release: Release) -> None:
-        self.chain.append("releases", columns_of(release), self.keyring.signed(release_body(release)))
+        self.chain.append("releases", columns_of(release), self.keyring.signed(RELEASE.write(release)))
 
     def add_revocation(self, release: str, issuer: str) -> None:
         self.chain.append("revocations", (release,), {"release": release, "by": issuer})

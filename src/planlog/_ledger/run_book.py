@@ -6,7 +6,6 @@ from collections import Counter
 from typing import Any
 
 from planlog._core.attempts import Attempt, Receipt
-from planlog._core.options import Spent
 from planlog._core.problems import PlanError
 from planlog._core.runs import Note, Run, RunLine, State
 from planlog._ledger import format
@@ -28,35 +27,28 @@ _OVERTAKEN = """r.run_key IS NULL AND NOT EXISTS (SELECT 1 FROM attempts WHERE r
 
 class RunBook(Tables):
     def add_run(self, run: Run, key: str | None = None) -> None:
-        body = {
-            "id": run.id,
-            "plan": run.plan.to_json(),
-            "terms": format.options_body(run.options),
-            "key": key,
-            "parent": run.parent and run.parent.id,
-            "parent_step": run.parent_step,
-            "spent": run.root.spent,
-        }
+        body = format.run_body(run, key) | format.spent_body(run.root.spent)
         ops = Counter(step.op for step in run.plan.steps)
         title = ", ".join(op if count == 1 else f"{count} {op}" for op, count in ops.items())
         filed_key = None if key is None else _filed(key)
         self.chain.append("runs", (run.id, run.root.id, filed_key, run.binding, len(run.plan.steps), title), body)
 
     def add_state(self, run: Run, state: State) -> None:
-        body = format.state_body(state) | {"terms": format.options_body(run.options), "spent": run.spent}
+        body = format.STATE.write(state) | {"terms": format.OPTIONS.write(run.options)} | format.spent_body(run.spent)
         self.chain.append("run_states", (run.id, state.status), body)
 
     def add_note(self, run: Run, note: Note) -> None:
-        self.chain.append("notes", (run.root.id,), format.note_body(note) | {"run": run.id, "spent": run.root.spent})
+        body = format.NOTE.write(note) | {"run": run.id} | format.spent_body(run.root.spent)
+        self.chain.append("notes", (run.root.id,), body)
 
     def add_attempt(self, run: Run, attempt: Attempt) -> None:
         spent = None if attempt.use is None else attempt.release
         columns = (attempt.id, run.root.id, spent, attempt.use, int(attempt.changes_file))
-        entry = self.chain.append("attempts", columns, format.attempt_body(attempt))
+        entry = self.chain.append("attempts", columns, format.ATTEMPT.write(attempt))
         attempt.seq, attempt.at = entry.seq, entry.at
 
     def add_receipt(self, run: Run, attempt: Attempt, receipt: Receipt) -> None:
-        body = format.receipt_body(receipt) | {"attempt": attempt.id, "spent": run.root.spent}
+        body = format.RECEIPT.write(receipt) | {"attempt": attempt.id} | format.spent_body(run.root.spent)
         self.chain.append("receipts", (run.root.id, attempt.id, receipt.status), body)
 
     def run(self, run: str) -> Run | None:
@@ -126,24 +118,22 @@ class _Replay:
             self._add_run(body, workspace)
         root = next(iter(self.runs.values()))
         if "spent" in body:
-            root.spent = Spent(*body["spent"])
+            root.spent = format.read_spent(body)
         if table == "run_states":
-            root.state, root.options = format.read_state(body), format.read_options(body["terms"])
+            root.state, root.options = format.STATE.read(body), format.OPTIONS.read(body["terms"])
         elif table == "notes":
-            self.runs[body["run"]].apply_note(format.read_note(body))
+            self.runs[body["run"]].apply_note(format.NOTE.read(body))
         elif table == "attempts":
             attempt = self._attempts[body["id"]] = format.read_attempt(body, seq, at)
             self.runs[attempt.run].apply_attempt(attempt)
         elif table == "receipts":
             attempt = self._attempts[body["attempt"]]
-            self.runs[attempt.run].apply_receipt(attempt, format.read_receipt(body))
+            self.runs[attempt.run].apply_receipt(attempt, format.RECEIPT.read(body))
 
     def _add_run(self, body: format.Body, workspace: str) -> None:
         parent = self.runs[body["parent"]] if body["parent"] else None
-        options = format.read_options(body["terms"])
-        run = self.runs[body["id"]] = Run(
-            self._parse(body["plan"]), options, body["id"], workspace, parent, body["parent_step"]
-        )
+        plan, options = format.read_plan(body["plan"], self._parse), format.OPTIONS.read(body["terms"])
+        run = self.runs[body["id"]] = Run(plan, options, body["id"], workspace, parent, body["parent_step"])
         if parent:
             parent.children[run.parent_step] = run
 

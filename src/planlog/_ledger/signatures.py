@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from planlog._core.releases import Release, Scope
-from planlog._ledger.format import read_release
+from planlog._ledger.format import RELEASE
 from planlog._ledger.keys import signer
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -22,7 +22,7 @@ def examined(workspace: str, columns: Sequence[Any], text: str) -> tuple[Release
     """The key is None unless its signature holds and the row is filed as it was signed."""
     try:
         body = json.loads(text)
-        release = read_release(body["release"])
+        release = RELEASE.read(body["release"])
         if _is_well_formed(release):
             filed_as_signed = (release.workspace, *columns_of(release)) == (workspace, *columns)
             key = signer(body) if filed_as_signed else None
