@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from planlog._core.changes import ChangeSet
 from planlog._core.effects import Effect, Json
 from planlog._core.problems import Problem, refusal
 from planlog._core.text import timestamp
@@ -66,8 +67,13 @@ class Attempt:
         return self.receipt.status if self.receipt else "dispatching"
 
     @property
+    def changes(self) -> ChangeSet:
+        """What it was admitted to do to files."""
+        return ChangeSet.of_evidence(self.effect.evidence)
+
+    @property
     def changes_file(self) -> bool:
-        return self.effect.op != UNDO and "after" in self.effect.evidence and "path" in self.effect.evidence
+        return self.effect.op != UNDO and bool(self.changes)
 
     def require_transition(self, receipt: Receipt) -> None:
         if receipt.status not in TRANSITIONS[self.state]:

@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
+from planlog._core.changes import ABSENT as ABSENT
+from planlog._core.changes import ChangeSet
 from planlog._core.fingerprints import fingerprint
 from planlog._core.problems import Problem
 
 Json = Mapping[str, Any]
 NOTHING: Mapping[str, Any] = MappingProxyType({})
-
-ABSENT = "absent"
-"""The digest of a path where there is nothing."""
 
 
 class Preview(NamedTuple):
@@ -36,6 +35,10 @@ class Preview(NamedTuple):
     """Paths that it would change besides its target, where the rules on paths must hear of them."""
     opaque: bool = False
     """Whether it may change the workspace's files in ways that cannot be previewed."""
+
+    @property
+    def changes(self) -> ChangeSet:
+        return ChangeSet.of_evidence(self.evidence)
 
 
 class Effect(NamedTuple):

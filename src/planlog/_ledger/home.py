@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 
 from planlog._core.problems import PlanError, refusal
+from planlog._disk import entry_at, put_new
 
 _PROBE_SECONDS = 1.0
 _TRUST_SECONDS = 30.0
@@ -60,25 +61,8 @@ class Home:
 
     def put(self, name: str, data: bytes, *, replace: bool = False) -> None:
         """Make a private file appear whole. Unless it is to be replaced, one that is there already stays."""
-        path = os.path.join(self.path, name)
-        draft = f"{path}.{os.urandom(6).hex()}"
-        with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            try:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-                with suppress(FileExistsError):
-                    (os.replace if replace else os.link)(draft, path)
-            finally:
-                with suppress(FileNotFoundError):
-                    os.unlink(draft)
-        # Not every file system can sync a folder.
-        with suppress(OSError):
-            folder = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+        with suppress(FileExistsError), entry_at(self.path, name) as entry:
+            put_new(entry, data, os.urandom(6).hex(), 0o600, replace=replace)
 
     def unusable(self, error: OSError) -> PlanError:
         message = f"planlog's home, {self.path}, cannot be used: {error.strerror or error}."

@@ -6,14 +6,15 @@ The evidence of each is a path with its digests before and after, so a crashed a
 from abc import ABC, abstractmethod
 from contextlib import suppress
 
-from planlog._adapters.changes.disk import MOVED, unchanged
 from planlog._adapters.changes.store import UndoStore
 from planlog._adapters.changes.trees import measure
 from planlog._adapters.view import Overlay
+from planlog._core.changes import ChangeSet
 from planlog._core.effects import Admitted, Effect, Json, Outcome
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, Watch
 from planlog._core.problems import PlanError, Problem
+from planlog._disk import MOVED, unchanged
 
 
 class FileAdapter(ABC):
@@ -33,11 +34,11 @@ class FileAdapter(ABC):
         return Outcome("observed", evidence["result"])
 
     def settle(self, attempt: str, effect: Effect) -> Outcome | None:
-        evidence = effect.evidence
-        state = self._state(evidence["path"])
-        if state == evidence["after"]:
-            return Outcome("observed", evidence["result"])
-        return Outcome("failed") if state == evidence["before"] else None
+        [change] = ChangeSet.of_evidence(effect.evidence)
+        state, (before, after) = self._state(change.path), change.digests
+        if state == after:
+            return Outcome("observed", effect.evidence["result"])
+        return Outcome("failed") if state == before else None
 
     def alive(self, attempt: str) -> bool:
         return False

@@ -5,15 +5,6 @@ import os
 from abc import abstractmethod
 
 from planlog._adapters.changes.adapter import FileAdapter
-from planlog._adapters.changes.disk import (
-    Entry,
-    entry_at,
-    overtaken,
-    put_new,
-    put_over,
-    remove_empty_folders,
-    scratch_name,
-)
 from planlog._adapters.changes.trees import measure, remove_tree
 from planlog._core.diffs import unified
 from planlog._core.edits import edited
@@ -24,6 +15,15 @@ from planlog._core.plan import Args
 from planlog._core.ports import View
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.text import byte_size, counted, is_utf8
+from planlog._disk import (
+    Entry,
+    entry_at,
+    overtaken,
+    put_new,
+    put_over,
+    remove_empty_folders,
+    scratch_name,
+)
 
 _MAX_SHOWN_DELETION = 64 << 10
 _MAX_NAME_BYTES = 255

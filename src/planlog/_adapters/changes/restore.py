@@ -6,7 +6,14 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from planlog._adapters.changes.adapter import FileAdapter
-from planlog._adapters.changes.disk import (
+from planlog._adapters.changes.trees import copy_tree, remove_tree
+from planlog._core.changes import ChangeSet
+from planlog._core.effects import ABSENT, Effect, Json, Preview
+from planlog._core.fingerprints import digest
+from planlog._core.plan import Args
+from planlog._core.ports import View
+from planlog._core.problems import Problem, refusal
+from planlog._disk import (
     entry_at,
     move_without_overwriting,
     overtaken,
@@ -14,12 +21,6 @@ from planlog._adapters.changes.disk import (
     remove_empty_folders,
     scratch_name,
 )
-from planlog._adapters.changes.trees import copy_tree, remove_tree
-from planlog._core.effects import ABSENT, Effect, Json, Preview
-from planlog._core.fingerprints import digest
-from planlog._core.plan import Args
-from planlog._core.ports import View
-from planlog._core.problems import Problem, refusal
 
 
 class RestoreAdapter(FileAdapter):
@@ -28,14 +29,8 @@ class RestoreAdapter(FileAdapter):
     def preview(self, args: Args, view: View) -> Preview:
         done = args["evidence"]
         path, state = done["path"], self._state(done["path"])
-        evidence = {
-            "path": path,
-            "before": done["after"],
-            "after": done["before"],
-            "result": {"path": path},
-            "attempt": args["attempt"],
-            "new_folders": done.get("folders", []),
-        }
+        more = {"result": {"path": path}, "attempt": args["attempt"], "new_folders": done.get("folders", [])}
+        evidence = ChangeSet.of_evidence(done).inverse().evidence() | more
         misfit = None
         if state not in (done["before"], done["after"]):
             kept = f" What the run replaced is kept at {self._store.path(args['attempt'])}."

@@ -3,9 +3,9 @@
 import os
 from contextlib import AbstractContextManager, suppress
 
-from planlog._adapters.changes.disk import Entry, entry_at, put_new, scratch_name, sync_path
 from planlog._adapters.changes.trees import copy_tree, remove_tree
 from planlog._core.problems import refusal
+from planlog._disk import Entry, entry_at, put_new, scratch_name, sync_path
 
 _FOLDER = "undo"
 

@@ -8,12 +8,12 @@ import stat
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from planlog._adapters.changes.disk import Entry, sync_path
 from planlog._adapters.view import Overlay, kind_of, unreadable
 from planlog._core.effects import ABSENT
 from planlog._core.fingerprints import digest
 from planlog._core.ports import View
 from planlog._core.problems import refusal
+from planlog._disk import Entry, sync_path
 
 _MAX_DEPTH = 200
 """Copying and removing recurse, so a deeper tree could not be saved."""

@@ -1,4 +1,4 @@
-"""Durable changes to one name in one folder, reached without following a link."""
+"""The one atomic writer: durable changes to one name in one folder, reached without following a link."""
 
 import errno
 import os
@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from planlog._adapters.view import open_plainly
 from planlog._core.problems import PlanError, refusal
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
@@ -75,11 +74,13 @@ def scratch_name(attempt: str) -> str:
     return f".planlog-{attempt}"
 
 
-def put_new(entry: Entry, data: bytes, attempt: str) -> None:
-    """Make a file appear whole. Raises FileExistsError rather than overwrite."""
-    with _prepared(entry.beside(scratch_name(attempt)), data) as scratch:
+def put_new(entry: Entry, data: bytes, attempt: str, mode: int = 0o666, *, replace: bool = False) -> None:
+    """Make a file appear whole. Unless it is to replace, it raises FileExistsError rather than overwrite."""
+    with _prepared(entry.beside(scratch_name(attempt)), data, mode) as scratch:
         try:
-            os.link(scratch.name, entry.name, src_dir_fd=entry.folder, dst_dir_fd=entry.folder)
+            (os.replace if replace else os.link)(
+                scratch.name, entry.name, src_dir_fd=entry.folder, dst_dir_fd=entry.folder
+            )
         except OSError as error:
             if error.errno not in _NO_HARD_LINKS:
                 raise
@@ -91,7 +92,7 @@ def put_over(entry: Entry, data: bytes, attempt: str, stamp: tuple[int, ...] | N
 
     `stamp` is from before the file was read. Syncing takes long enough for an editor to save it meanwhile.
     """
-    with _prepared(entry.beside(scratch_name(attempt)), data, like=entry) as scratch:
+    with _prepared(entry.beside(scratch_name(attempt)), data, 0o600, like=entry) as scratch:
         if entry.stamp() != stamp:
             raise overtaken(entry.name)
         scratch.move_to(entry)
@@ -112,7 +113,7 @@ def remove_empty_folders(root: str, folders: Sequence[str]) -> None:
 
 
 def sync_path(path: str) -> None:
-    descriptor = open_plainly(path, os.O_RDONLY)
+    descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     try:
         os.fsync(descriptor)
     finally:
@@ -134,8 +135,8 @@ def unchanged(path: str, error: OSError) -> PlanError:
 
 
 @contextmanager
-def _prepared(scratch: Entry, data: bytes, like: Entry | None = None) -> Iterator[Entry]:
-    descriptor = scratch.open(os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if like else 0o666)
+def _prepared(scratch: Entry, data: bytes, mode: int, like: Entry | None = None) -> Iterator[Entry]:
+    descriptor = scratch.open(os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
     try:
         with open(descriptor, "wb") as file:
             file.write(data)
@@ -146,7 +147,12 @@ def _prepared(scratch: Entry, data: bytes, like: Entry | None = None) -> Iterato
         yield scratch
     finally:
         scratch.unlink()
-    os.fsync(scratch.folder)
+    try:
+        os.fsync(scratch.folder)
+    except OSError as error:
+        # Not every file system can sync a folder.
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+            raise
 
 
 def _copy_metadata(original: Entry, copy: int) -> None:
