@@ -67,8 +67,8 @@ class Project:
         assert "Traceback" not in done.stderr
         return done.returncode, json.loads(done.stdout)
 
-    def start(self, *arguments):
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
+    def start(self, *arguments, stdin=subprocess.DEVNULL):
+        pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "text": True}
         return subprocess.Popen([*PLANLOG, *arguments, "--json"], cwd=self.root, **pipes)
 
 
