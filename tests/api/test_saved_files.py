@@ -12,7 +12,7 @@ from support.plans import arguments, faults, underlined
 from planlog._api.language import parse, read_json, read_releases
 from planlog._core.syntax.limits import MAX_BYTES
 from planlog._core.syntax.source import decoded
-from planlog._core.syntax.terms import read_clauses
+from planlog._core.syntax.term_parser import read_clauses
 
 releases = partial(read_releases, name="given")
 TERMS = "% it's a note\ndelete('\u00fc').\ncreate(b, \"one\ntwo\").\n"

@@ -9,7 +9,7 @@ from planlog._core.fingerprints import digest
 from planlog._core.syntax import parse_table
 from planlog._core.syntax.source import decoded
 from planlog._core.syntax.term_grammar import grammar
-from planlog._core.syntax.terms import read_terms
+from planlog._core.syntax.term_parser import read_terms
 
 GRAMMAR = Path(__file__).parents[2] / "grammar"
 

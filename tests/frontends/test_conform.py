@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from planlog._frontends.cli.app import run
-from planlog._frontends.conform.survey import survey
+from planlog._frontends.conform.checks import survey
 
 FALSE = "no_direct_tool(read/1)."
 POLICY = 'deny(S, "keep") :- writes(S, a).\nrejects("delete(a).").\n'

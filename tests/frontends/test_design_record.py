@@ -10,7 +10,7 @@ import pytest
 from support.project import PLANLOG
 
 import planlog
-from planlog._frontends.conform.survey import survey
+from planlog._frontends.conform.checks import survey
 
 ROOT = Path(__file__).parents[2]
 RECORD = [ROOT / "docs" / f"{name}.md" for name in ("spec-plan-authority", "expert-direct-tool-projection", "roadmap")]

@@ -121,6 +121,6 @@ def test_flags_that_cannot_work_are_refused_at_launch(project, capsys, flags, ki
     [(["mcp"], "mcp"), (["review"], "review"), (["worker"], "temporal"), (["submit", "f"], "temporal")],
 )
 def test_a_missing_extra_is_named(capsys, monkeypatch, words, extra):
-    monkeypatch.setattr("planlog._api.extras.find_spec", lambda module: None)
+    monkeypatch.setattr("planlog._api.health.find_spec", lambda module: None)
     assert run([*words, "--json"]) == 6
     assert f"[{extra}]" in json.loads(capsys.readouterr().out)["errors"][0]["hint"]

@@ -139,5 +139,5 @@ def test_a_bad_call_gets_one_error(project, client, capsys, monkeypatch):
     assert kind(plan, "--html", plan) == kind(plan, "--html", str(project.root)) == "invalid_args"
     assert kind("--run") == kind("--run", "nope") == kind("nope.plan") == "not_found"
     assert kind("--port", str(client.address.port)) == "setup"
-    monkeypatch.setattr("planlog._api.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("planlog._api.health.find_spec", lambda name: None)
     assert kind(plan) == "setup"

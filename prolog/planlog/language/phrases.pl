@@ -1,4 +1,4 @@
-:- module(planlog_phrases, [shown/2, quoted/3, described/2, abridged/4, suggestion/4, nearest/3]).
+:- module(planlog_phrases, [shown/2, quoted/3, described/2, abridged/4, suggestion/4, nearest/3, near/3]).
 :- encoding(utf8).
 
 /** <module> A plan's own text inside a message: short, and with control characters escaped */
@@ -90,7 +90,7 @@ suggestion(Wrong, Known, Lead, Hint) :-
 
 nearest(Wrong, Known, Best) :-
     folded(Wrong, Codes),
-    findall(Cost-Name, ( member(Name, Known), folded(Name, Other), near(Codes, Other, Cost) ), Near),
+    findall(Cost-Name, ( member(Name, Known), folded(Name, Other), resembles(Codes, Other, Cost) ), Near),
     keysort(Near, [_-Best|_]).
 
 folded(Value, Codes) :-
@@ -98,10 +98,9 @@ folded(Value, Codes) :-
     string_lower(Short, Lower),
     string_codes(Lower, Codes).
 
-near(Codes, Other, Cost) :-
+resembles(Codes, Other, Cost) :-
     length(Other, Length),
-    numlist(0, Length, Row),
-    distance(Codes, Other, Row, Cost),
+    distance(Codes, Other, Cost),
     (   Cost =< min(Length - 1, (Length + 2) // 3)
     ->  true
     ;   Length >= 3,
@@ -109,15 +108,38 @@ near(Codes, Other, Cost) :-
     ->  true
     ).
 
-% Levenshtein's distance, one row at a time.
-distance([], _, Row, Cost) :-
-    last(Row, Cost).
-distance([Code|Codes], Other, [Corner|Above], Cost) :-
-    Left is Corner + 1,
-    row(Other, Above, Code, Corner, Left, Row),
-    distance(Codes, Other, [Left|Row], Cost).
+%!  near(+Written, +Name, +Slips:integer) is semidet.
+%
+%   Written, in any letter case, is at most Slips away from Name.
 
-row([], [], _, _, _, []).
-row([Other|Others], [Up|Above], Code, Corner, Left, [Cost|Row]) :-
-    ( Other == Code -> Cost = Corner ; Cost is 1 + min(Corner, min(Up, Left)) ),
-    row(Others, Above, Code, Up, Cost, Row).
+near(Written, Name, Slips) :-
+    string_length(Written, Length),
+    string_length(Name, NameLength),
+    abs(Length - NameLength) =< Slips,
+    folded(Written, Codes),
+    folded(Name, Other),
+    distance(Codes, Other, Cost),
+    Cost =< Slips.
+
+% How many letters were added, dropped, changed or swapped. The table is filled one row at a time.
+distance(Codes, Other, Cost) :-
+    length(Other, Length),
+    numlist(0, Length, Row),
+    rows(Codes, none, Other, Row, Row, Cost).
+
+rows([], _, _, _, Row, Cost) :-
+    last(Row, Cost).
+rows([Code|Codes], Previous, Other, Older, [Corner|Above], Cost) :-
+    Left is Corner + 1,
+    row(Other, none, Previous-Code, [0|Older], [Corner|Above], Left, Row),
+    rows(Codes, Code, Other, [Corner|Above], [Left|Row], Cost).
+
+row([], _, _, _, _, _, []).
+row([Other|Others], Before, Previous-Code, [Far|Older], [Corner, Up|Above], Left, [Cost|Row]) :-
+    (   Other == Code
+    ->  Cost = Corner
+    ;   Other-Before == Previous-Code
+    ->  Cost is 1 + min(Far, min(Up, Left))
+    ;   Cost is 1 + min(Corner, min(Up, Left))
+    ),
+    row(Others, Other, Previous-Code, Older, [Up|Above], Cost, Row).

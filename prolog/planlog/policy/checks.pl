@@ -7,6 +7,7 @@
 :- use_module(library(assoc), [get_assoc/3, gen_assoc/3, ord_list_to_assoc/2]).
 :- use_module(library(lists), [member/2, same_length/2]).
 :- use_module(bindings).
+:- use_module('../language/phrases', [near/3]).
 :- use_module(language).
 :- use_module(reader).
 

@@ -1,4 +1,4 @@
-:- module(planlog_policy_language, [built_in/3, goal_class/2, entry/3, near/3]).
+:- module(planlog_policy_language, [built_in/3, goal_class/2, entry/3]).
 :- encoding(utf8).
 
 /** <module> The closed list of what a policy may ask and conclude */
@@ -45,30 +45,3 @@ entry(rejects, example, ['Plan']).
 entry(rejects, example, ['Plan', 'Reason']).
 entry(issues,  example, ['Plan']).
 entry(holds,   example, ['Plan']).
-
-%!  near(+Written, +Name, +Slips:integer) is semidet.
-%
-%   At most Slips letters were added, dropped, changed or swapped on the way from Name to Written.
-
-near(Written, Name, Slips) :-
-    string_length(Written, Length),
-    string_length(Name, NameLength),
-    abs(Length - NameLength) =< Slips,
-    string_lower(Written, Lower),
-    string_codes(Lower, These),
-    string_codes(Name, Those),
-    once(slips(These, Those, Slips)).
-
-slips([], [], _).
-slips([Code|These], [Code|Those], Slips) :-
-    !,
-    slips(These, Those, Slips).
-slips(These, Those, Slips) :-
-    succ(Fewer, Slips),
-    slip(These, Those, TheseLeft, ThoseLeft),
-    slips(TheseLeft, ThoseLeft, Fewer).
-
-slip([_|These], [_|Those], These, Those).
-slip([_|These], Those, These, Those).
-slip(These, [_|Those], These, Those).
-slip([A, B|These], [B, A|Those], These, Those).

@@ -14,6 +14,7 @@ for its use. A use is use(Path, Verbatim, Op, Effect); each part is `true` or un
 :- use_module(library(apply), [convlist/3, maplist/2, partition/4]).
 :- use_module(library(lists), [same_length/2]).
 :- use_module('../ops', [op_arity/2, op_effect_class/2, op_route/2]).
+:- use_module('../language/phrases', [near/3]).
 :- use_module(language).
 :- use_module(paths, [canonical/2, leaves_workspace/1]).
 :- use_module(reader, [body_goal/2]).

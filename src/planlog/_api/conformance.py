@@ -8,7 +8,7 @@ from planlog._core.policies import Example, Policy
 from planlog._core.problems import PlanError, refusal
 from planlog._core.runs import Run
 from planlog._core.syntax.source import Source
-from planlog._core.syntax.terms import read_clauses
+from planlog._core.syntax.term_parser import read_clauses
 from planlog._engine.ports import Ports
 from planlog._engine.preview import Previewer
 from planlog._engine.rules import step_facts

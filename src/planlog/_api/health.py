@@ -1,16 +1,24 @@
-"""Try each thing that planlog needs of a machine. Nothing is created."""
+"""Try each thing that planlog and its extras need of a machine. Nothing is created."""
 
 import os
 import shutil
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from typing import NamedTuple
 
-from planlog._api.extras import EXTRAS, require_extra
 from planlog._api.wiring import Wiring, located, session
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._kb.installation import find_installation
 from planlog._kb.routing import routes
+
+EXTRAS = {
+    "mcp": ("mcp",),
+    "models": ("openai",),
+    "review": ("fast_sugiyama", "jinja2", "pygments", "starlette", "uvicorn"),
+    "postgres": ("psycopg",),
+    "temporal": ("temporalio",),
+}
 
 
 class Finding(NamedTuple):
@@ -71,3 +79,11 @@ def _git() -> str:
 def _extra(name: str) -> str:
     require_extra(name)
     return "installed"
+
+
+def require_extra(extra: str) -> None:
+    """Say which extra is missing, before an import fails."""
+    for module in EXTRAS[extra]:
+        if find_spec(module) is None:
+            message = f"The Python package {module} is needed, and is not installed."
+            raise refusal("setup", message, f"Install planlog with the extra [{extra}].")

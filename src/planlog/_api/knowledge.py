@@ -1,4 +1,4 @@
-"""The knowledge base, as the engine is handed it. Policies and specs load only for a plan that has them."""
+"""The knowledge base, for the engine and the front ends. Policies and specs load only for a plan that has them."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,10 @@ from planlog._core.problems import Problem
 from planlog._core.specs import Spec
 from planlog._engine.ports import Knowledge
 from planlog._kb.language import ground_arguments, unordered_writes
-from planlog._kb.routing import route
-from planlog._kb.verdict import judge
+from planlog._kb.routing import route, routes
+from planlog._kb.verdict import evaluate, is_granted, is_malformed, judge
+
+__all__ = ["KNOWLEDGE", "evaluate", "is_granted", "is_malformed", "route", "routes"]
 
 
 def _rule(policy: Policy, steps: Sequence[StepFacts]) -> Ruling:

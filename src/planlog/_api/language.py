@@ -9,8 +9,8 @@ from planlog._core.syntax.json_plans import raw_plan_of_text, raw_plan_of_value
 from planlog._core.syntax.json_text import is_json, plain, read_document
 from planlog._core.syntax.raw_plan import RawPlan
 from planlog._core.syntax.source import all_of, decoded
+from planlog._core.syntax.term_parser import read_terms
 from planlog._core.syntax.term_plans import raw_plan_of_terms
-from planlog._core.syntax.terms import read_terms
 from planlog._kb import language
 
 

@@ -13,7 +13,7 @@ from planlog._core.teaching.grammar import grammar
 from planlog._core.teaching.json_schema import arguments_schema, plan_schema
 from planlog._core.teaching.language import Language
 from planlog._core.teaching.prompt import lesson
-from planlog._kb.descriptions import described
+from planlog._kb.language import described
 from planlog._kb.routing import route
 
 

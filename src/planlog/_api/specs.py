@@ -10,7 +10,7 @@ from planlog._core.specs import Spec
 from planlog._core.syntax.fences import unwrapped
 from planlog._core.syntax.json_text import is_json
 from planlog._core.syntax.source import decoded
-from planlog._core.syntax.terms import read_clauses
+from planlog._core.syntax.term_parser import read_clauses
 from planlog._kb.specs import checked_spec
 
 _FORM = "Write one term, like spec([subject(docs), require(r1, assertion(file_exists, args{path:'README.md'}))])."

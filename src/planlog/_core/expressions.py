@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from planlog._core.frozen import Frozen
-from planlog._core.plan import Args
+from planlog._core.plan import Args, Frozen
 from planlog._core.problems import refusal
 from planlog._core.syntax.limits import MAX_DEPTH, too_deep
 

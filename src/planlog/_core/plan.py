@@ -4,13 +4,14 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from planlog._core.fingerprints import fingerprint
 from planlog._core.problems import Position, Problem
 
 Args = Mapping[str, Any]
 """An op's arguments in their normal form, which is the JSON spelling with every default and alias gone."""
+_put = dict.__setitem__
 
 
 class Step(NamedTuple):
@@ -77,3 +78,31 @@ class Plan:
 
     def __repr__(self) -> str:
         return f"<Plan of {len(self.steps)} steps, {self.fingerprint[:19]}>"
+
+
+class Frozen(dict[str, Any]):
+    __slots__ = ()
+
+    def _refuse(self, *_arguments: object, **_keywords: object) -> NoReturn:
+        raise TypeError("A plan cannot be changed.")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
+        return type(self), (dict(self),)
+
+
+def frozen(value: Any) -> Any:
+    """The value with every plain dict as a Frozen and every list as a tuple."""
+    if type(value) is dict:
+        copy = Frozen(value)
+        for key, inner in value.items():
+            if type(inner) is not str:
+                _put(copy, key, frozen(inner))
+        return copy
+    if type(value) is list:
+        return tuple(map(frozen, value))
+    return value

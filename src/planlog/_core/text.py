@@ -3,7 +3,7 @@
 import codecs
 import time
 
-_WIDE_ENCODINGS = (
+WIDE_ENCODINGS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
@@ -13,7 +13,7 @@ _WIDE_ENCODINGS = (
 
 def narrowed(data: bytes) -> tuple[bytes, str | None]:
     """UTF-16 or UTF-32 with a BOM as UTF-8, and the encoding that leads back. Any other bytes stay as they are."""
-    for mark, encoding in _WIDE_ENCODINGS:
+    for mark, encoding in WIDE_ENCODINGS:
         if data.startswith(mark):
             try:
                 return data.decode(encoding).encode(), encoding

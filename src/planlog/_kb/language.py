@@ -1,22 +1,23 @@
-"""Ask the knowledge base whether a draft is a plan."""
+"""Ask the knowledge base about its language: whether something is a plan, and what plans can say."""
 
 import json
 import math
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import repeat
 from typing import Any
 
 from planlog._core.expressions import LateInteger, LateObject, LateText, PartialText, fill
-from planlog._core.frozen import frozen
-from planlog._core.plan import Args, Plan, Step
+from planlog._core.plan import Args, Plan, Step, frozen
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.syntax.limits import MAX_INTEGER, MAX_KEYS, too_many_keys
-from planlog._core.syntax.numbers import Numeral
 from planlog._core.syntax.raw_plan import RawPlan
 from planlog._core.syntax.source import all_of
-from planlog._core.syntax.terms import Term
+from planlog._core.syntax.terms import Numeral, Term
+from planlog._core.teaching.language import Language, Op, Shape
 from planlog._kb import bridge
+from planlog._kb.bridge import ask
+from planlog._kb.routing import route
 from planlog._kb.wire import encode
 
 _TOPIC = "language/language"
@@ -149,3 +150,9 @@ def _value(value: Any) -> str:
     if value is None or isinstance(value, int | float):
         return f"'Late'({encode(value)})" if isinstance(value, LateInteger) else encode(value)
     raise refusal("invalid_args", f"An expression gave a {type(value).__name__}.", "Give text or JSON data.")
+
+
+@lru_cache(maxsize=32)
+def described(grants: tuple[tuple[str, ...], ...]) -> Language:
+    ops, shapes = ask("language/descriptions", "description", grants)
+    return Language([Op(route(name), example) for name, example in ops], {row[0]: Shape(*row) for row in shapes})

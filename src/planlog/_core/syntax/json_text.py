@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from planlog._core.problems import PlanError, Position, Problem
 from planlog._core.syntax import limits
-from planlog._core.syntax.numbers import Numeral
 from planlog._core.syntax.source import Source, clipped
+from planlog._core.syntax.terms import Numeral
 
 Way = Sequence[str | int | list[str]]
 """Keys and indices that lead to a value. A last `[key]` means the key itself."""

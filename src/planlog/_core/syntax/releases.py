@@ -6,7 +6,8 @@ from planlog._core.syntax.json_text import is_json, read_document
 from planlog._core.syntax.limits import MAX_FAULTS
 from planlog._core.syntax.quoting import quoted
 from planlog._core.syntax.source import Source, all_of, clipped
-from planlog._core.syntax.terms import Term, read_terms
+from planlog._core.syntax.term_parser import read_terms
+from planlog._core.syntax.terms import Term
 
 _PAIR = '{"effect": "delete", "target": "a.txt"}'
 

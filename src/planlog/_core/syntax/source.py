@@ -1,6 +1,5 @@
 """A user's file as text, and positions in it."""
 
-import codecs
 import re
 from array import array
 from bisect import bisect_right
@@ -10,13 +9,8 @@ from itertools import chain
 
 from planlog._core.problems import PlanError, Position, Problem, refusal
 from planlog._core.syntax.limits import MAX_BYTES, MAX_FAULTS, too_long
+from planlog._core.text import WIDE_ENCODINGS
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _SAVE_AS_UTF8 = "Save the file as UTF-8."
 _WINDOW = 160
 
@@ -80,7 +74,7 @@ def _checked(text: str, name: str | None) -> str:
 
 
 def _text(data: bytes, name: str | None) -> str:
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "utf-8-sig")
+    encoding = next((encoding for mark, encoding in WIDE_ENCODINGS if data.startswith(mark)), "utf-8-sig")
     if encoding == "utf-8-sig" and b"\0" in data[:4]:
         message = f"{name or 'The plan'} is not UTF-8 text: it looks like UTF-16 without a BOM, or a binary file."
         raise refusal("syntax_error", message, _SAVE_AS_UTF8, Position(1, 1, file=name))
@@ -89,9 +83,10 @@ def _text(data: bytes, name: str | None) -> str:
     except UnicodeDecodeError as error:
         # The error counts from after a UTF-8 BOM, and holds the bytes that it counts in.
         before = error.object[: error.start].decode(encoding, errors="replace")
-        position = Source(data.decode(encoding, errors="replace"), name).position(len(before))
+        whole = data.decode(encoding, errors="replace").removeprefix("\ufeff")
+        position = Source(whole, name).position(len(before.removeprefix("\ufeff")))
         if encoding != "utf-8-sig" or error.reason == "unexpected end of data":
-            message = f"The file is damaged or cut off: it is not valid {encoding.removesuffix('-sig').upper()} here."
+            message = f"The file is damaged or cut off: it is not valid {encoding.rpartition('-')[0].upper()} here."
         else:
             byte = error.object[error.start]
             message = f"Byte 0x{byte:02X} is not UTF-8: the file seems to be in a legacy encoding such as Windows-1252."

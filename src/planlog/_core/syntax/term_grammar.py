@@ -2,12 +2,12 @@
 
 import re
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from lark import Lark
-
-from planlog._core.syntax import parse_table
 from planlog._core.syntax.terms import Term
+
+if TYPE_CHECKING:
+    from lark import Lark
 
 # A named tuple's own constructor is a Python function, and would take a third of the time of reading.
 new = tuple.__new__
@@ -75,11 +75,14 @@ def _nest(kind: str, name: str, parts: list[Any]) -> Term:
 
 
 @cache
-def grammar() -> tuple[Lark, re.Pattern[str]]:
+def grammar() -> tuple["Lark", re.Pattern[str]]:
     """The parser, and a pattern with a group for each terminal. Wherever it is tried, one of them matches.
 
     The pattern stands in for Lark's own lexer, which counts lines as it goes and cannot go on after a fault.
     """
+    # A plan in JSON does without Lark, which is slow to import.
+    from planlog._core.syntax import parse_table
+
     parser = parse_table.parser(_Builder())
     named = sorted((terminal for terminal in parser.terminals if terminal.priority), key=lambda t: -t.priority)
     choices = "|".join(f"(?P<{terminal.name}>{terminal.pattern.to_regexp()})" for terminal in named)

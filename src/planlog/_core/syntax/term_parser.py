@@ -4,12 +4,20 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from lark import UnexpectedToken
-
 from planlog._core.problems import Problem
-from planlog._core.syntax.limits import MAX_DEPTH, MAX_FAULTS, MAX_KEYS, too_deep, too_many_keys
+from planlog._core.syntax.limits import (
+    MAX_DEPTH,
+    MAX_FAULTS,
+    MAX_KEYS,
+    MAX_PARTS,
+    MAX_STEPS,
+    too_deep,
+    too_many_keys,
+    too_many_parts,
+    too_many_steps,
+)
 from planlog._core.syntax.quoting import QUOTED_OR_COMMENT, BadEscape, unquoted
-from planlog._core.syntax.source import Source
+from planlog._core.syntax.source import Source, all_of
 from planlog._core.syntax.term_faults import Lexeme, Stuck, diagnosis, needs_quotes
 from planlog._core.syntax.term_grammar import Token, grammar, new
 from planlog._core.syntax.terms import Reading, Term
@@ -20,11 +28,35 @@ _REVIEWED = frozenset(("BARE", "TAG", "SIGN"))
 _NO_MORE = Token("$END", "", 0, 0)
 
 
-def parsed(source: Source, indicators: bool) -> Reading:
+def read_clauses(source: Source, indicators: bool = False) -> list[Term]:
+    """Every clause, or a PlanError with every fault. With `indicators`, `edit/2` is allowed, as a bare word."""
+    reading = read_terms(source, indicators)
+    if reading.faults:
+        raise all_of(reading.faults)
+    return reading.clauses
+
+
+def read_terms(source: Source, indicators: bool = False) -> Reading:
+    """The clauses and the faults. One that cannot be read is `broken`, and reading goes on with the next."""
+    if len(source.text) > 2 * MAX_STEPS:
+        _refuse_excess(source)
     reader, at = _Reader(source, indicators), 0
     while at < len(source.text) and len(reader.faults) <= MAX_FAULTS:
         at = reader.read_from(at)
     return Reading(reader.clauses, reader.faults, reader.comments)
+
+
+def _refuse_excess(source: Source) -> None:
+    """Count before parsing, which would take many times as long."""
+    # A quote that is never closed takes the rest, or each quote after it would be scanned to the end again.
+    skeleton, skipped = re.subn(rf"{QUOTED_OR_COMMENT}|['\"][\s\S]*+", " ", source.text + " ", count=MAX_PARTS + 1)
+    if skipped > MAX_PARTS:
+        raise too_many_parts(source.name)
+    full_stops = sum(skeleton.count(f".{blank}") for blank in " \t\n")
+    if source.name is None and max(skeleton.count("step("), full_stops) > MAX_STEPS:
+        raise too_many_steps()
+    if sum(map(skeleton.count, ",([{=:-")) > MAX_PARTS:
+        raise too_many_parts(source.name)
 
 
 class _Reader:
@@ -37,6 +69,8 @@ class _Reader:
 
     def read_from(self, at: int) -> int:
         """Read clauses up to the first that is broken, and say where to go on."""
+        from lark import UnexpectedToken
+
         state = self._parser.parse_interactive().parser_state
         feed: Callable[..., Any] = state.feed_token
         opened: list[str] = []

@@ -1,13 +1,12 @@
-"""Read clauses of ground Prolog terms, with their places in the text."""
+"""What reading yields: ground Prolog terms with their places in the text, and numbers that keep their spelling."""
 
-import re
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from planlog._core.problems import Problem
-from planlog._core.syntax.limits import MAX_PARTS, MAX_STEPS, too_many_parts, too_many_steps
-from planlog._core.syntax.quoting import QUOTED_OR_COMMENT
-from planlog._core.syntax.source import Source, all_of
+from planlog._core.syntax.limits import MAX_INTEGER
 
 Kind = Literal["name", "text", "number", "bare", "compound", "list", "dict", "pair", "broken"]
 
@@ -47,31 +46,20 @@ class Reading(NamedTuple):
     comments: list[tuple[int, int]]
 
 
-def read_clauses(source: Source, indicators: bool = False) -> list[Term]:
-    """Every clause, or a PlanError with every fault. With `indicators`, `edit/2` is allowed, as a bare word."""
-    reading = read_terms(source, indicators)
-    if reading.faults:
-        raise all_of(reading.faults)
-    return reading.clauses
+@dataclass(frozen=True, slots=True)
+class Numeral:
+    spelling: str
 
-
-def read_terms(source: Source, indicators: bool = False) -> Reading:
-    """The clauses and the faults. One that cannot be read is `broken`, and reading goes on with the next."""
-    if len(source.text) > 2 * MAX_STEPS:
-        _refuse_excess(source)
-    from planlog._core.syntax.term_parser import parsed
-
-    return parsed(source, indicators)
-
-
-def _refuse_excess(source: Source) -> None:
-    """Count before parsing, which would take many times as long."""
-    # A quote that is never closed takes the rest, or each quote after it would be scanned to the end again.
-    skeleton, skipped = re.subn(rf"{QUOTED_OR_COMMENT}|['\"][\s\S]*+", " ", source.text + " ", count=MAX_PARTS + 1)
-    if skipped > MAX_PARTS:
-        raise too_many_parts(source.name)
-    full_stops = sum(skeleton.count(f".{blank}") for blank in " \t\n")
-    if source.name is None and max(skeleton.count("step("), full_stops) > MAX_STEPS:
-        raise too_many_steps()
-    if sum(map(skeleton.count, ",([{=:-")) > MAX_PARTS:
-        raise too_many_parts(source.name)
+    @property
+    def value(self) -> int | float | None:
+        """None for a number that JSON cannot carry exactly."""
+        text = self.spelling
+        if len(text) > 400:
+            return None
+        if text.lstrip("-")[:2] in ("0x", "0o", "0b"):
+            whole = int(text, 0)
+        elif text.lstrip("-").replace("_", "").isdigit():
+            whole = int(text)
+        else:
+            return float(text) if math.isfinite(float(text)) else None
+        return whole if abs(whole) <= MAX_INTEGER else None

@@ -10,10 +10,9 @@ def main() -> None:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     arguments = sys.argv[1:]
     if arguments[:1] in (["plan"], ["check"], ["run"], ["release"], ["resume"]):
-        from planlog._kb.bridge import warm
+        from planlog._api import warm_up
 
-        # Prolog starts on its own thread while the rest is imported.
-        warm("language/language", "authority/verdict")
+        warm_up()
     from planlog._frontends.cli.app import run
 
     sys.exit(run(arguments))

@@ -17,8 +17,8 @@ _SECTIONS = {
     "Releases": {"release": "releasing", "review": "reviewing", "releases": "releasing", "revoke": "releasing"},
     "Runs": dict.fromkeys(("run", "resume", "status", "runs", "receipts", "resolve", "undo"), "running"),
     "Rules": {"route": "planning", "evaluate": "planning", "spec": "ruling", "conform": "ruling"},
-    "Agents": {"mcp": "serving", "schema": "describing"},
-    "Fleet": {"worker": "fleet", "submit": "fleet", "trust": "upkeep", "ledger": "copying"},
+    "Agents": dict.fromkeys(("mcp", "schema"), "serving"),
+    "Fleet": {"worker": "fleet", "submit": "fleet", "trust": "upkeep", "ledger": "upkeep"},
     "Upkeep": dict.fromkeys(("doctor", "verify", "prune"), "upkeep"),
 }
 _MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}

@@ -16,6 +16,7 @@ from planlog._core.problems import refusal
 from planlog._frontends.cli.console import Console
 
 if TYPE_CHECKING:
+    from planlog._api.operator import Operator
     from planlog._api.workspace import Workspace
     from planlog._core.requests import Expert
 
@@ -137,6 +138,13 @@ class Call:
             reviewers_only=self.reviewers_only,
         )
 
+    def operator(self) -> "Operator":
+        from planlog._api.operator import Operator
+
+        return Operator(
+            self.folder, capabilities=self.capabilities, policy=self.policy_file, unconfined=self.unconfined
+        )
+
     def typed(self, *words: str, again: Iterable[str] = ()) -> str:
         """A command for the user to type next, with this call's workspace and those of its options that are named."""
         line = ["planlog", *words]
@@ -155,7 +163,7 @@ class Call:
             return None
         if not (self.model and self.model_url):
             raise refusal("invalid_args", "--model and --model-url go together.", "Give both.")
-        from planlog._experts.model import Model
+        from planlog import Model
 
         return Model(self.model, self.model_url)
 

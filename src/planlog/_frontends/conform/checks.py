@@ -1,10 +1,11 @@
-"""What there is to check in one file: a check for each block of ours, and for each example that a policy carries."""
+"""A check for each block of ours and each example that a policy carries, and a survey that runs them all."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from planlog._api import conformance
 from planlog._api.arguments import file_bytes
@@ -13,12 +14,13 @@ from planlog._core.policies import Example, Policy
 from planlog._core.problems import PlanError, Position, Problem
 from planlog._core.syntax.source import clipped, decoded
 from planlog._frontends.conform.blocks import Block, markdown_blocks, org_blocks
-from planlog._frontends.conform.files import is_org, is_policy
+from planlog._frontends.conform.files import files_at, is_org, is_policy
 
 _NAMES = ("planlog", "planlog-claims", "planlog-spec", "planlog-policy")
 _TITLE = re.compile(r"""\btitle=(?:"[^"]*"|'[^']*'|\S+)""")
 _EXPECT = re.compile(r"""expect=(["']?)(\w+)\1""")
 _EXCERPT_WIDTH = 160
+NOTHING_HINT = "Name a code block planlog, planlog-claims, planlog-spec or planlog-policy."
 
 
 class Check(NamedTuple):
@@ -146,3 +148,38 @@ def _unless_setup(error: PlanError) -> Sequence[Problem]:
     if any(fault.kind == "setup" for fault in error.errors):
         raise error
     return error.errors
+
+
+class Survey(NamedTuple):
+    files: int
+    """Those that had something to check."""
+    checked: int
+    failed: int
+    errors: Sequence[Problem]
+    warnings: Sequence[Problem]
+
+    @property
+    def passed(self) -> bool:
+        return not self.errors
+
+    def to_json(self) -> dict[str, Any]:
+        problems = {name: [problem.to_json() for problem in getattr(self, name)] for name in ("errors", "warnings")}
+        return {"pass": self.passed, **self._asdict(), **problems}
+
+
+def survey(paths: Sequence[str]) -> Survey:
+    files = {path: list(files_at(path)) for path in paths}
+    results: dict[str, list[Sequence[Problem]]] = {}
+    for file in (file for found in files.values() for file in found):
+        if (real := os.path.realpath(file)) not in results:
+            results[real] = [check.faults() for check in checks_in(file)]
+    checks = [faults for of_file in results.values() for faults in of_file]
+    idle = [
+        Problem("not_found", f"There is nothing to check in {path}.", NOTHING_HINT)
+        for path, found in files.items()
+        if not any(results[os.path.realpath(file)] for file in found)
+    ]
+    if not checks:
+        return Survey(0, 0, 0, idle, ())
+    errors = [fault for faults in checks for fault in faults]
+    return Survey(sum(map(bool, results.values())), len(checks), sum(map(bool, checks)), errors, idle)

@@ -9,9 +9,8 @@ import pytest
 
 from planlog._core.problems import PlanError, Problem
 from planlog._core.text import visible
-from planlog._frontends.conform.checks import Check, checks_in
+from planlog._frontends.conform.checks import NOTHING_HINT, Check, checks_in
 from planlog._frontends.conform.files import is_checked
-from planlog._frontends.conform.survey import NOTHING_HINT
 
 _FOUND = pytest.StashKey[bool]()
 

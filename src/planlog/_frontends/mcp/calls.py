@@ -9,6 +9,7 @@ from typing import Any
 from mcp.server.context import ServerRequestContext
 from mcp.types import CallToolRequestParams, CallToolResult, InputRequiredResult, Tool
 
+from planlog._api.knowledge import route, routes
 from planlog._api.workspace import Workspace
 from planlog._core.problems import PlanError, refusal
 from planlog._core.reports import Report, report_of_error
@@ -17,7 +18,6 @@ from planlog._frontends.mcp.asking import OpenQuestions, Question, Reviewer
 from planlog._frontends.mcp.progress import with_progress
 from planlog._frontends.mcp.replies import has_unknown_target, reply, result_of
 from planlog._frontends.mcp.tools import CHECK, EXECUTE, RESUME, ROUTE, STATUS, check_arguments, no_such_tool
-from planlog._kb.routing import route, routes
 
 Answer = CallToolResult | InputRequiredResult
 _Context = ServerRequestContext[Any]

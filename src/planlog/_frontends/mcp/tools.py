@@ -5,11 +5,10 @@ from typing import Any
 
 from mcp.types import Tool, ToolAnnotations
 
+from planlog._api.knowledge import is_granted, routes
 from planlog._api.schemas import args_schema, json_schema, prompt
 from planlog._core.problems import PlanError, refusal
 from planlog._core.routes import Route
-from planlog._kb.routing import routes
-from planlog._kb.verdict import is_granted
 
 ROUTE, CHECK, EXECUTE, STATUS, RESUME = "route", "plan_check", "typed_plan_execute", "run_status", "run_resume"
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import click
 
-from planlog._api.extras import require_extra
+from planlog._api.health import require_extra
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.reports import Report, report_of_error
 from planlog._frontends.cli.console import Console, Styled, show_failure, show_problems
@@ -57,8 +57,8 @@ def worker(
 
     pace, console = Pace(_seconds("--poll", poll, 0.1), _seconds("--lost-after", lost_after, 2)), call.console
     named = [*folders, *([call.folder] if call.workspace is not None or not folders else [])]
-    opened = [replace(call, workspace=folder).open_workspace() for folder in named]
-    workspaces = {_name_of(workspace.path): workspace for workspace in opened}
+    opened = [replace(call, workspace=folder) for folder in named]
+    workspaces = {each.operator().workspace: each.open_workspace() for each in opened}
 
     def ready() -> None:
         if console.as_json:
@@ -172,20 +172,13 @@ def _show_end(call: Call, report: Report, where: dict[str, str], file: str) -> i
 
 def _addressed(call: Call, to: str | None) -> str:
     if to is None:
-        return _name_of(call.open_workspace().path)
+        return call.operator().workspace
     host, colon, path = to.partition(":/")
     if call.workspace is not None or not (host and colon):
         hint = "Write --to HOST:/PATH as the worker printed it, or --workspace DIR for a folder of this machine."
         fault = "and --workspace both name a workspace" if colon and host else f"{to} does not name a workspace"
         raise refusal("invalid_args", f"--to {fault}.", hint)
     return f"{host}:{os.path.normpath('/' + path.lstrip('/'))}"
-
-
-def _name_of(path: str) -> str:
-    """As the ledger knows it."""
-    from planlog._ledger.home import Home, home_path
-
-    return Home(home_path(), path).workspace
 
 
 def _checked(queue: str) -> str:

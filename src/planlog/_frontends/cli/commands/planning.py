@@ -84,9 +84,9 @@ def route(call: Call, ops: tuple[str, ...]) -> int:
       planlog route
       planlog route edit/2 delete --json
     """
-    from planlog._kb import routing
+    from planlog._api import knowledge
 
-    rows = [routing.route(op) for op in ops] or routing.routes()
+    rows = [knowledge.route(op) for op in ops] or knowledge.routes()
     if call.console.as_json:
         call.console.json([row.to_json() for row in rows])
         return 0
@@ -120,8 +120,8 @@ def evaluate(call: Call, file: str) -> int:
        "steps":    [{"effect": "publish", "target": "draft-7"}],
        "releases": [{"effect": "publish", "target": "draft-8"}]}
     """
+    from planlog._api.knowledge import evaluate, is_malformed
     from planlog._api.language import read_json
-    from planlog._kb.verdict import evaluate, is_malformed
 
     try:
         value = read_json(content_of(file), file)

@@ -12,7 +12,6 @@ from planlog._core.reports import Report
 from planlog._core.text import timestamp
 from planlog._engine.granting import chosen
 from planlog._frontends.cli.console import Span, Styled, show_failure
-from planlog._frontends.cli.operating import operator_of
 from planlog._frontends.cli.options import AUTHORITY, INPUTS, Call, Count, command, content_of
 from planlog._frontends.cli.report_view import show_next, toned
 from planlog._frontends.cli.review_view import question, show_review
@@ -57,7 +56,7 @@ def release(
             "--only is for a review, and --uses for a standing release.", click.get_current_context()
         )
     seconds_of(ttl)
-    operator = operator_of(call)
+    operator = call.operator()
     if effect is not None and target is not None:
         return _show(call, [operator.release_pair(effect, target, uses=uses, ttl=ttl)])
     if file is None:
@@ -85,9 +84,7 @@ def releases(call: Call, active: bool, everywhere: bool) -> int:
     \b
       planlog releases --active
     """
-    listed = [
-        each for each in operator_of(call).releases(everywhere=everywhere) if each.state == "active" or not active
-    ]
+    listed = [each for each in call.operator().releases(everywhere=everywhere) if each.state == "active" or not active]
     if not listed and not call.console.as_json:
         call.console.out.line(f"There is no {'active ' * active}release.")
     return _show(call, listed)
@@ -103,7 +100,7 @@ def revoke(call: Call, ids: tuple[str, ...]) -> int:
     \b
       planlog revoke rel-9a8da486bde13485
     """
-    operator = operator_of(call)
+    operator = call.operator()
     return _show(call, [operator.revoke(each) for each in ids])
 
 

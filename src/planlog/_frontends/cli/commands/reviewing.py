@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from planlog._api.extras import require_extra
+from planlog._api.health import require_extra
 from planlog._core.problems import refusal
 from planlog._frontends.cli.console import Styled, show_failure
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, command, content_of

@@ -16,9 +16,8 @@ def _freeze(call: Call, file: str) -> int:
       planlog spec freeze retries.spec
       echo "validate('$(planlog spec freeze retries.spec)')." >> fix.plan
     """
-    from planlog._frontends.cli.operating import operator_of
 
-    fingerprint = operator_of(call).freeze(content_of(file), "stdin" if file == "-" else file)
+    fingerprint = call.operator().freeze(content_of(file), "stdin" if file == "-" else file)
     if call.console.as_json:
         call.console.json({"fingerprint": fingerprint})
     else:
@@ -49,7 +48,7 @@ def conform(call: Call, paths: tuple[str, ...]) -> int:
     """
     from planlog._core.text import counted
     from planlog._frontends.cli.console import Styled, show_problems
-    from planlog._frontends.conform.survey import survey
+    from planlog._frontends.conform.checks import survey
 
     found, console = survey(paths), call.console
     if console.as_json:

@@ -16,7 +16,6 @@ from planlog._core.runs import Resolution
 from planlog._core.text import counted, timestamp
 from planlog._engine.granting import chosen
 from planlog._frontends.cli.console import Span, Styled
-from planlog._frontends.cli.operating import operator_of
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, Count, command, content_of
 from planlog._frontends.cli.progress import Progress
 from planlog._frontends.cli.report_view import flattened, show_report, show_verdict, toned
@@ -88,7 +87,7 @@ def status(call: Call, run_id: str | None) -> int:
     \b
       planlog status --json
     """
-    report = operator_of(call).status(run_id)
+    report = call.operator().status(run_id)
     return show_report(call.console, report, None, _next_commands(call, report))
 
 
@@ -102,7 +101,7 @@ def runs(call: Call, waiting: bool, everywhere: bool, limit: int) -> int:
     \b
       planlog runs --waiting --everywhere
     """
-    lines = operator_of(call).runs(limit=limit, everywhere=everywhere, waiting=waiting)
+    lines = call.operator().runs(limit=limit, everywhere=everywhere, waiting=waiting)
     if call.console.as_json:
         call.console.json([line._asdict() | {"started": timestamp(line.started)} for line in lines])
     elif not lines:
@@ -133,7 +132,7 @@ def receipts(call: Call, run_id: str | None, form: str) -> int:
       planlog receipts --format jsonl >> audit.jsonl
       planlog receipts --format prolog > receipts.pl
     """
-    rows, out = operator_of(call).receipts(run_id), call.console.out
+    rows, out = call.operator().receipts(run_id), call.console.out
     if call.console.as_json:
         call.console.json(rows)
     elif form != "table":
@@ -170,7 +169,7 @@ def resolve(call: Call, run_id: str, step: str, applied: bool, retry: bool, aban
     if applied + retry + abandon != 1:
         raise click.UsageError("Give exactly one of --applied, --retry and --abandon.", click.get_current_context())
     resolution: Resolution = "applied" if applied else "retry" if retry else "abandon"
-    report = operator_of(call).resolve(run_id, step, resolution)
+    report = call.operator().resolve(run_id, step, resolution)
     return show_report(call.console, report, None, _next_commands(call, report))
 
 
@@ -185,7 +184,7 @@ def undo(call: Call, run_id: str | None) -> int:
     \b
       planlog undo
     """
-    undone, out = operator_of(call).undo(run_id), call.console.out
+    undone, out = call.operator().undo(run_id), call.console.out
     if call.console.as_json:
         call.console.json(undone.to_json())
         return 0 if undone.passed else 1
@@ -216,7 +215,7 @@ def _watched(call: Call, perform: Callable[[Watcher], Report]) -> Report:
 
 
 def _released_on_asking(call: Call, held: Report, file: str) -> bool:
-    operator = operator_of(call)
+    operator = call.operator()
     review = operator.review(run=held.run)
     if review.status not in ("held", "covered"):
         return False

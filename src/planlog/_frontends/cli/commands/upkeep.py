@@ -1,4 +1,4 @@
-"""Commands that look after a machine and its ledger: doctor, verify, prune and trust."""
+"""Commands that look after a machine and its ledger: doctor, verify, prune, trust and ledger copy."""
 
 from typing import TYPE_CHECKING
 
@@ -6,7 +6,6 @@ import click
 
 from planlog._core.text import counted
 from planlog._frontends.cli.console import Styled, show_problems
-from planlog._frontends.cli.operating import operator_of
 from planlog._frontends.cli.options import Call, command
 
 if TYPE_CHECKING:
@@ -57,7 +56,7 @@ def verify(call: Call, head: str | None) -> int:
       planlog verify
       planlog verify --head sha256:26a63f03...
     """
-    audit, console = operator_of(call).verify(head), call.console
+    audit, console = call.operator().verify(head), call.console
     if console.as_json:
         console.json(audit.to_json())
     else:
@@ -79,7 +78,7 @@ def prune(call: Call, older_than: str) -> int:
     \b
       planlog prune --older-than 30d
     """
-    count = operator_of(call).prune(older_than)
+    count = call.operator().prune(older_than)
     if call.console.as_json:
         call.console.json({"pass": True, "pruned": count})
     else:
@@ -90,7 +89,7 @@ def prune(call: Call, older_than: str) -> int:
 @command(name="list")
 def _list_keys(call: Call) -> int:
     """List the keys whose releases cover here, this home's own first."""
-    return _show_keys(call, operator_of(call))
+    return _show_keys(call, call.operator())
 
 
 @command(name="add")
@@ -98,7 +97,7 @@ def _list_keys(call: Call) -> int:
 @click.option("--name", default="", help="Whose it is.")
 def _add_key(call: Call, key: str, name: str) -> int:
     """Trust the releases that a key signs."""
-    operator = operator_of(call)
+    operator = call.operator()
     operator.trust(key, name)
     return _show_keys(call, operator)
 
@@ -107,7 +106,7 @@ def _add_key(call: Call, key: str, name: str) -> int:
 @click.argument("key", metavar="KEY|NAME")
 def _remove_key(call: Call, key: str) -> int:
     """Stop trusting a key. Its releases lapse at the next admission."""
-    operator = operator_of(call)
+    operator = call.operator()
     operator.distrust(key)
     return _show_keys(call, operator)
 
@@ -130,3 +129,38 @@ def _show_keys(call: Call, operator: "Operator") -> int:
         for key in keys:
             call.console.out.line(key.key, Styled(f"  {key.name}", "dim"))
     return 0
+
+
+@command(name="copy")
+@click.option("--from", "source", metavar="FILE", help="The SQLite ledger. Default: the home's.")
+@click.option("--to", metavar="URL", help="The server. Default: $PLANLOG_LEDGER, which process lists do not show.")
+@click.argument("stray", nargs=-1, metavar="")
+def _copy(call: Call, source: str | None, to: str | None, stray: tuple[str, ...]) -> int:
+    """Copy a SQLite ledger to PostgreSQL, whole and still verifiable.
+
+    It is safe to repeat: only rows that are not there yet are added. The file stays as it is.
+
+    \b
+      PLANLOG_LEDGER=postgresql://planlog@db.example.com/planlog planlog ledger copy
+      planlog ledger copy --from backup.sqlite --to postgresql:///planlog
+    """
+    if stray:
+        # Click's own message would quote it, password and all.
+        raise click.UsageError("Name the file with --from, and the server with --to.", click.get_current_context())
+    chains, console = call.operator().copy_ledger(to, source=source), call.console
+    rows = sum(chain.rows for chain in chains)
+    if console.as_json:
+        console.json({"pass": True, "rows": rows, "chains": [chain._asdict() for chain in chains]})
+        return 0
+    console.out.line(Styled("copied", "bold green"), f": {counted(rows, 'new row')}, {counted(len(chains), 'chain')}.")
+    console.out.table([[chain.workspace, counted(chain.rows, "new row"), f"head {chain.head}"] for chain in chains])
+    return 0
+
+
+@click.group(commands=[_copy])
+def ledger() -> None:
+    """Move the ledger to a server.
+
+    \b
+      PLANLOG_LEDGER=postgresql://planlog@db.example.com/planlog planlog ledger copy
+    """
