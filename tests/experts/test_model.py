@@ -146,13 +146,13 @@ def test_a_whole_url_with_a_query_is_understood(endpoint, edit):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "openai", None)
+    monkeypatch.setitem(sys.modules, "httpx2", None)
     with pytest.raises(planlog.PlanError, match=r"setup.*planlog\[models\]"):
         planlog.Model("m", "http://h/v1")
 
 
 def test_naming_a_model_does_not_import_the_package():
-    code = "import planlog, sys; planlog.Model('m', 'http://h/v1'); sys.exit('openai' in sys.modules)"
+    code = "import planlog, sys; planlog.Model('m', 'http://h/v1'); sys.exit('httpx2' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -1,4 +1,4 @@
-"""One exchange with an OpenAI-compatible chat endpoint. The only module that sees the key or imports `openai`."""
+"""One exchange with an OpenAI-compatible chat endpoint. The only module that sees the key."""
 
 import json
 import re
@@ -17,7 +17,6 @@ AGAIN = "Nothing was written. Resume the run to ask again."
 
 _POLL_SECONDS = 0.05
 _LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
-_KEPT_HEADERS = ("content-length", "x-stainless-raw-response")
 # Local servers are often given a placeholder such as "x", which any answer might hold.
 _SHORTEST_SECRET = 6
 
@@ -33,7 +32,7 @@ class Endpoint:
         self._key, self._timeout = key, timeout
         if not re.fullmatch(r"[ -~]*", key):
             raise refusal("invalid_args", "The model's key has characters that no header can carry.", "Copy it again.")
-        if find_spec("openai") is None:
+        if find_spec("httpx2") is None:
             raise refusal("setup", "A model needs the extra `models`.", "Install it: pip install 'planlog[models]'.")
 
     def __repr__(self) -> str:
@@ -53,8 +52,6 @@ class Endpoint:
         """The exchange has a thread of its own, so that `cancelled` is asked on the caller's, which may run a loop."""
         import asyncio
         from concurrent.futures import Future, wait
-
-        from openai import AsyncOpenAI  # noqa: F401 - the seconds that this takes are not the endpoint's
 
         done: Future[Reply] = Future()
         unwanted = threading.Event()
@@ -90,50 +87,23 @@ class Endpoint:
         return await task
 
     async def _send(self, body: Mapping[str, Any]) -> Reply:
-        import openai
+        import httpx2
 
-        http = openai.DefaultAsyncHttpxClient(
-            event_hooks={"request": [self._set_headers]},
-            follow_redirects=False,
-            trust_env=not _LOOPBACK.fullmatch(self._host),
-            # Loading the certificates is most of the cost of a local call, and plain HTTP has no use for them.
-            verify=self.url.startswith("https:") or not _LOOPBACK.fullmatch(self._host),
-        )
-        client = openai.AsyncOpenAI(
-            api_key="unused",
-            base_url=self.url,
-            default_query=self._query,
-            max_retries=0,
-            timeout=None,
-            http_client=http,
-        )
-        async with client:
-            try:
-                async with client.chat.completions.with_streaming_response.create(
-                    model=body["model"], messages=body["messages"], extra_body=body
-                ) as response:
-                    data = bytearray()
-                    async for piece in response.iter_bytes():
-                        data += piece
-                        if len(data) > MAX_BYTES:
-                            raise refusal("tool_failed", f"The model's reply is over {MAX_BYTES >> 20} MiB.", AGAIN)
-                    return Reply(response.status_code, data.decode(errors="replace"))
-            except openai.APIStatusError as error:
-                return Reply(error.status_code, error.response.text)
-
-    async def _set_headers(self, request: Any) -> None:
-        """The package fills headers from OPENAI_* variables. Those are meant for OpenAI, and not for this endpoint."""
-        kept = {name: request.headers[name] for name in _KEPT_HEADERS if name in request.headers}
-        request.headers.clear()
-        request.headers.update(kept)
-        request.headers.update({"host": request.url.netloc.decode(), "user-agent": "planlog"})
-        request.headers.update(dict.fromkeys(("accept", "content-type"), "application/json"))
-        if self._key:
-            request.headers["authorization"] = f"Bearer {self._key}"
+        remote = not _LOOPBACK.fullmatch(self._host)
+        headers = {"user-agent": "planlog", "accept": "application/json"}
+        headers |= {"authorization": f"Bearer {self._key}"} if self._key else {}
+        # Loading the certificates is most of the cost of a local call, and plain HTTP has no use for them.
+        client = httpx2.AsyncClient(trust_env=remote, verify=remote or self.url.startswith("https:"), timeout=None)
+        url, data = f"{self.url}/chat/completions", bytearray()
+        async with client, client.stream("POST", url, params=self._query, headers=headers, json=body) as response:
+            async for piece in response.aiter_bytes():
+                data += piece
+                if len(data) > MAX_BYTES:
+                    raise refusal("tool_failed", f"The model's reply is over {MAX_BYTES >> 20} MiB.", AGAIN)
+        return Reply(response.status_code, data.decode(errors="replace"))
 
     def _unreachable(self, error: BaseException) -> PlanError:
-        cause = error.__cause__ or error
-        why = self.without_key(str(cause) or type(cause).__name__)[:300]
+        why = self.without_key(str(error) or type(error).__name__)[:300]
         hint = "Nothing was written. See that the endpoint is up and the URL right, then resume the run."
         return refusal("tool_failed", f"The model at {self.url} could not be asked: {why}", hint)
 
