@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 from support.commands import Shop
 
-from planlog._adapters.process import sandbox_problem
 from planlog._core.problems import PlanError
 
 COMMIT = "echo x > f && git add f && git commit -qm second"
@@ -196,7 +195,7 @@ def test_npm_test(shop):
 @pytest.mark.skipif(os.getuid() != 0, reason="every other test is already an ordinary user's")
 def test_as_an_ordinary_user():
     code = """if True:
-        import os, pathlib, sys, planlog._adapters.process.launch, encodings.ascii
+        import os, pathlib, sys, planlog._adapters.process.launch, planlog._adapters.sandbox.bubblewrap, encodings.ascii
         from support.commands import Shop
         os.setgroups([]), os.setgid(65534), os.setuid(65534)
         base = pathlib.Path(sys.argv[1])
@@ -233,6 +232,6 @@ def test_without_a_sandbox_only_unconfined_is_ready(shop, monkeypatch, tmp_path,
     with pytest.raises(PlanError) as raised:
         shop.adapter.ready({"command": {"expr": {"input": "words"}}})
     problem = raised.value.errors[0]
-    assert problem == sandbox_problem() and problem.kind == "setup" and "--unconfined" in problem.hint
+    assert problem.kind == "setup" and "--unconfined" in problem.hint
     assert ("No permissions" if installed else "not installed") in problem.message
     assert shop.run("/bin/sh", "-c", ":", unconfined=True).status == "observed"

@@ -48,11 +48,9 @@ def _tried(name: str, describe: Callable[[], str], *, needed: bool = True) -> Fi
 
 
 def _sandbox(root: str) -> str:
-    from planlog._adapters.process import sandbox_problem
+    from planlog._adapters.sandbox import working_sandbox
 
-    if problem := sandbox_problem(root):
-        raise PlanError([problem])
-    return "bubblewrap confines commands"
+    return f"{working_sandbox(root).name} confines commands"
 
 
 def _home(path: str) -> str:

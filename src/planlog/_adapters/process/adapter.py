@@ -3,9 +3,9 @@
 import os
 
 from planlog._adapters.paths import within
-from planlog._adapters.process.bubblewrap import working_bwrap
 from planlog._adapters.process.command import Command
 from planlog._adapters.process.pins import pins
+from planlog._adapters.sandbox import working_sandbox
 from planlog._core.effects import Admitted, Effect, Outcome, Preview
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View, Watch
@@ -18,7 +18,7 @@ class CommandAdapter:
 
     def ready(self, args: Args) -> None:
         if not args.get("unconfined"):
-            working_bwrap(self._roots.root)
+            working_sandbox(self._roots.root)
 
     def preview(self, args: Args, view: View) -> Preview:
         command = Command.of(args, self._roots.root)

@@ -1,10 +1,9 @@
 """A `run` step's arguments, with the defaults filled in and the paths made absolute."""
 
-import contextlib
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
+from planlog._adapters.paths import absolute
 from planlog._core.effects import Json
 
 DEFAULT_SECONDS = 600
@@ -31,26 +30,3 @@ class Command(NamedTuple):
             network=bool(args.get("network")),
             confined=not args.get("unconfined"),
         )
-
-
-def absolute(base: str, path: str) -> str:
-    return os.path.normpath(os.path.join(base, path))
-
-
-def parents(path: str) -> Iterator[str]:
-    """The folders above an absolute path, nearest first."""
-    while path != "/":
-        path = os.path.dirname(path)
-        yield path
-
-
-def or_locked_parent(path: str) -> str:
-    """The path, or the folder that keeps us from seeing it, if a command could unlock that folder."""
-    for folder in parents(path):
-        with contextlib.suppress(OSError):
-            return folder if os.stat(folder).st_uid == os.getuid() and _is_locked(folder) else path
-    return path
-
-
-def _is_locked(folder: str) -> bool:
-    return os.path.isdir(folder) and not os.access(folder, os.X_OK)

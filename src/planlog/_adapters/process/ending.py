@@ -4,14 +4,13 @@ import os
 import signal
 from typing import NamedTuple
 
-from planlog._adapters.process.bounds import Bounds
 from planlog._adapters.process.child import Cutoff
 from planlog._adapters.process.command import Command
 from planlog._adapters.process.hints import failure_hint, start_hint
+from planlog._adapters.sandbox.port import Bounds
 from planlog._core.effects import Outcome
 from planlog._core.problems import Problem
 
-EXEC_FAILURE = "bwrap: execvp "
 _SIGNALS = {128 + number: number.name for number in signal.Signals}
 
 
@@ -25,6 +24,7 @@ class Ending(NamedTuple):
     """Why it was ended, unless it ended by itself."""
     put_back: tuple[str, ...] = ()
     """The protected paths that it changed."""
+    sandbox_failed: bool = False
 
     @property
     def exit_code(self) -> int:
@@ -33,10 +33,6 @@ class Ending(NamedTuple):
         if self.stop:
             return 128 + signal.SIGKILL
         return 127 if "No such file" in self.stderr else 126
-
-    @property
-    def sandbox_failed(self) -> bool:
-        return self.code is None and self.stop is None and not self.stderr.startswith(EXEC_FAILURE)
 
 
 def outcome(command: Command, ending: Ending, root: str, bounds: Bounds | None) -> Outcome:
@@ -68,7 +64,7 @@ def _failure(command: Command, ending: Ending, root: str, bounds: Bounds | None)
         paths = ", ".join(os.path.relpath(path, root) for path in ending.put_back)
         message = f"{program} changed {paths}, which no command may do. That change was taken back."
         return Problem("command_failed", message, "Make the change yourself, or pass --unconfined.")
-    if ending.code is None and bounds and ending.sandbox_failed:
+    if ending.sandbox_failed:
         message = f"The sandbox for {program} could not be set up: {ending.stderr.strip()}"
         return Problem("setup", message, "The command did not start. Mend the cause, or pass --unconfined.")
     if ending.code is None:

@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from planlog._adapters.paths import within
-from planlog._adapters.process.bounds import Bounds
-from planlog._adapters.process.command import Command, absolute, parents
-from planlog._adapters.process.credentials import withheld
+from planlog._adapters.paths import absolute, parents, within
+from planlog._adapters.process.command import Command
+from planlog._adapters.sandbox.credentials import withheld
+from planlog._adapters.sandbox.port import Bounds
 
 _LAST_CHARACTERS = 16_000
 _PROJECT_PROGRAMS = (".", ".venv/bin", "venv/bin", "node_modules/.bin")

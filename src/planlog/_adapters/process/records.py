@@ -7,7 +7,8 @@ import secrets
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from planlog._adapters.process import family, stand_ins
+from planlog._adapters.process import family
+from planlog._adapters.sandbox import stand_ins
 from planlog._core.problems import refusal
 
 
@@ -41,14 +42,12 @@ class Records:
     def __init__(self, home: str, root: str) -> None:
         self._home, self._root = home, root
         self._folder = os.path.join(home, "commands")
-        self.empty_file = os.path.join(self._folder, "empty")
 
     @contextlib.contextmanager
     def keep(self, attempt: str) -> Iterator[Record]:
         try:
             for folder in (self._home, self._folder):
                 os.makedirs(folder, mode=0o700, exist_ok=True)
-            os.close(os.open(self.empty_file, os.O_CREAT | os.O_RDONLY, 0o444))
             self._tidy()
             record = Record(self._path(attempt), self._root)
         except OSError as error:

@@ -6,7 +6,7 @@ import pwd
 import re
 from collections.abc import Mapping
 
-from planlog._adapters.process.command import or_locked_parent
+from planlog._adapters.paths import or_locked_parent
 
 _SECRET_NAME = re.compile(
     r"""TOKEN(?!IZER)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE|SIGNING)KEY|CONNECTION_?STRING

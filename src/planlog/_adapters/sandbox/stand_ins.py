@@ -5,7 +5,7 @@ import os
 import shutil
 from collections.abc import Iterable, Mapping
 
-from planlog._adapters.process.command import parents
+from planlog._adapters.paths import parents
 
 
 def needed(protected: Mapping[str, str | None]) -> dict[str, str]:

@@ -7,12 +7,8 @@ import stat
 from collections.abc import Iterable
 from typing import Literal
 
-from planlog._adapters.paths import within
-from planlog._adapters.process.bounds import Bounds
-from planlog._adapters.process.command import parents
-
-TEMP_FOLDER = "/run/tmp"
-"""Not /tmp itself, where a tool would meet its own folder from an earlier use, read-only."""
+from planlog._adapters.paths import parents, within
+from planlog._adapters.sandbox.port import TEMP_FOLDER, Bounds
 
 _Access = Literal["read", "write", "private", "hidden", "devices", "processes"]
 _OPTIONS = {"private": "--tmpfs", "devices": "--dev", "processes": "--proc"}
@@ -22,7 +18,8 @@ _KERNEL_SETTINGS = ("/proc/sys", "/proc/sysrq-trigger", "/sys")
 _MOST_SHOWN_IN_TMP = 64
 
 
-def mount_arguments(bounds: Bounds, mentions: Iterable[str], empty_file: str) -> list[str]:
+def mount_arguments(bounds: Bounds, mentions: Iterable[str]) -> list[str]:
+    os.close(os.open(empty_file := os.path.join(bounds.scratch, "empty"), os.O_CREAT | os.O_RDONLY, 0o444))
     layout = _layout(bounds, mentions)
     arguments, last = [], []
     for path in sorted(layout, key=lambda path: path.split("/")):
