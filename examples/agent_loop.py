@@ -10,7 +10,7 @@ import json
 import os
 import sys
 
-from openai import OpenAI
+import httpx2
 
 import planlog
 
@@ -81,13 +81,15 @@ def main(arguments=None):
     parser.add_argument("--model", required=True)
     parser.add_argument("--model-url", required=True)
     given = parser.parse_args(arguments)
-    with OpenAI(base_url=given.model_url, api_key=os.environ.get("PLANLOG_MODEL_KEY") or "none") as client:
+    headers = {"authorization": f"Bearer {os.environ.get('PLANLOG_MODEL_KEY') or 'none'}"}
+    with httpx2.Client(base_url=given.model_url, headers=headers, timeout=300) as client:
 
         def propose(conversation):
-            reply = client.chat.completions.create(model=given.model, messages=conversation).choices[0]
-            if reply.finish_reason == "length":
+            response = client.post("chat/completions", json={"model": given.model, "messages": conversation})
+            reply = response.raise_for_status().json()["choices"][0]
+            if reply["finish_reason"] != "stop":
                 sys.exit("The model was cut off, and half a plan may still look like a plan.")
-            return reply.message.content or ""
+            return reply["message"]["content"] or ""
 
         done = solve(given.task, propose, ask_person)
     print("Done." if done else "Stopped before the task was done.")

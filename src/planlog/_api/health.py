@@ -14,7 +14,7 @@ from planlog._kb.routing import routes
 
 EXTRAS = {
     "mcp": ("mcp",),
-    "models": ("openai",),
+    "models": ("httpx2",),
     "review": ("fast_sugiyama", "jinja2", "pygments", "starlette", "uvicorn"),
     "postgres": ("psycopg",),
     "temporal": ("temporalio",),
