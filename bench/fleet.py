@@ -55,13 +55,13 @@ def contend(root: Path, where: dict, pair: int, targets: list[str]) -> list[str]
     with session(located(root, **where)._replace(tools=tools)) as now:
         now.ledger.database.execute("SET synchronous_commit = off" if where["ledger"] else "PRAGMA synchronous = OFF")
         plan = planlog.parse(" ".join(f"tool(tick, {target}, 0)." for target in targets))
-        run = Run(plan, RunOptions(), now.ports.here.new_id("run"), now.place.id)
+        run = Run(plan, RunOptions(), now.ports.here.new_id("run"), now.workspace.id)
         with now.ledger.transaction():
             now.ledger.add_run(run)
         boundary = Boundary(now.ports, Meter(run, Watcher(), time.monotonic))
-        for sighting in check_plan(now.ports, run, "plan").sightings:
+        for previewed in check_plan(now.ports, run, "plan").previews:
             barriers["pair", pair].wait()
-            boundary.perform(sighting, sighting.parts[0], {})
+            boundary.perform(previewed, previewed.effects[0], {})
     return dispatched
 
 

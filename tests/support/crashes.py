@@ -153,7 +153,7 @@ def _resolve_truthfully(operator, run, step, times):
     with session(operator._wiring) as now:
         attempt = now.ledger.run(run).attempts[-1]
         deadline = time.monotonic() + 60
-        while now.place.adapter(attempt.effect.op).alive(attempt.id):
+        while now.workspace.adapter(attempt.effect.op).alive(attempt.id):
             assert time.monotonic() < deadline
             time.sleep(0.01)
     operator.resolve(run, step, "applied" if times() else "retry")

@@ -11,7 +11,7 @@ from planlog._core.syntax.source import Source
 from planlog._core.syntax.term_parser import read_clauses
 from planlog._engine.ports import Ports
 from planlog._engine.preview import Previewer
-from planlog._engine.rules import step_facts
+from planlog._engine.rulings import step_facts
 from planlog._kb.claims import claim_faults
 from planlog._kb.policy import examples, read_policy, rule
 
@@ -40,6 +40,6 @@ def policy_with_examples(text: str, name: str) -> tuple[Policy, list[Example]]:
 
 def example_mismatch(policy: Policy, example: Example) -> str | None:
     """How the policy's ruling differs from what the example expects. It is told the facts that a run would tell it."""
-    sightings = list(Previewer(Ports(KNOWLEDGE, ())).over(Run(parse(example.plan), RunOptions())))
-    facts = step_facts(sightings)
+    previews = list(Previewer(Ports(KNOWLEDGE, ())).over(Run(parse(example.plan), RunOptions())))
+    facts = step_facts(previews)
     return example.mismatch(facts, rule(policy, facts))

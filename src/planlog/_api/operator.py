@@ -63,7 +63,7 @@ class Operator:
     def workspace(self) -> str:
         """What reports, runs and releases call this workspace."""
         with session(self._wiring) as now:
-            return now.place.id
+            return now.workspace.id
 
     def review(self, plan: PlanSource | None = None, *, run: str | None = None, inputs: Json | None = None) -> Report:
         """What a plan, or the rest of a run, would do now. Releasing this report pins exactly what it shows."""
@@ -74,7 +74,7 @@ class Operator:
                 if plan is None:
                     return granting.review_run(now.ports, now.run_or_latest(run), self._options)
                 options = with_inputs(self._options, inputs)
-                return granting.review_plan(now.ports, Run(parse(plan), options, workspace=now.place.id))
+                return granting.review_plan(now.ports, Run(parse(plan), options, workspace=now.workspace.id))
         except PlanError as error:
             return report_of_error(error)
 
@@ -168,7 +168,9 @@ class Operator:
             if not now.ledger.database.exists():
                 return 0
             latest = now.ledger.now() - seconds * 1000
-            return now.place.restorer().prune(lambda attempt: (now.ledger.ended_at(attempt) or latest + 1) <= latest)
+            return now.workspace.restorer().prune(
+                lambda attempt: (now.ledger.ended_at(attempt) or latest + 1) <= latest
+            )
 
     def verify(self, head: str | None = None) -> "Audit":
         """Check every chain and signature. `head` is a digest that an earlier call gave, which must still be there."""

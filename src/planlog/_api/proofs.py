@@ -9,7 +9,7 @@ from planlog._core.runs import Run
 from planlog._engine.check import PlanCheck, check_plan
 from planlog._engine.ports import Ports
 from planlog._engine.reporting import report_check
-from planlog._engine.rules import step_facts
+from planlog._engine.rulings import step_facts
 from planlog._engine.steps import StepPreview
 from planlog._kb.policy import explain
 from planlog._kb.routing import route, routing_proof
@@ -27,17 +27,17 @@ def proof_of_op(op: str) -> Node:
 def proof_of_plan(ports: Ports, run: Run, step: str | None) -> Node:
     checked = check_plan(ports, run, "execute")
     report = report_check(ports, checked)
-    places = [place for place, sighting in enumerate(checked.sightings) if step in (None, sighting.name)]
-    if step is not None and not places:
-        names = ", ".join(sighting.name for sighting in checked.sightings[:20])
+    indices = [index for index, previewed in enumerate(checked.previews) if step in (None, previewed.name)]
+    if step is not None and not indices:
+        names = ", ".join(previewed.name for previewed in checked.previews[:20])
         raise refusal("invalid_args", f"The plan has no step {step}.", f"Its steps are {names}.")
     checks = _by_step((check.step, check) for check in report.checks)
-    problems = _by_step((problem.step, problem) for _, problem in checked.judgement.findings)
-    rules = _by_step(_rule_nodes(checked, None if step is None else places[0]))
+    problems = _by_step((problem.step, problem) for _, problem in checked.decision.findings)
+    rules = _by_step(_rule_nodes(checked, None if step is None else indices[0]))
     because = [*_problem_nodes(problems.get(None, ()), rules.get(None, ())), *rules.get(None, ())]
-    for sighting in (checked.sightings[place] for place in places):
-        name = sighting.name
-        because.append(_step_node(sighting, checks.get(name, ()), problems.get(name, ()), rules.get(name, ())))
+    for previewed in (checked.previews[index] for index in indices):
+        name = previewed.name
+        because.append(_step_node(previewed, checks.get(name, ()), problems.get(name, ()), rules.get(name, ())))
     blamed = dict.fromkeys(problem.step for problem in report.errors if problem.step not in (None, step))
     if step is not None and blamed:
         because.append(_node(f"Other steps are at fault: {', '.join(map(str, blamed))}", False))
@@ -46,22 +46,22 @@ def proof_of_plan(ports: Ports, run: Run, step: str | None) -> Node:
 
 
 def _step_node(
-    sighting: StepPreview, checks: Sequence[Check], problems: Sequence[Problem], rules: Sequence[Node]
+    previewed: StepPreview, checks: Sequence[Check], problems: Sequence[Problem], rules: Sequence[Node]
 ) -> Node:
-    row = route(sighting.step.op)
+    row = route(previewed.step.op)
     routing, *_ = routing_proof(row.name)
-    capability = f"tool({sighting.parts[0].effect})" if row.route == "host_tool" else row.capability
+    capability = f"tool({previewed.effects[0].effect})" if row.route == "host_tool" else row.capability
     because = [_node(f"route: {routing[0]}", None)]
     if not any(problem.kind == "capability_denied" for problem in problems):
-        because.append(_capability_node(sighting, capability))
+        because.append(_capability_node(previewed, capability))
     because += [*_problem_nodes(problems, rules), *rules, *map(_release_node, checks)]
     holds = all(node["holds"] is not False for node in because)
-    fields = {"step": sighting.name, "op": row.op, "route": row.route, "capability": capability}
-    return _node(f"{sighting.name}: {row.op}", holds, because) | fields
+    fields = {"step": previewed.name, "op": row.op, "route": row.route, "capability": capability}
+    return _node(f"{previewed.name}: {row.op}", holds, because) | fields
 
 
-def _capability_node(sighting: StepPreview, capability: str) -> Node:
-    grants = sighting.run.options.grants
+def _capability_node(previewed: StepPreview, capability: str) -> Node:
+    grants = previewed.run.options.grants
     granted = is_granted(capability, grants)
     how = "; ".join(f"the host names {', '.join(grant) or 'none'}" for grant in grants) or "the host withholds none"
     return _node(f"capability: {capability} is {'granted' if granted else 'not granted'}", granted, [_node(how, None)])
@@ -83,9 +83,9 @@ def _problem_nodes(problems: Sequence[Problem], rules: Sequence[Node]) -> list[N
 
 def _rule_nodes(checked: PlanCheck, only: int | None) -> list[tuple[str | None, Node]]:
     options, nodes = checked.run.options, []
-    if any(problem.kind == "invalid_policy" for _, problem in checked.judgement.findings):
+    if any(problem.kind == "invalid_policy" for _, problem in checked.decision.findings):
         return []
-    facts = step_facts(checked.sightings) if options.policies else []
+    facts = step_facts(checked.previews) if options.policies else []
     for policy in options.policies:
         for proof in explain(policy, facts, only):
             denies = proof["verdict"] == "deny"

@@ -1,4 +1,4 @@
-"""Put the engine's world together for one call."""
+"""Put the engine's ports together for one call."""
 
 import os
 import time
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from planlog._api.arguments import PathLike
 from planlog._api.knowledge import KNOWLEDGE
 from planlog._api.language import parse, read_json
-from planlog._api.place import LocalWorkspace
+from planlog._api.local import LocalWorkspace
 from planlog._core.effects import NOTHING, Outcome
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View
@@ -46,7 +46,7 @@ class Wiring(NamedTuple):
 class Session(NamedTuple):
     ports: Ports
     ledger: SqlLedger
-    place: LocalWorkspace
+    workspace: LocalWorkspace
 
     def run_or_latest(self, run: str | None) -> str:
         if not isinstance(run, str | None):
@@ -78,10 +78,10 @@ def session(wiring: Wiring) -> Iterator[Session]:
     home = Home(wiring.home, wiring.root)
     keyring = Keyring(home, reviewers_only=wiring.reviewers_only)
     ledger = SqlLedger(database(wiring.ledger, home), home.workspace, keyring, parse)
-    place = LocalWorkspace(home.workspace, Roots(wiring.root, wiring.home), wiring.tools)
-    workplace = WorkspacePorts(place, _experts(wiring, place), ledger, home, _new_id, time.monotonic)
+    workspace = LocalWorkspace(home.workspace, Roots(wiring.root, wiring.home), wiring.tools)
+    local = WorkspacePorts(workspace, _experts(wiring, workspace), ledger, home, _new_id, time.monotonic)
     try:
-        yield Session(Ports(KNOWLEDGE, wiring.vouched, workplace), ledger, place)
+        yield Session(Ports(KNOWLEDGE, wiring.vouched, local), ledger, workspace)
     finally:
         ledger.close()
 
@@ -99,7 +99,7 @@ def database(address: str | None, home: Home) -> Database:
     return SqliteDatabase(os.path.join(home.path, _LEDGER_FILE), home.make)
 
 
-def _experts(wiring: Wiring, place: LocalWorkspace) -> Registry:
+def _experts(wiring: Wiring, workspace: LocalWorkspace) -> Registry:
     def checked_place(target: Any) -> Args:
         # The one reader of places is the plan's, and an answer may not bring expressions of its own.
         [step] = parse({"steps": [{"id": "action", "op": "read", "args": {"source": target}}]}).steps
@@ -111,7 +111,7 @@ def _experts(wiring: Wiring, place: LocalWorkspace) -> Registry:
     def verify(spec: Spec, commands: Mapping[str, Outcome], view: View) -> Outcome:
         from planlog._api.specs import verified
 
-        return verified(spec, commands, view, place.roots)
+        return verified(spec, commands, view, workspace.roots)
 
     def prompt(capabilities: Sequence[str]) -> str:
         from planlog._api import schemas
@@ -121,7 +121,7 @@ def _experts(wiring: Wiring, place: LocalWorkspace) -> Registry:
     writer = Writer(
         lambda text: read_json(text, "the answer"),
         checked_place,
-        lambda args, view: place.observer("locate").observe(args, view),
+        lambda args, view: workspace.observer("locate").observe(args, view),
     )
     return Registry(wiring.experts, wiring.model, writer, parse, verify, prompt)
 

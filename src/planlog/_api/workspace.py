@@ -142,14 +142,16 @@ class Workspace:
         from planlog._api.proofs import proof_of_plan
 
         with session(self._wiring) as now:
-            return proof_of_plan(now.ports, Run(parse(plan), self._options_for(inputs), workspace=now.place.id), step)
+            return proof_of_plan(
+                now.ports, Run(parse(plan), self._options_for(inputs), workspace=now.workspace.id), step
+            )
 
     def __repr__(self) -> str:
         return f"<Workspace {self.path}>"
 
     def _assess(self, plan: PlanSource, mode: Mode, inputs: Json | None, staged: bool) -> Report:
         def assessed(now: Session) -> Report:
-            run = Run(parse(plan), self._options_for(inputs, staged), workspace=now.place.id)
+            run = Run(parse(plan), self._options_for(inputs, staged), workspace=now.workspace.id)
             return report_check(now.ports, check_plan(now.ports, run, mode))
 
         return self._report(assessed)

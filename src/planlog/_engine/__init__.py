@@ -1,1 +1,1 @@
-"""The look, the boundary, the runner and recovery. Every port is handed in."""
+"""The preview, the boundary, the runner and recovery. Every port is handed in."""

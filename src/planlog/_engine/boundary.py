@@ -10,7 +10,7 @@ from planlog._core.ports import Watch
 from planlog._core.problems import PlanError, Problem
 from planlog._core.releases import HOST, OPERATOR, Release
 from planlog._core.runs import Run
-from planlog._engine.case import Judgement, judge
+from planlog._engine.case import Decision, judge
 from planlog._engine.ports import Ports
 from planlog._engine.steps import PlannedEffect, StepPreview
 
@@ -28,25 +28,27 @@ class Boundary:
         for pair in ports.vouched:
             self._vouched_at.setdefault(pair[1], []).append(pair)
 
-    def judge(self, sighting: StepPreview, part: PlannedEffect, issuers: Mapping[str, str]) -> Judgement:
+    def judge(self, previewed: StepPreview, planned: PlannedEffect, issuers: Mapping[str, str]) -> Decision:
         """One effect, against the releases as they are now. Like the ledger, the host's list is looked up by target."""
-        ports = self._ports._replace(vouched=self._vouched_at.get(part.target, ()))
-        misfits = [("misfit", sighting.problem)] if sighting.problem else []
-        return judge(ports, sighting.run.root, [replace(sighting, parts=(part,))], "execute", misfits, issuers)
+        ports = self._ports._replace(vouched=self._vouched_at.get(planned.target, ()))
+        misfits = [("misfit", previewed.problem)] if previewed.problem else []
+        return judge(ports, previewed.run.root, [replace(previewed, effects=(planned,))], "execute", misfits, issuers)
 
-    def perform(self, sighting: StepPreview, part: PlannedEffect, issuers: Mapping[str, str]) -> Attempt | Judgement:
-        """Perform one effect and give its attempt, or give the judgement that kept it from being admitted.
+    def perform(self, previewed: StepPreview, planned: PlannedEffect, issuers: Mapping[str, str]) -> Attempt | Decision:
+        """Perform one effect and give its attempt, or give the decision that kept it from being admitted.
 
-        The look that made the sighting has checked its arguments. The rest is decided inside the transaction that
+        The preview has checked its arguments. The rest is decided inside the transaction that
         records the admission, so a release that was revoked or spent a moment ago does not cover.
         """
-        ports, run, passed = self._ports, sighting.run, ["schema"]
+        ports, run, passed = self._ports, previewed.run, ["schema"]
         with self.transaction():
-            judgement = self.judge(sighting, part, issuers)
-            if judgement.outcome != "covered":
-                return judgement
+            decision = self.judge(previewed, planned, issuers)
+            if decision.outcome != "covered":
+                return decision
             passed += ["capability", "authority"]
-            attempt = _attempt(ports, sighting, part, _release(ports, sighting, part, judgement, issuers), passed)
+            attempt = _attempt(
+                ports, previewed, planned, _release(ports, previewed, planned, decision, issuers), passed
+            )
             self._admit(run, attempt)
         self._dispatch(run, attempt)
         return attempt
@@ -82,7 +84,7 @@ class Boundary:
 
     def _dispatch(self, run: Run, attempt: Attempt) -> None:
         run.apply_attempt(attempt)
-        adapter = self._ports.here.place.adapter(attempt.effect.op)
+        adapter = self._ports.here.workspace.adapter(attempt.effect.op)
         try:
             receipt = Receipt(*adapter.perform(Admitted(attempt.id, attempt.effect), self._watch))
         except PlanError as error:
@@ -102,7 +104,7 @@ class Boundary:
 
 def settled(ports: Ports, attempt: Attempt) -> Receipt:
     """What can be said of an attempt whose adapter never answered. It is never tried again to find out."""
-    adapter = ports.here.place.adapter(attempt.effect.op)
+    adapter = ports.here.workspace.adapter(attempt.effect.op)
     try:
         outcome = None if adapter.alive(attempt.id) else adapter.settle(attempt.id, attempt.effect)
     except (PlanError, OSError):
@@ -111,40 +113,42 @@ def settled(ports: Ports, attempt: Attempt) -> Receipt:
 
 
 def _release(
-    ports: Ports, sighting: StepPreview, part: PlannedEffect, judgement: Judgement, issuers: Mapping[str, str]
+    ports: Ports, previewed: StepPreview, planned: PlannedEffect, decision: Decision, issuers: Mapping[str, str]
 ) -> Release | None:
     """The release that Prolog chose, minted here if a rule issues it. None if the host vouches for the pair."""
-    [detail] = judgement.verdict.details
+    [detail] = decision.verdict.details
     if isinstance(detail, str):
         return None
     if detail[1] is not None:
-        return judgement.stored[detail[1]]
-    assert part.target is not None
-    here, issuer = ports.here, f"rule {issuers[sighting.name]}"
-    now, scope = here.ledger.now(), sighting.scope(part)
-    release = Release(here.new_id("rel"), here.place.id, part.effect, part.target, issuer, now, now, 1, scope, True)
+        return decision.stored[detail[1]]
+    assert planned.target is not None
+    here, issuer = ports.here, f"rule {issuers[previewed.name]}"
+    now, scope = here.ledger.now(), previewed.scope(planned)
+    release = Release(
+        here.new_id("rel"), here.workspace.id, planned.effect, planned.target, issuer, now, now, 1, scope, True
+    )
     here.ledger.add_release(release)
     return release
 
 
 def _attempt(
-    ports: Ports, sighting: StepPreview, part: PlannedEffect, release: Release | None, passed: list[str]
+    ports: Ports, previewed: StepPreview, planned: PlannedEffect, release: Release | None, passed: list[str]
 ) -> Attempt:
-    assert part.preview is not None and part.target is not None and part.content is not None
-    effect = Effect(part.op, part.effect, part.target, part.preview.payload, part.preview.evidence)
-    run, step = sighting.run, sighting.step.id
+    assert planned.preview is not None and planned.target is not None and planned.content is not None
+    effect = Effect(planned.op, planned.effect, planned.target, planned.preview.payload, planned.preview.evidence)
+    run, step = previewed.run, previewed.step.id
     return Attempt(
         ports.here.new_id("attempt"),
         run.id,
         step,
-        part.key,
+        planned.key,
         effect,
         effect.fingerprint,
         release.id if release else HOST,
         tuple(passed),
         use=release.used + 1 if release else None,
         issuer=release.issuer if release else None,
-        reads=sighting.footprint.reads,
+        reads=previewed.footprint.reads,
         satisfies=run.satisfied_by(step),
     )
 

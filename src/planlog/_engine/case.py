@@ -15,7 +15,7 @@ Finding = tuple[str, Problem]
 """A problem with its class: invalid, denied, unavailable or misfit."""
 
 
-class Judgement(NamedTuple):
+class Decision(NamedTuple):
     verdict: Verdict
     findings: Sequence[Finding]
     stored: Mapping[str, Release]
@@ -24,7 +24,7 @@ class Judgement(NamedTuple):
     def outcome(self) -> str:
         return self.verdict.outcome
 
-    def as_outcome(self, outcome: str) -> "Judgement":
+    def as_outcome(self, outcome: str) -> "Decision":
         return self._replace(verdict=self.verdict._replace(outcome=outcome, summary=""))
 
     def of_class(self, wanted: str) -> list[Problem]:
@@ -34,24 +34,24 @@ class Judgement(NamedTuple):
 def judge(
     ports: Ports,
     root: Run,
-    sightings: Sequence[StepPreview],
+    previews: Sequence[StepPreview],
     mode: Mode,
     findings: Sequence[Finding] = (),
     issuers: Mapping[str, str] = NOTHING,
     *,
     starting: bool = False,
-) -> Judgement:
-    """The verdict has a detail for each part of each sighting, in order."""
-    here = ports.workplace
-    pairs, stored, now = _pairs(ports, sightings, mode, issuers)
+) -> Decision:
+    """The verdict has a detail for each effect of each step, in order."""
+    here = ports.local
+    pairs, stored, now = _pairs(ports, previews, mode, issuers)
     case = Case(
         mode,
         root.options.staged,
-        [(_grants(run), len(run.lineage) - 1, uses) for run, uses in _uses(sightings).items()],
+        [(_grants(run), len(run.lineage) - 1, uses) for run, uses in _uses(previews).items()],
         (here.experts.hosted, here.experts.has_model) if here and starting else None,
         (sum(len(run.plan.steps) for run in root.family()), root.options.budget.steps),
-        here.place.guard() if here else Guard(),
-        _paths(sightings),
+        here.workspace.guard() if here else Guard(),
+        _paths(previews),
         list({category for category, _ in findings}),
         pairs,
         ports.vouched if mode == "execute" else (),
@@ -62,84 +62,88 @@ def judge(
     found = []
     for fault in verdict.faults:
         problem = Problem(fault.kind, fault.message, fault.hint)
-        found.append((fault.category, problem if fault.step is None else sightings[fault.step].placed(problem)))
-    return Judgement(verdict, [*found, *findings], {release.id: release for release in stored})
+        found.append((fault.category, problem if fault.step is None else previews[fault.step].placed(problem)))
+    return Decision(verdict, [*found, *findings], {release.id: release for release in stored})
 
 
-def open_parts(sightings: Sequence[StepPreview]) -> Iterator[tuple[StepPreview, PlannedEffect]]:
-    return ((sighting, part) for sighting in sightings for part in sighting.parts)
+def open_effects(previews: Sequence[StepPreview]) -> Iterator[tuple[StepPreview, PlannedEffect]]:
+    return ((previewed, planned) for previewed in previews for planned in previewed.effects)
 
 
 def _grants(run: Run) -> list[tuple[str, ...]]:
     return [grant for ancestor in run.lineage for grant in ancestor.options.grants]
 
 
-def _uses(sightings: Sequence[StepPreview]) -> dict[Run, list[Row]]:
+def _uses(previews: Sequence[StepPreview]) -> dict[Run, list[Row]]:
     """Each distinct use with the first step that makes it, so that a fault is named once."""
     first: dict[tuple[Run, str, object], int] = {}
-    for place, sighting in enumerate(sightings):
-        if sighting.settled:
+    for index, previewed in enumerate(previews):
+        if previewed.settled:
             continue
-        run, op, args = sighting.run, sighting.step.op, sighting.footprint.args
-        first.setdefault((run, "op", op), place)
-        if op == "tool" and "name" not in sighting.late:
-            first.setdefault((run, "tool", args["name"]), place)
+        run, op, args = previewed.run, previewed.step.op, previewed.footprint.args
+        first.setdefault((run, "op", op), index)
+        if op == "tool" and "name" not in previewed.late:
+            first.setdefault((run, "tool", args["name"]), index)
         elif op == "delegate":
-            first.setdefault((run, "caps", () if "caps" in sighting.late else tuple(args["caps"])), place)
-        elif op == "validate" and sighting.spec and sighting.parts:
-            first.setdefault((run, "op", "run"), place)
-        elif "content" in args and not isinstance(args["content"], str) and _awaits_a_model(sighting):
-            first.setdefault((run, "instruction", op), place)
+            first.setdefault((run, "caps", () if "caps" in previewed.late else tuple(args["caps"])), index)
+        elif op == "validate" and previewed.spec and previewed.effects:
+            first.setdefault((run, "op", "run"), index)
+        elif "content" in args and not isinstance(args["content"], str) and _awaits_a_model(previewed):
+            first.setdefault((run, "instruction", op), index)
     uses: dict[Run, list[Row]] = {}
-    for (run, form, detail), place in first.items():
-        planned = detail == "delegate" and form == "op" and _all_planned(run, sightings)
-        uses.setdefault(run, []).append((place, "planned" if planned else form, detail))
+    for (run, form, detail), index in first.items():
+        planned = detail == "delegate" and form == "op" and _all_planned(run, previews)
+        uses.setdefault(run, []).append((index, "planned" if planned else form, detail))
     return uses
 
 
-def _awaits_a_model(sighting: StepPreview) -> bool:
-    return "instruction" in sighting.footprint.args["content"] and sighting.parts[0].content is None
+def _awaits_a_model(previewed: StepPreview) -> bool:
+    return "instruction" in previewed.footprint.args["content"] and previewed.effects[0].content is None
 
 
-def _all_planned(run: Run, sightings: Sequence[StepPreview]) -> bool:
+def _all_planned(run: Run, previews: Sequence[StepPreview]) -> bool:
     """Whether every step that delegates has its child plan, so that going on takes no model."""
-    steps = (seen.step for seen in sightings if seen.run is run and not seen.settled)
+    steps = (seen.step for seen in previews if seen.run is run and not seen.settled)
     return all(step.id in run.children for step in steps if step.op == "delegate")
 
 
-def _paths(sightings: Sequence[StepPreview]) -> Row:
+def _paths(previews: Sequence[StepPreview]) -> Row:
     written: list[int | str] = []
     read: list[int | str] = []
     entered: list[int | str] = []
     opened: list[int | str] = []
-    for place, sighting in enumerate(sightings):
-        seen = sighting.footprint
-        if sighting.settled:
+    for index, previewed in enumerate(previews):
+        seen = previewed.footprint
+        if previewed.settled:
             continue
         for path in seen.writes:
-            written += (place, path)
+            written += (index, path)
         if seen.reads is not seen.writes:
             for path in seen.reads:
-                read += (place, path)
+                read += (index, path)
         if seen.enters or seen.opens:
-            entered += [each for path in seen.enters for each in (place, path)]
-            opened += [each for path in seen.opens for each in (place, path)]
+            entered += [each for path in seen.enters for each in (index, path)]
+            opened += [each for path in seen.opens for each in (index, path)]
     return (written, read, entered, opened)
 
 
 def _pairs(
-    ports: Ports, sightings: Sequence[StepPreview], mode: Mode, issuers: Mapping[str, str]
+    ports: Ports, previews: Sequence[StepPreview], mode: Mode, issuers: Mapping[str, str]
 ) -> tuple[list[Row], list[Release], int]:
     stored: list[Release] = []
-    if ports.workplace and mode == "execute":
-        known = [(seen, part, part.target) for seen, part in open_parts(sightings) if part.target is not None]
-        wanted = [(part.effect, target, scope) for seen, part, target in known for scope in (None, seen.scope(part))]
+    if ports.local and mode == "execute":
+        known = [
+            (seen, planned, planned.target) for seen, planned in open_effects(previews) if planned.target is not None
+        ]
+        wanted = [
+            (planned.effect, target, scope) for seen, planned, target in known for scope in (None, seen.scope(planned))
+        ]
         stored = ports.here.ledger.candidates({slot(*each): each for each in wanted})
     if not stored and not issuers:
-        return [(part.effect, part.target) for seen in sightings for part in seen.parts], [], 0
+        return [(planned.effect, planned.target) for seen in previews for planned in seen.effects], [], 0
     rows: list[Row] = []
-    for seen, part in open_parts(sightings):
+    for seen, planned in open_effects(previews):
         last_effect = max((run.attempts[-1].seq for run in seen.run.root.family() if run.attempts), default=0)
-        scope = scope_row(seen.scope(part), pins_known=part.preview is not None)
-        rows.append((part.effect, part.target, (scope, seen.name in issuers, last_effect)))
+        scope = scope_row(seen.scope(planned), pins_known=planned.preview is not None)
+        rows.append((planned.effect, planned.target, (scope, seen.name in issuers, last_effect)))
     return rows, stored, ports.here.ledger.now() if stored else 0

@@ -16,9 +16,9 @@ from planlog._engine.reporting import report_check, report_run, standing
 def review_plan(ports: Ports, run: Run) -> Report:
     """A plan that does not fit the workspace is not put up for release, as its diff would not be the true one."""
     checked = check_plan(ports, run, "execute")
-    misfits = checked.judgement.of_class("misfit")
+    misfits = checked.decision.of_class("misfit")
     if misfits and checked.status == "held":
-        checked = checked._replace(judgement=checked.judgement.as_outcome("misfit"))
+        checked = checked._replace(decision=checked.decision.as_outcome("misfit"))
     return report_check(ports, checked)
 
 
@@ -26,7 +26,11 @@ def review_run(ports: Ports, run_id: str, options: RunOptions) -> Report:
     """The present state of a run here, or what a run in another workspace stored when it was held."""
     run, running = as_it_stands(ports, run_id, anywhere=True)
     root = run.root
-    if running or root.workspace != ports.here.place.id or standing(root) in ("completed", "aborted", "indeterminate"):
+    if (
+        running
+        or root.workspace != ports.here.workspace.id
+        or standing(root) in ("completed", "aborted", "indeterminate")
+    ):
         return report_run(ports, root, running=running)
     root.options = root.options.narrowed(options)
     return review_plan(ports, root)
@@ -55,7 +59,7 @@ def grant_standing(ports: Ports, effect: str, target: str, uses: int | None, sec
     with here.ledger.transaction():
         now = here.ledger.now()
         release = Release(
-            here.new_id("rel"), here.place.id, effect, target, issuer, now, now + round(seconds * 1000), uses
+            here.new_id("rel"), here.workspace.id, effect, target, issuer, now, now + round(seconds * 1000), uses
         )
         here.ledger.add_release(release)
     return release

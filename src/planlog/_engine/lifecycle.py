@@ -18,7 +18,7 @@ from planlog._engine.runner import Runner, Stop
 
 def start(ports: Ports, plan: Plan, options: RunOptions, key: str | None, watcher: Watcher) -> Report:
     here = ports.here
-    run = Run(plan, options, here.new_id("run"), here.place.id)
+    run = Run(plan, options, here.new_id("run"), here.workspace.id)
     earlier = _with_key(ports, run, key)
     if earlier and earlier.state and earlier.state.status in ("completed", "failed", "aborted", "indeterminate"):
         return report_run(ports, earlier)
@@ -102,7 +102,7 @@ def _says_the_same(state: State, stored: State | None) -> bool:
 def _opening_state(ports: Ports, checked: PlanCheck) -> State:
     if checked.status == "covered":
         return State("running", checks=_without_review(checks_of(ports, checked)))
-    summary, errors, warnings = checked.judgement.verdict.summary, checked.errors, checked.warnings
+    summary, errors, warnings = checked.decision.verdict.summary, checked.errors, checked.warnings
     return State(checked.status, summary, checks_of(ports, checked), tuple(errors), tuple(warnings))
 
 
@@ -111,7 +111,7 @@ def _drive(ports: Ports, checked: PlanCheck, watcher: Watcher, *, retry: bool) -
     if checked.status != "covered":
         return report_run(ports, run)
     assert run.state is not None
-    watcher.run_started(run.id, sum(not sighting.settled for sighting in checked.sightings))
+    watcher.run_started(run.id, sum(not previewed.settled for previewed in checked.previews))
     runner = Runner(ports, checked, watcher, retry=retry)
     try:
         stop = runner.run()

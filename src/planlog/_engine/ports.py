@@ -130,7 +130,7 @@ class Ledger(Protocol):
 class WorkspacePorts(NamedTuple):
     """What a check that touches no file does without."""
 
-    place: WorkspacePort
+    workspace: WorkspacePort
     experts: Experts
     ledger: Ledger
     home: Home
@@ -142,9 +142,9 @@ class WorkspacePorts(NamedTuple):
 class Ports(NamedTuple):
     knowledge: Knowledge
     vouched: Sequence[tuple[str, str]] = ()
-    workplace: WorkspacePorts | None = None
+    local: WorkspacePorts | None = None
 
     @property
     def here(self) -> WorkspacePorts:
-        assert self.workplace is not None
-        return self.workplace
+        assert self.local is not None
+        return self.local

@@ -1,4 +1,4 @@
-"""The look: find what each step would touch and do, changing nothing.
+"""The preview: find what each step would touch and do, changing nothing.
 
 A plan's own edits are played over one view, so each step is seen as the earlier ones would leave the workspace.
 """
@@ -38,14 +38,14 @@ def known_values(run: Run) -> dict[str, Any]:
 
 
 class Previewer:
-    """A blind look resolves paths, but reads no file. Without a workspace, paths are resolved by their spelling."""
+    """A blind preview resolves paths, but reads no file. Without a workspace, paths are resolved by their spelling."""
 
     def __init__(self, ports: Ports, *, blind: bool = False) -> None:
         self._ports = ports
-        self._view = ports.workplace.place.view() if ports.workplace else None
+        self._view = ports.local.place.view() if ports.local else None
         self._sees = self._view is not None and not blind
         self._resolve = self._resolve_in_view if self._view else lexically
-        # Asking git takes a process, and one look would get the same answer each time.
+        # Asking git takes a process, and one preview would get the same answer each time.
         self._upstreams: dict[Args, Args] = {}
         self._syncs: dict[tuple[str | None, bool], Preview] = {}
 
@@ -69,24 +69,24 @@ class Previewer:
             if status == "completed" or index in stuck:
                 yield self._recalled(run, index, values)
                 continue
-            sighting = self.at(run, index, values, observe=index in consumed)
-            if sighting.result is not None:
-                values[step.bind] = sighting.result
-            yield sighting
+            previewed = self.at(run, index, values, observe=index in consumed)
+            if previewed.result is not None:
+                values[step.bind] = previewed.result
+            yield previewed
 
     def at(self, run: Run, index: int, values: Mapping[str, Any], *, observe: bool = False) -> StepPreview:
         """One step. An observation is made only if `observe` is set, and otherwise just tried for a misfit."""
-        sighting, view = self._traced(run, index, values), self._view
+        previewed, view = self._traced(run, index, values), self._view
         try:
-            if sighting.step.op == "validate" and not sighting.problem:
-                self._add_commands(sighting)
-            elif view and self._sees and not sighting.problem and _stays_inside(sighting.footprint):
-                self._preview(sighting, view, observe)
+            if previewed.step.op == "validate" and not previewed.problem:
+                self._add_commands(previewed)
+            elif view and self._sees and not previewed.problem and _stays_inside(previewed.footprint):
+                self._preview(previewed, view, observe)
         except PlanError as error:
-            sighting.fail(error)
-        if view and _hides_changes(sighting):
+            previewed.fail(error)
+        if view and _hides_changes(previewed):
             view.certain = False
-        return sighting
+        return previewed
 
     def _traced(self, run: Run, index: int, values: Mapping[str, Any]) -> StepPreview:
         """A step that cannot be filled in, located or resolved still has its pair, with an unknown target."""
@@ -107,15 +107,15 @@ class Previewer:
             seen = footprint(step.op, args, late, self._resolve)
         except PlanError as error:
             seen, fault = Footprint(args, footprint(step.op, args, late, lexically).effect), error
-        sighting = StepPreview.of(run, index, step, seen, late)
-        sighting.certain = view is None or view.certain
+        previewed = StepPreview.of(run, index, step, seen, late)
+        previewed.certain = view is None or view.certain
         if fault:
-            sighting.fail(fault)
-        return sighting
+            previewed.fail(fault)
+        return previewed
 
     def _completed(self, op: str, args: Args, late: frozenset[str], view: View) -> Args:
         """Arguments with what they leave to the workspace: the upstream branch, and where a symbol is."""
-        place = self._ports.here.place
+        place = self._ports.here.workspace
         if op == "sync_remote" and not late:
             if args not in self._upstreams:
                 self._upstreams[args] = place.with_upstream(args)
@@ -126,83 +126,87 @@ class Previewer:
                 args = {**args, key: {"span": span}}
         return args
 
-    def _preview(self, sighting: StepPreview, view: View, observe: bool) -> None:
-        here, op, args = self._ports.here, sighting.step.op, sighting.footprint.args
+    def _preview(self, previewed: StepPreview, view: View, observe: bool) -> None:
+        here, op, args = self._ports.here, previewed.step.op, previewed.footprint.args
         route = self._ports.knowledge.route(op)
-        if route.effect_class == "observation" and not sighting.late and op not in here.experts.hosted:
+        if route.effect_class == "observation" and not previewed.late and op not in here.experts.hosted:
             if observe:
-                sighting.result = here.place.observer(op).observe(args, view)
+                previewed.result = here.workspace.observer(op).observe(args, view)
             else:
-                here.place.observer(op).fit(args, view)
-        elif route.expert == "write" and sighting.footprint.target is not None:
-            self._preview_step(sighting, *self._write_arguments(sighting, view), view)
-        elif sighting.parts and not sighting.late:
-            self._preview_step(sighting, args, args, view)
+                here.workspace.observer(op).fit(args, view)
+        elif route.expert == "write" and previewed.footprint.target is not None:
+            self._preview_step(previewed, *self._write_arguments(previewed, view), view)
+        elif previewed.effects and not previewed.late:
+            self._preview_step(previewed, args, args, view)
 
-    def _write_arguments(self, sighting: StepPreview, view: View) -> tuple[Args, Args | None]:
+    def _write_arguments(self, previewed: StepPreview, view: View) -> tuple[Args, Args | None]:
         """What the file adapter is given, and what a release is bound to, which is None until the content is known."""
-        path, progress = sighting.footprint.writes[0], sighting.run.progress.get(sighting.step.id)
+        path, progress = previewed.footprint.writes[0], previewed.run.progress.get(previewed.step.id)
         action = progress.action if progress else None
         if action is None or action.basis != view.digest(path) or action.path != path:
             experts = self._ports.here.experts
-            action = None if sighting.late else experts.stated_action(sighting.step.op, sighting.footprint.args, view)
+            action = (
+                None if previewed.late else experts.stated_action(previewed.step.op, previewed.footprint.args, view)
+            )
         if action is None:
             return {"target": {"path": path}}, None
         # The basis is left to the pin, since a review may have to leave that open.
         return action.payload(), {**action.payload(), "basis": None}
 
-    def _preview_step(self, sighting: StepPreview, args: Args, content: Args | None, view: View) -> None:
-        [part] = sighting.parts
-        preview = self._preview_part(part, args, content, view)
-        sighting.result = preview.result
+    def _preview_step(self, previewed: StepPreview, args: Args, content: Args | None, view: View) -> None:
+        [planned] = previewed.effects
+        preview = self._preview_effect(planned, args, content, view)
+        previewed.result = preview.result
         if preview.reaches:
-            sighting.footprint.writes += preview.reaches
+            previewed.footprint.writes += preview.reaches
         if preview.misfit:
-            if not sighting.certain and "operation" in args:
-                part.preview = _as_stated(preview, args)
+            if not previewed.certain and "operation" in args:
+                planned.preview = _as_stated(preview, args)
             raise PlanError([preview.misfit])
 
-    def _preview_part(self, part: PlannedEffect, args: Args, content: Args | None, view: View) -> Preview:
-        part.content = None if content is None else digest(json.dumps(content, sort_keys=True).encode())
-        known = self._syncs if part.op == "sync_remote" else {}
-        if (part.content, view.certain) not in known:
-            known[part.content, view.certain] = self._ports.here.place.adapter(part.op).preview(args, view)
-        part.preview = known[part.content, view.certain]
-        return part.preview
+    def _preview_effect(self, planned: PlannedEffect, args: Args, content: Args | None, view: View) -> Preview:
+        planned.content = None if content is None else digest(json.dumps(content, sort_keys=True).encode())
+        known = self._syncs if planned.op == "sync_remote" else {}
+        if (planned.content, view.certain) not in known:
+            known[planned.content, view.certain] = self._ports.here.workspace.adapter(planned.op).preview(args, view)
+        planned.preview = known[planned.content, view.certain]
+        return planned.preview
 
-    def _add_commands(self, sighting: StepPreview) -> None:
+    def _add_commands(self, previewed: StepPreview) -> None:
         """A spec's commands are `run` effects of the step that validates against it."""
-        if sighting.late or not self._ports.workplace:
-            sighting.parts = (PlannedEffect(f"{sighting.step.id}#", "run", "run", None),)
+        if previewed.late or not self._ports.local:
+            previewed.effects = (PlannedEffect(f"{previewed.step.id}#", "run", "run", None),)
             return
-        self._find_spec(sighting)
-        assert sighting.spec is not None
-        progress = sighting.run.progress.get(sighting.step.id)
-        parts = [self._command(sighting, requirement) for requirement in sighting.spec.requirements]
-        sighting.parts = [part for part in parts if part and not (progress and part.key in progress.attempts)]
+        self._find_spec(previewed)
+        assert previewed.spec is not None
+        progress = previewed.run.progress.get(previewed.step.id)
+        effects = [self._command(previewed, requirement) for requirement in previewed.spec.requirements]
+        previewed.effects = [
+            planned for planned in effects if planned and not (progress and planned.key in progress.attempts)
+        ]
 
-    def _find_spec(self, sighting: StepPreview) -> None:
-        fingerprint = sighting.footprint.args["spec"]["fingerprint"]
-        sighting.spec = self._ports.here.ledger.spec(fingerprint)
-        if sighting.spec is None:
+    def _find_spec(self, previewed: StepPreview) -> None:
+        fingerprint = previewed.footprint.args["spec"]["fingerprint"]
+        previewed.spec = self._ports.here.ledger.spec(fingerprint)
+        if previewed.spec is None:
             hint = "Store it with `planlog spec freeze FILE`, and use the fingerprint that it prints."
             raise refusal("foreign_spec_reference", f"No spec with the fingerprint {fingerprint} is frozen.", hint)
 
-    def _command(self, sighting: StepPreview, requirement: Requirement) -> PlannedEffect | None:
-        whole = sighting.footprint
+    def _command(self, previewed: StepPreview, requirement: Requirement) -> PlannedEffect | None:
+        whole = previewed.footprint
         if requirement.command is None:
             read = self._resolve(requirement.args.get("path", "."), True)
             whole.reads += (read,)
             return None
-        args = {**requirement.command, "unconfined": True} if sighting.run.options.unconfined else requirement.command
+        args = {**requirement.command, "unconfined": True} if previewed.run.options.unconfined else requirement.command
         seen = footprint("run", args, _NONE, self._resolve)
         whole.enters += seen.enters
         whole.opens += seen.opens
-        part = PlannedEffect(f"{sighting.step.id}#{requirement.id}", "run", "run", seen.target)
+        planned = PlannedEffect(f"{previewed.step.id}#{requirement.id}", "run", "run", seen.target)
         if self._view and self._sees and _stays_inside(seen):
-            self._preview_part(part, seen.args, seen.args, self._view)
+            self._preview_effect(planned, seen.args, seen.args, self._view)
             self._view.certain = False
-        return part
+        return planned
 
     def _recalled(self, run: Run, index: int, values: Mapping[str, Any]) -> StepPreview:
         """A step that is over is known by what it touched then, not by what its paths mean now."""
@@ -212,11 +216,11 @@ class Previewer:
         if progress:
             writes = tuple(attempt.effect.target for attempt in progress.attempts.values() if attempt.changes_file)
             seen = Footprint(step.args, writes=writes, reads=progress.reads)
-        sighting = StepPreview(run, index, step, seen, _NONE, settled=True)
+        previewed = StepPreview(run, index, step, seen, _NONE, settled=True)
         if step.op == "validate" and progress and progress.status == "completed":
             seen.args = fill(step.args, values)[0]
-            self._find_spec(sighting)
-        return sighting
+            self._find_spec(previewed)
+        return previewed
 
     def _resolve_in_view(self, path: str, follow: bool) -> str:
         assert self._view is not None
@@ -256,7 +260,7 @@ def _stays_inside(seen: Footprint) -> bool:
     return not any(path.startswith("/") for path in (*seen.writes, *seen.reads, *seen.enters))
 
 
-def _hides_changes(sighting: StepPreview) -> bool:
-    if sighting.step.op == "delegate":
-        return sighting.step.id not in sighting.run.children
-    return any(part.preview.opaque if part.preview else not sighting.problem for part in sighting.parts)
+def _hides_changes(previewed: StepPreview) -> bool:
+    if previewed.step.op == "delegate":
+        return previewed.step.id not in previewed.run.children
+    return any(planned.preview.opaque if planned.preview else not previewed.problem for planned in previewed.effects)

@@ -27,7 +27,7 @@ def found_run(ports: Ports, run_id: str, *, anywhere: bool = False) -> Run:
     run = ports.here.ledger.run(run_id)
     if run is None:
         raise refusal("not_found", f"There is no run {run_id}.", "`planlog runs` lists them.")
-    if run.workspace != ports.here.place.id and not anywhere:
+    if run.workspace != ports.here.workspace.id and not anywhere:
         message = f"The run {run_id} belongs to another workspace, {run.workspace}."
         raise refusal("not_found", message, "Go there, or name it with --workspace.")
     return run
@@ -39,7 +39,7 @@ def as_it_stands(ports: Ports, run_id: str, *, anywhere: bool = False) -> tuple[
     state = run.root.state
     if not _open_attempts(run.root) and not (state and state.status == "running"):
         return run, False
-    elsewhere = run.workspace != ports.here.place.id or (state is not None and state.home != ports.here.home.id)
+    elsewhere = run.workspace != ports.here.workspace.id or (state is not None and state.home != ports.here.home.id)
     if elsewhere or ports.here.home.is_running(run.root.id):
         return run, state is not None and state.status == "running"
     # It may have ended between the reading and the probe.
@@ -53,7 +53,7 @@ def resolve(ports: Ports, run_id: str, step: str, resolution: Resolution) -> Rep
     with exclusively(ports):
         run = found_run(ports, run_id)
         member, attempt = _in_doubt(run, step)
-        if resolution == "retry" and ports.here.place.adapter(attempt.effect.op).alive(attempt.id):
+        if resolution == "retry" and ports.here.workspace.adapter(attempt.effect.op).alive(attempt.id):
             message = f"The command of step {step} is still running, so a retry could run it twice."
             raise refusal("busy", message, "Wait for it or end it, look at what it did, and resolve the step then.")
         receipt = Receipt(_STATE_AFTER[resolution], attempt.effect.evidence.get("result"), source="operator")
@@ -74,7 +74,7 @@ def _recover(ports: Ports, root: Run) -> None:
     for member, attempt in _open_attempts(root):
         receipt = settled(ports, attempt)
         if attempt.changes_file or attempt.effect.op == UNDO:
-            ports.here.place.tidy(attempt.id, attempt.effect)
+            ports.here.workspace.tidy(attempt.id, attempt.effect)
         with ports.here.ledger.transaction():
             record(ports, member, attempt, receipt)
             _restate(ports, root, standing(root))

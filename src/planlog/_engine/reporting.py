@@ -1,4 +1,4 @@
-"""Reports: of an assessment, and of a run as the ledger has it."""
+"""Reports: of a check, and of a run as the ledger has it."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,17 +16,17 @@ _SUBJECT_KEYS = "source pattern symbol left spec task path span file ref name re
 
 
 def checks_of(ports: Ports, checked: PlanCheck) -> tuple[Check, ...]:
-    checker = Explainer(ports, checked.judgement, checked.issuers)
-    return tuple(checker.checks(checked.sightings, show=ports.workplace is not None and not checked.refused))
+    checker = Explainer(ports, checked.decision, checked.issuers)
+    return tuple(checker.checks(checked.previews, show=ports.local is not None and not checked.refused))
 
 
 def report_check(ports: Ports, checked: PlanCheck) -> Report:
     run = checked.run
     # In a workspace the checks are built now, while the ledger is open. A pure check's can wait until they are read.
-    checks = checks_of(ports, checked) if ports.workplace else None
+    checks = checks_of(ports, checked) if ports.local else None
     return Report(
         checked.status,
-        checked.judgement.verdict.summary,
+        checked.decision.verdict.summary,
         plan=run.plan,
         run=run.id if run.state else None,
         workspace=run.workspace or None,

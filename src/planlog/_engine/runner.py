@@ -13,14 +13,14 @@ from planlog._core.reports import Check, StepReport, status_of
 from planlog._core.requests import Request, Watcher
 from planlog._core.runs import Note, Run
 from planlog._engine.boundary import Boundary
-from planlog._engine.case import Judgement, judge
+from planlog._engine.case import Decision, judge
 from planlog._engine.check import PlanCheck, check_plan
 from planlog._engine.explain import Explainer
 from planlog._engine.meter import Meter
 from planlog._engine.ports import Ports
 from planlog._engine.preview import Previewer, known_values
 from planlog._engine.reporting import step_report
-from planlog._engine.rules import apply_rules
+from planlog._engine.rulings import apply_rules
 from planlog._engine.steps import PlannedEffect, StepPreview
 
 
@@ -52,7 +52,7 @@ class Runner:
     def _adopt(self, checked: PlanCheck) -> None:
         self.checked = checked
         self._issuers = checked.issuers
-        self._seen = {sighting.name: sighting for sighting in checked.sightings}
+        self._seen = {previewed.name: previewed for previewed in checked.previews}
 
     def _advance(self, run: Run) -> None:
         steps, values = run.plan.steps, known_values(run)
@@ -80,10 +80,10 @@ class Runner:
     def _take_step(self, run: Run, index: int, values: Mapping[str, Any]) -> None:
         step = run.plan.steps[index]
         name = self._meter.step = run.prefix + step.id
-        planned = self._seen[name]
-        if not _is_quick(planned):
+        expected = self._seen[name]
+        if not _is_quick(expected):
             self._boundary.flush()
-        self._watcher.step_started(self._told(planned, "running"))
+        self._watcher.step_started(self._told(expected, "running"))
         try:
             self._carry_out(run, index, values)
         except PlanError as error:
@@ -92,43 +92,47 @@ class Runner:
             self._meter.add()
             self._watcher.step_ended(self._told(self._seen[name], run.status_of(step.id)))
 
-    def _told(self, sighting: StepPreview, status: str) -> StepReport:
-        report = step_report(self._ports, sighting.run, sighting.step)
-        return report._replace(id=sighting.name, status=status, subject=sighting.footprint.target or report.subject)
+    def _told(self, previewed: StepPreview, status: str) -> StepReport:
+        report = step_report(self._ports, previewed.run, previewed.step)
+        return report._replace(id=previewed.name, status=status, subject=previewed.footprint.target or report.subject)
 
     def _carry_out(self, run: Run, index: int, values: Mapping[str, Any]) -> None:
         route = self._ports.knowledge.route(run.plan.steps[index].op)
-        sighting = self._preview(run, index, values)
-        if route.expert == "write" and sighting.parts[0].content is None and not sighting.problem:
-            self._have_written(sighting)
-            sighting = self._preview(run, index, values)
-            if sighting.parts[0].content is None and not sighting.problem:
-                message = f"{sighting.footprint.target} changed just after its edit was written, and was left as it is."
+        previewed = self._preview(run, index, values)
+        if route.expert == "write" and previewed.effects[0].content is None and not previewed.problem:
+            self._have_written(previewed)
+            previewed = self._preview(run, index, values)
+            if previewed.effects[0].content is None and not previewed.problem:
+                message = (
+                    f"{previewed.footprint.target} changed just after its edit was written, and was left as it is."
+                )
                 raise refusal("invalid_edit_action", message, "Resume the run to have it written anew.")
         if route.effect_class == "external_effect":
-            self._perform(sighting, sighting.parts[0])
+            self._perform(previewed, previewed.effects[0])
         elif route.expert == "verify":
-            self._validate(sighting, values)
+            self._validate(previewed, values)
         elif route.expert == "agent":
-            self._delegate(sighting)
+            self._delegate(previewed)
         else:
-            self._observe(sighting)
+            self._observe(previewed)
 
     def _preview(self, run: Run, index: int, values: Mapping[str, Any]) -> StepPreview:
         """The step as it is now. If that is not what was checked, it is checked again."""
         step = run.plan.steps[index]
         observes = self._ports.knowledge.route(step.op).effect_class == "observation"
-        sighting = Previewer(self._ports).at(run, index, values, observe=observes)
-        before = self._seen[sighting.name]
-        self._check_again([sighting], force=bool(step.sources))
-        moved = None not in (before.footprint.target, sighting.footprint.target) and not step.sources
-        if moved and before.footprint.target != sighting.footprint.target:
+        previewed = Previewer(self._ports).at(run, index, values, observe=observes)
+        before = self._seen[previewed.name]
+        self._check_again([previewed], force=bool(step.sources))
+        moved = None not in (before.footprint.target, previewed.footprint.target) and not step.sources
+        if moved and before.footprint.target != previewed.footprint.target:
             reason = f"Its target was {before.footprint.target} when the run was checked."
-            part = sighting.parts[0]
-            raise Stop("held", check=Check(sighting.name, part.effect, part.target, "release-stale", False, reason))
-        if sighting.problem and not (sighting.parts and sighting.parts[0].preview):
-            raise PlanError([sighting.problem])
-        return sighting
+            planned = previewed.effects[0]
+            raise Stop(
+                "held", check=Check(previewed.name, planned.effect, planned.target, "release-stale", False, reason)
+            )
+        if previewed.problem and not (previewed.effects and previewed.effects[0].preview):
+            raise PlanError([previewed.problem])
+        return previewed
 
     def _check_consumers(self, run: Run, consumers: Sequence[int], values: Mapping[str, Any]) -> None:
         """A late value has become known, so a denial need not wait for the step that uses it."""
@@ -137,10 +141,10 @@ class Runner:
             previewer = Previewer(self._ports, blind=True)
             self._check_again([previewer.at(run, index, values) for index in waiting])
 
-    def _check_again(self, sightings: Sequence[StepPreview], *, force: bool = False) -> None:
-        changed = any(not sighting.touches_the_same(self._seen[sighting.name]) for sighting in sightings)
-        changed |= any(sighting.spec != self._seen[sighting.name].spec for sighting in sightings)
-        self._seen.update({sighting.name: sighting for sighting in sightings})
+    def _check_again(self, previews: Sequence[StepPreview], *, force: bool = False) -> None:
+        changed = any(not previewed.touches_the_same(self._seen[previewed.name]) for previewed in previews)
+        changed |= any(previewed.spec != self._seen[previewed.name].spec for previewed in previews)
+        self._seen.update({previewed.name: previewed for previewed in previews})
         if not changed and not force:
             return
         findings = []
@@ -148,83 +152,85 @@ class Runner:
             rulings = apply_rules(self._ports, self._root, list(self._seen.values()))
             self._issuers = rulings.issuers
             findings = [(status_of(problem), problem) for problem in rulings.problems]
-        self._stop_if_refused(judge(self._ports, self._root, sightings, "plan", findings, starting=True))
+        self._stop_if_refused(judge(self._ports, self._root, previews, "plan", findings, starting=True))
 
-    def _stop_if_refused(self, judgement: Judgement) -> None:
-        if judgement.outcome in ("invalid", "denied"):
-            raise Stop(judgement.outcome, judgement.of_class(judgement.outcome))
+    def _stop_if_refused(self, decision: Decision) -> None:
+        if decision.outcome in ("invalid", "denied"):
+            raise Stop(decision.outcome, decision.of_class(decision.outcome))
 
-    def _perform(self, sighting: StepPreview, part: PlannedEffect) -> None:
-        if sighting.step.sources:
-            self._here.place.adapter(part.op).ready(
-                {**sighting.footprint.args, "unconfined": sighting.run.options.unconfined}
+    def _perform(self, previewed: StepPreview, planned: PlannedEffect) -> None:
+        if previewed.step.sources:
+            self._here.workspace.adapter(planned.op).ready(
+                {**previewed.footprint.args, "unconfined": previewed.run.options.unconfined}
             )
-        answer = self._boundary.perform(sighting, part, self._issuers)
+        answer = self._boundary.perform(previewed, planned, self._issuers)
         if not isinstance(answer, Attempt):
-            self._stop_unadmitted(sighting, part, answer)
+            self._stop_unadmitted(previewed, planned, answer)
         elif answer.state == "indeterminate":
             raise Stop("indeterminate")
         elif answer.receipt and answer.receipt.leaves_work:
             self._stop_if_asked()
             raise Stop("interrupted")
 
-    def _stop_unadmitted(self, sighting: StepPreview, part: PlannedEffect, judgement: Judgement) -> None:
-        self._stop_if_refused(judgement)
-        if judgement.outcome == "misfit":
-            raise PlanError(judgement.of_class("misfit"))
-        [detail] = judgement.verdict.details
-        raise Stop("held", check=Explainer(self._ports, judgement, self._issuers).check(sighting, part, detail))
+    def _stop_unadmitted(self, previewed: StepPreview, planned: PlannedEffect, decision: Decision) -> None:
+        self._stop_if_refused(decision)
+        if decision.outcome == "misfit":
+            raise PlanError(decision.of_class("misfit"))
+        [detail] = decision.verdict.details
+        raise Stop("held", check=Explainer(self._ports, decision, self._issuers).check(previewed, planned, detail))
 
-    def _have_written(self, sighting: StepPreview) -> None:
+    def _have_written(self, previewed: StepPreview) -> None:
         """Ask the write expert, and store its action before anything is admitted."""
-        run, part = sighting.run, sighting.parts[0]
-        judgement = self._boundary.judge(sighting, part, self._issuers)
-        if judgement.outcome != "covered":
-            self._stop_unadmitted(sighting, part, judgement)
-        self._reopen(sighting)
+        run, planned = previewed.run, previewed.effects[0]
+        decision = self._boundary.judge(previewed, planned, self._issuers)
+        if decision.outcome != "covered":
+            self._stop_unadmitted(previewed, planned, decision)
+        self._reopen(previewed)
         action = self._here.experts.write(
-            self._request(sighting), self._here.place.view(), self._meter.spend_model_call
+            self._request(previewed), self._here.workspace.view(), self._meter.spend_model_call
         )
-        action = action._replace(satisfies=run.satisfied_by(sighting.step.id))
-        self._note(sighting, Note(sighting.step.id, "proposed", action=action))
+        action = action._replace(satisfies=run.satisfied_by(previewed.step.id))
+        self._note(previewed, Note(previewed.step.id, "proposed", action=action))
         self._stop_if_asked()
 
-    def _observe(self, sighting: StepPreview) -> None:
-        result = self._here.experts.observe(self._request(sighting)) if sighting.result is None else sighting.result
+    def _observe(self, previewed: StepPreview) -> None:
+        result = self._here.experts.observe(self._request(previewed)) if previewed.result is None else previewed.result
         if self._root.options.budget.output_bytes is not None:
             self._meter.add(output_bytes=len(json.dumps(result)))
-        self._complete(sighting, result)
+        self._complete(previewed, result)
 
-    def _validate(self, sighting: StepPreview, values: Mapping[str, Any]) -> None:
-        run, step = sighting.run, sighting.step.id
-        while sighting.parts:
-            self._perform(sighting, sighting.parts[0])
-            sighting = self._preview(run, sighting.index, values)
-        assert sighting.spec is not None
+    def _validate(self, previewed: StepPreview, values: Mapping[str, Any]) -> None:
+        run, step = previewed.run, previewed.step.id
+        while previewed.effects:
+            self._perform(previewed, previewed.effects[0])
+            previewed = self._preview(run, previewed.index, values)
+        assert previewed.spec is not None
         attempts = run.progress[step].attempts if step in run.progress else {}
         commands = {key.removeprefix(f"{step}#"): _outcome(attempt) for key, attempt in attempts.items()}
-        outcome = self._here.experts.verify(self._request(sighting), sighting.spec, commands, self._here.place.view())
+        outcome = self._here.experts.verify(
+            self._request(previewed), previewed.spec, commands, self._here.workspace.view()
+        )
         if outcome.problem:
-            self._fail(sighting, [outcome.problem], outcome.result)
+            self._fail(previewed, [outcome.problem], outcome.result)
         else:
-            self._complete(sighting, outcome.result or {})
+            self._complete(previewed, outcome.result or {})
 
-    def _delegate(self, sighting: StepPreview) -> None:
-        self._reopen(sighting)
-        child = sighting.run.children.get(sighting.step.id) or self._adopt_child(sighting)
+    def _delegate(self, previewed: StepPreview) -> None:
+        self._reopen(previewed)
+        child = previewed.run.children.get(previewed.step.id) or self._adopt_child(previewed)
         self._advance(child)
         if all(child.status_of(step.id) == "completed" for step in child.plan.steps):
-            self._complete(sighting, {"run": child.id})
+            self._complete(previewed, {"run": child.id})
         else:
             # The child's own problems say why.
-            self._fail(sighting, [], {"run": child.id})
+            self._fail(previewed, [], {"run": child.id})
 
-    def _adopt_child(self, sighting: StepPreview) -> Run:
+    def _adopt_child(self, previewed: StepPreview) -> Run:
         """Have the child's plan written, and keep it only if it could run."""
         checked = self._here.experts.plan(
-            self._request(sighting), self._meter.spend_model_call, lambda plan: self._with_child(sighting, plan)
+            self._request(previewed), self._meter.spend_model_call, lambda plan: self._with_child(previewed, plan)
         )
-        child = sighting.run.children[sighting.step.id]
+        child = previewed.run.children[previewed.step.id]
         with self._here.ledger.transaction():
             self._here.ledger.add_run(child)
         self._adopt(checked)
@@ -232,10 +238,10 @@ class Runner:
             raise Stop("held")
         return child
 
-    def _with_child(self, sighting: StepPreview, plan: Plan) -> PlanCheck:
+    def _with_child(self, previewed: StepPreview, plan: Plan) -> PlanCheck:
         """The whole run with this child in it. What is raised as a PlanError goes back to the planner."""
-        run, step = sighting.run, sighting.step.id
-        options = RunOptions(grants=(tuple(sighting.footprint.args["caps"]),), unconfined=run.options.unconfined)
+        run, step = previewed.run, previewed.step.id
+        options = RunOptions(grants=(tuple(previewed.footprint.args["caps"]),), unconfined=run.options.unconfined)
         child = run.children[step] = Run(plan, options, self._here.new_id("run"), run.workspace, run, step)
         try:
             checked = check_plan(self._ports, self._root, "execute", starting=True, retry=False)
@@ -250,21 +256,21 @@ class Runner:
             raise
         return checked
 
-    def _request(self, sighting: StepPreview) -> Request:
-        args = json.loads(json.dumps(sighting.footprint.args))
+    def _request(self, previewed: StepPreview) -> Request:
+        args = json.loads(json.dumps(previewed.footprint.args))
         return Request(
-            sighting.step.op, sighting.name, args, sighting.footprint.target, cancelled=self._meter.cancelled
+            previewed.step.op, previewed.name, args, previewed.footprint.target, cancelled=self._meter.cancelled
         )
 
-    def _reopen(self, sighting: StepPreview) -> None:
+    def _reopen(self, previewed: StepPreview) -> None:
         """A failed step that is tried again is pending, so that its old fault is not given for what stops it now."""
-        if sighting.run.status_of(sighting.step.id) == "failed":
-            self._note(sighting, Note(sighting.step.id, "proposed"))
+        if previewed.run.status_of(previewed.step.id) == "failed":
+            self._note(previewed, Note(previewed.step.id, "proposed"))
 
-    def _complete(self, sighting: StepPreview, result: Json) -> None:
-        self._note(sighting, Note(sighting.step.id, "completed", result, reads=sighting.footprint.reads))
+    def _complete(self, previewed: StepPreview, result: Json) -> None:
+        self._note(previewed, Note(previewed.step.id, "completed", result, reads=previewed.footprint.reads))
 
-    def _fail(self, sighting: StepPreview, problems: Sequence[Problem], result: Json | None = None) -> None:
+    def _fail(self, previewed: StepPreview, problems: Sequence[Problem], result: Json | None = None) -> None:
         kinds = {problem.kind for problem in problems}
         if "budget_exceeded" in kinds:
             raise Stop("aborted", [problem for problem in problems if problem.kind == "budget_exceeded"])
@@ -272,18 +278,18 @@ class Runner:
             self._stop_if_asked()
         if "setup" in kinds:
             raise PlanError(problems)
-        placed = tuple(problem if problem.step else sighting.placed(problem) for problem in problems)
-        self._note(sighting, Note(sighting.step.id, "failed", result, placed))
+        placed = tuple(problem if problem.step else previewed.placed(problem) for problem in problems)
+        self._note(previewed, Note(previewed.step.id, "failed", result, placed))
 
-    def _note(self, sighting: StepPreview, note: Note) -> None:
+    def _note(self, previewed: StepPreview, note: Note) -> None:
         with self._boundary.transaction():
-            self._here.ledger.add_note(sighting.run, note)
-        sighting.run.apply_note(note)
+            self._here.ledger.add_note(previewed.run, note)
+        previewed.run.apply_note(note)
 
 
-def _is_quick(planned: StepPreview) -> bool:
+def _is_quick(expected: StepPreview) -> bool:
     """Whether the step will reach its admission at once: it writes a file, and states what."""
-    return "content" in planned.step.args and any(part.content for part in planned.parts)
+    return "content" in expected.step.args and any(planned.content for planned in expected.effects)
 
 
 def _dead_ends(checked: PlanCheck, child: Run) -> list[Problem]:
@@ -291,12 +297,12 @@ def _dead_ends(checked: PlanCheck, child: Run) -> list[Problem]:
     if checked.status != "held":
         return []
     if misfits := [
-        problem for problem in checked.judgement.of_class("misfit") if (problem.step or "").startswith(child.prefix)
+        problem for problem in checked.decision.of_class("misfit") if (problem.step or "").startswith(child.prefix)
     ]:
         return misfits
     unknown = Problem("invalid_args", "This step's target is not known before the plan runs.", "Write the target out.")
-    own = [] if child.root.options.staged else [seen for seen in checked.sightings if seen.run is child]
-    return [seen.placed(unknown) for seen in own if any(part.target is None for part in seen.parts)]
+    own = [] if child.root.options.staged else [seen for seen in checked.previews if seen.run is child]
+    return [seen.placed(unknown) for seen in own if any(planned.target is None for planned in seen.effects)]
 
 
 def _outcome(attempt: Attempt) -> Outcome:

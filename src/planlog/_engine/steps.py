@@ -33,7 +33,7 @@ class StepPreview:
     footprint: Footprint
     late: frozenset[str]
     """The arguments that are not known yet."""
-    parts: Sequence[PlannedEffect] = ()
+    effects: Sequence[PlannedEffect] = ()
     """Those that are still to do."""
     certain: bool = True
     """False past a step whose changes cannot be previewed, where a misfit is only a warning."""
@@ -45,8 +45,8 @@ class StepPreview:
 
     @staticmethod
     def of(run: Run, index: int, step: Step, seen: Footprint, late: frozenset[str]) -> "StepPreview":
-        parts = () if seen.effect is None else (PlannedEffect(step.id, step.op, seen.effect, seen.target),)
-        return StepPreview(run, index, step, seen, late, parts)
+        effects = () if seen.effect is None else (PlannedEffect(step.id, step.op, seen.effect, seen.target),)
+        return StepPreview(run, index, step, seen, late, effects)
 
     @property
     def name(self) -> str:
@@ -58,17 +58,19 @@ class StepPreview:
         return problem._replace(step=self.name, position=position)
 
     def fail(self, error: PlanError) -> None:
-        """A fault of the machine is not the step's, and stops the whole look."""
+        """A fault of the machine is not the step's, and stops the whole preview."""
         if error.errors[0].kind == "setup":
             raise error
         self.problem = self.placed(error.errors[0])
 
-    def scope(self, part: PlannedEffect) -> Scope:
-        pins = part.preview.pins if part.preview else NOTHING
+    def scope(self, planned: PlannedEffect) -> Scope:
+        pins = planned.preview.pins if planned.preview else NOTHING
         # A link can lead to a name that is not UTF-8, which could be neither signed nor judged.
         pins = {name.encode(errors="backslashreplace").decode(): pin for name, pin in pins.items()}
-        return Scope(self.run.binding, part.key, part.content, pins, self.run.id or None)
+        return Scope(self.run.binding, planned.key, planned.content, pins, self.run.id or None)
 
     def touches_the_same(self, other: "StepPreview") -> bool:
-        same_pairs = [(part.effect, part.target) for part in self.parts] == [(o.effect, o.target) for o in other.parts]
+        same_pairs = [(planned.effect, planned.target) for planned in self.effects] == [
+            (o.effect, o.target) for o in other.effects
+        ]
         return same_pairs and self.footprint == other.footprint

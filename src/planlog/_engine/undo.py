@@ -75,7 +75,7 @@ def _restore(ports: Ports, changes: list[tuple[Run, Attempt]]) -> tuple[list[Cha
 
 def _restore_one(ports: Ports, run: Run, attempt: Attempt) -> Problem | None:
     args = {"attempt": attempt.id, "fingerprint": attempt.fingerprint, "evidence": attempt.effect.evidence}
-    preview = ports.here.place.adapter(UNDO).preview(args, ports.here.place.view())
+    preview = ports.here.workspace.adapter(UNDO).preview(args, ports.here.workspace.view())
     if preview.misfit:
         return preview.misfit
     receipt = Boundary(ports, Meter(run.root, Watcher(), ports.here.clock)).take_back(run, attempt, preview).receipt

@@ -19,17 +19,17 @@ class Rulings(NamedTuple):
     """For each step that a policy issues a release for, by name: where the rule stands."""
 
 
-def apply_rules(ports: Ports, root: Run, sightings: Sequence[StepPreview]) -> Rulings:
-    problems = [problem for run in root.family() for problem in _unordered_writes(ports, run, sightings)]
-    specs = [(place, sighting.spec) for place, sighting in enumerate(sightings) if sighting.spec]
+def apply_rules(ports: Ports, root: Run, previews: Sequence[StepPreview]) -> Rulings:
+    problems = [problem for run in root.family() for problem in _unordered_writes(ports, run, previews)]
+    specs = [(number, previewed.spec) for number, previewed in enumerate(previews) if previewed.spec]
     if not specs and not root.options.policies:
         return Rulings(problems)
-    facts, issuers = step_facts(sightings), {}
-    for place, spec in specs:
-        run = sightings[place].run
+    facts, issuers = step_facts(previews), {}
+    for number, spec in specs:
+        run = previews[number].run
         obligations = [Obligation(run.prefix + step, satisfies) for step, satisfies in run.plan.obligations]
         problems += [
-            sightings[at].placed(fault) for at, fault in ports.knowledge.spec_faults(spec, place, facts, obligations)
+            previews[at].placed(fault) for at, fault in ports.knowledge.spec_faults(spec, number, facts, obligations)
         ]
     problems = list(dict.fromkeys(problems))  # Several steps may validate against one spec.
     for policy in root.options.policies:
@@ -38,18 +38,18 @@ def apply_rules(ports: Ports, root: Run, sightings: Sequence[StepPreview]) -> Ru
         except PlanError as error:
             problems += error.errors
             continue
-        problems += [_denial(policy, denial, sightings) for denial in ruling.denials]
+        problems += [_denial(policy, denial, previews) for denial in ruling.denials]
         if policy is root.options.policy:
-            issuers = {sightings[step].name: f"{policy.name}:{line}" for step, line in ruling.issued.items()}
+            issuers = {previews[step].name: f"{policy.name}:{line}" for step, line in ruling.issued.items()}
     return Rulings(problems, issuers)
 
 
-def step_facts(sightings: Sequence[StepPreview]) -> list[StepFacts]:
+def step_facts(previews: Sequence[StepPreview]) -> list[StepFacts]:
     """A child's steps stand in the place of the step that delegated, so a rule sees through delegation."""
-    places = {(id(sighting.run), sighting.index): place for place, sighting in enumerate(sightings)}
+    numbers = {(id(previewed.run), previewed.index): number for number, previewed in enumerate(previews)}
 
     def linked(run: Run, indices: Sequence[int]) -> list[int]:
-        return [places[id(run), index] for index in indices]
+        return [numbers[id(run), index] for index in indices]
 
     def inherited(run: Run, field: str) -> list[int]:
         if run.parent is None:
@@ -57,45 +57,46 @@ def step_facts(sightings: Sequence[StepPreview]) -> list[StepFacts]:
         step = run.parent.plan.steps[run.parent.index_of(run.parent_step)]
         return linked(run.parent, getattr(step, field)) + inherited(run.parent, field)
 
-    handed = {id(run): (inherited(run, "requires"), inherited(run, "sources")) for run in _runs(sightings)}
+    handed = {id(run): (inherited(run, "requires"), inherited(run, "sources")) for run in _runs(previews)}
     facts = []
-    for sighting in sightings:
-        run, step, seen = sighting.run, sighting.step, sighting.footprint
+    for previewed in previews:
+        run, step, seen = previewed.run, previewed.step, previewed.footprint
         child = run.children.get(step.id)
         requires = linked(run, step.requires) if step.requires else list(handed[id(run)][0])
         requires += linked(child, child.plan.order) if child else []
         sources = linked(run, step.sources) + handed[id(run)][1]
         facts.append(
-            StepFacts(sighting.name, step.op, _effects(sighting), seen.reads, seen.writes, (*requires,), (*sources,))
+            StepFacts(previewed.name, step.op, _effects(previewed), seen.reads, seen.writes, (*requires,), (*sources,))
         )
     return facts
 
 
-def _runs(sightings: Sequence[StepPreview]) -> list[Run]:
-    return list(sightings[0].run.root.family()) if sightings else []
+def _runs(previews: Sequence[StepPreview]) -> list[Run]:
+    return list(previews[0].run.root.family()) if previews else []
 
 
-def _effects(sighting: StepPreview) -> tuple[tuple[str, str], ...]:
-    pairs = {part.key: (part.effect, UNKNOWN if part.target is None else part.target) for part in sighting.parts}
-    progress = sighting.run.progress.get(sighting.step.id)
+def _effects(previewed: StepPreview) -> tuple[tuple[str, str], ...]:
+    pairs = {
+        planned.key: (planned.effect, UNKNOWN if planned.target is None else planned.target)
+        for planned in previewed.effects
+    }
+    progress = previewed.run.progress.get(previewed.step.id)
     done = (
         {key: (tried.effect.name, tried.effect.target) for key, tried in progress.attempts.items()} if progress else {}
     )
     return tuple((done | pairs).values())
 
 
-def _unordered_writes(ports: Ports, run: Run, sightings: Sequence[StepPreview]) -> list[Problem]:
+def _unordered_writes(ports: Ports, run: Run, previews: Sequence[StepPreview]) -> list[Problem]:
     """Parsing compared the paths as they are spelt. Links and late values can bring others together."""
     if run.plan.is_chain:
         return []
-    writes = [(seen.index, seen.footprint.writes[0]) for seen in sightings if seen.run is run and seen.footprint.writes]
+    writes = [(seen.index, seen.footprint.writes[0]) for seen in previews if seen.run is run and seen.footprint.writes]
     return ports.knowledge.unordered_writes(run.plan, writes) if len(writes) > 1 else []
 
 
-def _denial(policy: Policy, denial: Denial, sightings: Sequence[StepPreview]) -> Problem:
+def _denial(policy: Policy, denial: Denial, previews: Sequence[StepPreview]) -> Problem:
     hint = f"The rule is at {policy.name}:{denial.line}, and no release overrides it. `planlog why` shows its proof."
     if denial.step == WHOLE_PLAN:
         return Problem("policy_denied", f"The policy denies this plan: {denial.reason}", hint)
-    return sightings[denial.step].placed(
-        Problem("policy_denied", f"The policy denies this step: {denial.reason}", hint)
-    )
+    return previews[denial.step].placed(Problem("policy_denied", f"The policy denies this step: {denial.reason}", hint))
