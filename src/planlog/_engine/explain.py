@@ -8,7 +8,7 @@ from planlog._core.cases import Row
 from planlog._core.releases import HOST, Release
 from planlog._core.reports import Check, Shown
 from planlog._core.text import timestamp
-from planlog._engine.case import Judgement
+from planlog._engine.case import Decision
 from planlog._engine.ports import Ports
 from planlog._engine.steps import PlannedEffect, StepPreview
 
@@ -19,34 +19,34 @@ _COMPARED_RELEASES = 200
 
 
 class Explainer:
-    def __init__(self, ports: Ports, judgement: Judgement, issuers: Mapping[str, str]) -> None:
-        self._ports, self._judgement, self._issuers = ports, judgement, issuers
+    def __init__(self, ports: Ports, decision: Decision, issuers: Mapping[str, str]) -> None:
+        self._ports, self._decision, self._issuers = ports, decision, issuers
         self._hints_left = _HINTED_CHECKS
 
-    def checks(self, sightings: Sequence[StepPreview], *, show: bool) -> Iterator[Check]:
-        details = iter(self._judgement.verdict.details)
-        for sighting in sightings:
-            progress = sighting.run.progress.get(sighting.step.id)
-            if progress and (sighting.settled or sighting.spec):
-                yield from (performed(sighting.name, attempt) for attempt in progress.attempts.values())
-            for part in sighting.parts:
-                check = self.check(sighting, part, next(details))
-                yield check._replace(shown=_shown(sighting, part)) if show else check
+    def checks(self, previews: Sequence[StepPreview], *, show: bool) -> Iterator[Check]:
+        details = iter(self._decision.verdict.details)
+        for previewed in previews:
+            progress = previewed.run.progress.get(previewed.step.id)
+            if progress and (previewed.settled or previewed.spec):
+                yield from (performed(previewed.name, attempt) for attempt in progress.attempts.values())
+            for planned in previewed.effects:
+                check = self.check(previewed, planned, next(details))
+                yield check._replace(shown=_shown(previewed, planned)) if show else check
 
-    def check(self, sighting: StepPreview, part: PlannedEffect, entry: str | Row) -> Check:
+    def check(self, previewed: StepPreview, planned: PlannedEffect, entry: str | Row) -> Check:
         detail, release, pin = (entry, None, None) if isinstance(entry, str) else tuple(entry)
-        check = Check(sighting.name, part.effect, part.target, detail, detail in _PASSING, release=release)
+        check = Check(previewed.name, planned.effect, planned.target, detail, detail in _PASSING, release=release)
         if detail == "exact-release":
             by_rule = release is None and not isinstance(entry, str)
-            reason = f"The rule at {self._issuers[sighting.name]} issues it." if by_rule else ""
+            reason = f"The rule at {self._issuers[previewed.name]} issues it." if by_rule else ""
             return check._replace(reason=reason, release=HOST if isinstance(entry, str) else release)
         if detail == "target-unknown":
             hint = "Start a new run with --staged. It holds at this step until its exact pair is released."
-            hint = "" if sighting.run.root.options.staged else hint
+            hint = "" if previewed.run.root.options.staged else hint
             return check._replace(reason="Its target is not known until an earlier step has run.", hint=hint)
         if detail == "release-missing":
             return check._replace(reason="No release names exactly this pair.", hint=self._near_miss(check))
-        return check._replace(reason=_reason(detail, self._judgement.stored[release], pin)) if release else check
+        return check._replace(reason=_reason(detail, self._decision.stored[release], pin)) if release else check
 
     def _near_miss(self, check: Check) -> str:
         self._hints_left -= 1
@@ -62,8 +62,8 @@ class Explainer:
     @cached_property
     def _neighbours(self) -> list[str]:
         """The released pairs that this plan has no use for."""
-        here = self._ports.workplace
-        used = {entry[1] for entry in self._judgement.verdict.details if not isinstance(entry, str)}
+        here = self._ports.local
+        used = {entry[1] for entry in self._decision.verdict.details if not isinstance(entry, str)}
         stored = here.ledger.live_releases(_COMPARED_RELEASES) if here else []
         pairs = [(release.effect, release.target) for release in stored if release.id not in used]
         return [f"{effect}@{target}" for effect, target in (*self._ports.vouched[:_COMPARED_RELEASES], *pairs)]
@@ -73,13 +73,13 @@ def performed(step: str, attempt: Attempt) -> Check:
     return Check(step, attempt.effect.name, attempt.effect.target, "exact-release", True, release=attempt.release)
 
 
-def _shown(sighting: StepPreview, part: PlannedEffect) -> Shown:
-    scope, preview = sighting.scope(part), part.preview
+def _shown(previewed: StepPreview, planned: PlannedEffect) -> Shown:
+    scope, preview = previewed.scope(planned), planned.preview
     if preview is None:
-        return Shown(scope, undoable=bool(sighting.footprint.writes))
+        return Shown(scope, undoable=bool(previewed.footprint.writes))
     # What an earlier step has yet to make cannot be pinned for its own step, but nobody else may make it meanwhile.
     scope = scope._replace(pins={"start:" * (name in preview.unpinned) + name: pin for name, pin in scope.pins.items()})
-    return Shown(scope, preview.unpinned, preview.note, preview.diff, bool(sighting.footprint.writes))
+    return Shown(scope, preview.unpinned, preview.note, preview.diff, bool(previewed.footprint.writes))
 
 
 def _reason(detail: str, release: Release, pin: str | None) -> str:

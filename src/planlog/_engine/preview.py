@@ -42,7 +42,7 @@ class Previewer:
 
     def __init__(self, ports: Ports, *, blind: bool = False) -> None:
         self._ports = ports
-        self._view = ports.local.place.view() if ports.local else None
+        self._view = ports.local.workspace.view() if ports.local else None
         self._sees = self._view is not None and not blind
         self._resolve = self._resolve_in_view if self._view else lexically
         # Asking git takes a process, and one preview would get the same answer each time.
