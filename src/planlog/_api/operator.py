@@ -213,7 +213,7 @@ class Operator:
 
 
 def _with_states(now: Session, releases: list[Release]) -> list[Release]:
-    states: dict[str, str] = {}
+    states: dict[str, Any] = {}
     for _, group in groupby(sorted(releases, key=lambda release: release.workspace), lambda release: release.workspace):
         together = list(group)
         states |= zip((release.id for release in together), release_states(together, now.ledger.now()), strict=True)

@@ -3,9 +3,11 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from planlog._core.text import timestamp
+
+ReleaseState = Literal["active", "spent", "expired", "revoked", "superseded", "invalid"]
 
 HOST = "host"
 """What a receipt names as its release when the host vouched for the pair."""
@@ -46,8 +48,8 @@ class Release(NamedTuple):
     revoked: bool = False
     trusted: bool = True
     seq: int = 0
-    state: str = "active"
-    """Set in listings: active, spent, expired, revoked, superseded or invalid."""
+    state: ReleaseState = "active"
+    """Set in listings."""
 
     @property
     def kind(self) -> str:

@@ -1,16 +1,22 @@
 """The answer to a plan: its status, a check for each effect, and what became of each step."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from planlog._core.effects import Json
 from planlog._core.footprints import UNKNOWN
 from planlog._core.plan import Plan
-from planlog._core.problems import PlanError, Problem
+from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.releases import Scope
 
-_EXIT_CODES = {
+Status = Literal[
+    "planned", "covered", "completed", "failed", "aborted", "invalid", "held", "denied",
+    "indeterminate", "interrupted", "busy", "running", "unavailable",
+]  # fmt: skip
+StepStatus = Literal["pending", "running", "completed", "failed", "blocked", "indeterminate", "abandoned"]
+
+_EXIT_CODES: dict[Status, int] = {
     **dict.fromkeys(("planned", "covered", "completed"), 0),
     **dict.fromkeys(("failed", "aborted"), 1),
     "invalid": 2,
@@ -20,13 +26,13 @@ _EXIT_CODES = {
     "unavailable": 6,
 }
 _DENIALS = ("capability_denied", "capability_widen", "outside_workspace", "protected_path", "policy_denied")
-_STATUS_OF_KIND = {
+_STATUS_OF_KIND: dict[str, Status] = {
     **dict.fromkeys((*_DENIALS, "forbidden_effect"), "denied"),
     "busy": "busy",
     "interrupted": "interrupted",
     "setup": "unavailable",
 }
-SUMMARIES = {
+SUMMARIES: dict[Status, str] = {
     "completed": "Every step completed.",
     "held": "Execution held; a step is no longer what was checked.",
     "failed": "A step failed.",
@@ -86,7 +92,7 @@ class StepReport(NamedTuple):
     id: str
     op: str
     route: str
-    status: str = "pending"
+    status: StepStatus = "pending"
     fingerprint: str | None = None
     result: Json | None = None
     expert: str | None = None
@@ -106,7 +112,7 @@ class Report:
 
     def __init__(
         self,
-        status: str,
+        status: Status,
         summary: str = "",
         *,
         plan: Plan | None = None,
@@ -156,6 +162,24 @@ class Report:
         checks = self.checks if self.status in ("held", "covered") else ()
         return [check for check in checks if check.shown and check.known_target is not None]
 
+    def chosen(self, only: Collection[str] | None) -> list[Check]:
+        """The effects that a yes to this review would release. Raises if there can be no such yes."""
+        if self.status not in ("held", "covered"):
+            if self.errors and self.status in ("invalid", "denied", "unavailable"):
+                raise PlanError(self.errors)
+            hint = "Only a held run of another workspace can be released here." * (
+                self.status in ("failed", "interrupted")
+            )
+            raise refusal("invalid_args", f"The run is {self.status}, so there is nothing to release.", hint)
+        checks = self.releasable
+        if only is None:
+            return checks
+        steps = list(dict.fromkeys(check.step for check in checks))
+        if unknown := sorted(set(only) - set(steps)):
+            hint = f"The steps that can be released are {', '.join(steps[:20])}." if steps else "There is none."
+            raise refusal("invalid_args", f"There is no step {unknown[0]} with an effect to release.", hint)
+        return [check for check in checks if check.step in only]
+
     def to_json(self) -> dict[str, Any]:
         return {
             "status": self.status,
@@ -183,6 +207,6 @@ def report_of_error(error: PlanError) -> Report:
     return Report(status_of(error.errors[0]), errors=error.errors)
 
 
-def status_of(problem: Problem) -> str:
+def status_of(problem: Problem) -> Status:
     """The status that a problem gives a plan that has not started."""
     return _STATUS_OF_KIND.get(problem.kind, "invalid")

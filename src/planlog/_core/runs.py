@@ -12,7 +12,7 @@ from planlog._core.fingerprints import fingerprint
 from planlog._core.options import RunOptions, Spent
 from planlog._core.plan import Plan
 from planlog._core.problems import Problem
-from planlog._core.reports import Check
+from planlog._core.reports import Check, Status, StepStatus
 
 Resolution = Literal["applied", "retry", "abandon"]
 
@@ -20,7 +20,7 @@ Resolution = Literal["applied", "retry", "abandon"]
 class State(NamedTuple):
     """Where a run and its children stood when a call started or left it."""
 
-    status: str
+    status: Status
     summary: str = ""
     checks: tuple[Check, ...] = ()
     errors: tuple[Problem, ...] = ()
@@ -45,7 +45,7 @@ class RunLine(NamedTuple):
 
     id: str
     workspace: str
-    status: str
+    status: Status
     started: int
     steps: int
     title: str
@@ -55,7 +55,7 @@ class RunLine(NamedTuple):
 class Progress:
     """How far one step has come."""
 
-    status: str = "pending"
+    status: StepStatus = "pending"
     result: Json | None = None
     problems: tuple[Problem, ...] = ()
     reads: tuple[str, ...] = ()
@@ -125,7 +125,7 @@ class Run:
             by_step.setdefault(step, []).append(requirement)
         return by_step
 
-    def status_of(self, step: str) -> str:
+    def status_of(self, step: str) -> StepStatus:
         return self.progress[step].status if step in self.progress else "pending"
 
     def apply_attempt(self, attempt: Attempt) -> None:

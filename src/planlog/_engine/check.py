@@ -1,11 +1,11 @@
 """Check a whole plan, or what is left of a run: preview it, apply the rules, and have the knowledge base judge."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from planlog._core.cases import Mode
 from planlog._core.problems import PlanError, Problem
-from planlog._core.reports import status_of
+from planlog._core.reports import Status, status_of
 from planlog._core.runs import Run
 from planlog._engine.case import Decision, Finding, judge, open_effects
 from planlog._engine.ports import Ports
@@ -23,8 +23,8 @@ class PlanCheck(NamedTuple):
     issuers: Mapping[str, str]
 
     @property
-    def status(self) -> str:
-        return "invalid" if self.decision.outcome == "misfit" else self.decision.outcome
+    def status(self) -> Status:
+        return cast(Status, "invalid" if self.decision.outcome == "misfit" else self.decision.outcome)
 
     @property
     def refused(self) -> bool:

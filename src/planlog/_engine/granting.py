@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from planlog._core.options import RunOptions
-from planlog._core.problems import PlanError, refusal
+from planlog._core.problems import refusal
 from planlog._core.releases import Release
-from planlog._core.reports import Check, Report
+from planlog._core.reports import Report
 from planlog._core.runs import Run
 from planlog._engine.check import check_plan
 from planlog._engine.ports import Ports
@@ -37,7 +37,7 @@ def review_run(ports: Ports, run_id: str, options: RunOptions) -> Report:
 
 
 def grant(ports: Ports, review: Report, only: Collection[str] | None, seconds: float, issuer: str) -> list[Release]:
-    checks = chosen(review, only)
+    checks = review.chosen(only)
     if not checks:
         return []
     here, releases = ports.here, []
@@ -63,22 +63,3 @@ def grant_standing(ports: Ports, effect: str, target: str, uses: int | None, sec
         )
         here.ledger.add_release(release)
     return release
-
-
-def chosen(review: Report, only: Collection[str] | None) -> list[Check]:
-    """The effects that a yes to this review would release. Raises if there can be no such yes."""
-    if review.status not in ("held", "covered"):
-        if review.errors and review.status in ("invalid", "denied", "unavailable"):
-            raise PlanError(review.errors)
-        hint = "Only a held run of another workspace can be released here." * (
-            review.status in ("failed", "interrupted")
-        )
-        raise refusal("invalid_args", f"The run is {review.status}, so there is nothing to release.", hint)
-    checks = review.releasable
-    if only is None:
-        return checks
-    steps = list(dict.fromkeys(check.step for check in checks))
-    if unknown := sorted(set(only) - set(steps)):
-        hint = f"The steps that can be released are {', '.join(steps[:20])}." if steps else "There is none."
-        raise refusal("invalid_args", f"There is no step {unknown[0]} with an effect to release.", hint)
-    return [check for check in checks if check.step in only]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from planlog._core.attempts import UNDO, Attempt, AttemptState, Receipt
 from planlog._core.problems import refusal
-from planlog._core.reports import Report
+from planlog._core.reports import Report, Status
 from planlog._core.runs import Resolution, Run, State
 from planlog._engine.boundary import record, settled
 from planlog._engine.ports import Ports
@@ -80,7 +80,7 @@ def _recover(ports: Ports, root: Run) -> None:
             _restate(ports, root, standing(root))
 
 
-def _restate(ports: Ports, root: Run, status: str) -> None:
+def _restate(ports: Ports, root: Run, status: Status) -> None:
     if root.state is None or root.state.status != status:
         set_state(ports, root, State(status, checks=root.state.checks if root.state else ()))
 

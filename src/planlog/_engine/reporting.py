@@ -5,7 +5,7 @@ from typing import Any
 
 from planlog._core.plan import Step
 from planlog._core.problems import Problem
-from planlog._core.reports import Check, Report, StepReport
+from planlog._core.reports import Check, Report, Status, StepReport, StepStatus
 from planlog._core.runs import Progress, Run, State
 from planlog._engine.check import PlanCheck
 from planlog._engine.explain import Explainer, performed
@@ -58,7 +58,7 @@ def report_run(ports: Ports, run: Run, *, running: bool = False) -> Report:
     )
 
 
-def standing(run: Run) -> str:
+def standing(run: Run) -> Status:
     """The status of a run that no process is working on."""
     last = run.root.state.status if run.root.state else "running"
     statuses = set(step_statuses(run))
@@ -73,7 +73,7 @@ def standing(run: Run) -> str:
     return "interrupted" if statuses & {"pending", "running"} else "failed"
 
 
-def step_statuses(run: Run) -> list[str]:
+def step_statuses(run: Run) -> list[StepStatus]:
     steps = run.plan.steps
     statuses = [run.status_of(step.id) for step in steps]
     aborted = run.root.state is not None and run.root.state.status == "aborted"

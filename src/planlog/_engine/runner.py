@@ -9,7 +9,7 @@ from planlog._core.effects import Json, Outcome
 from planlog._core.options import RunOptions
 from planlog._core.plan import Plan
 from planlog._core.problems import PlanError, Problem, refusal
-from planlog._core.reports import Check, StepReport, status_of
+from planlog._core.reports import Check, Status, StepReport, StepStatus, status_of
 from planlog._core.requests import Request, Watcher
 from planlog._core.runs import Note, Run
 from planlog._engine.boundary import Boundary
@@ -27,7 +27,7 @@ from planlog._engine.steps import PlannedEffect, StepPreview
 class Stop(Exception):
     """The run cannot go on now. `check` is the pair that holds it, if one does."""
 
-    def __init__(self, status: str, errors: Sequence[Problem] = (), check: Check | None = None) -> None:
+    def __init__(self, status: Status, errors: Sequence[Problem] = (), check: Check | None = None) -> None:
         self.status, self.errors, self.check = status, tuple(errors), check
 
 
@@ -92,7 +92,7 @@ class Runner:
             self._meter.add()
             self._watcher.step_ended(self._told(self._seen[name], run.status_of(step.id)))
 
-    def _told(self, previewed: StepPreview, status: str) -> StepReport:
+    def _told(self, previewed: StepPreview, status: StepStatus) -> StepReport:
         report = step_report(self._ports, previewed.run, previewed.step)
         return report._replace(id=previewed.name, status=status, subject=previewed.footprint.target or report.subject)
 
@@ -155,8 +155,9 @@ class Runner:
         self._stop_if_refused(judge(self._ports, self._root, previews, "plan", findings, starting=True))
 
     def _stop_if_refused(self, decision: Decision) -> None:
-        if decision.outcome in ("invalid", "denied"):
-            raise Stop(decision.outcome, decision.of_class(decision.outcome))
+        for status in ("invalid", "denied"):
+            if decision.outcome == status:
+                raise Stop(status, decision.of_class(status))
 
     def _perform(self, previewed: StepPreview, planned: PlannedEffect) -> None:
         if previewed.step.sources:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from planlog._core.problems import Problem, refusal
-from planlog._core.reports import Report
+from planlog._core.reports import Report, Status
 
 WORKFLOW, STORE, ADVANCE = "planlog", "planlog.store", "planlog.advance"
 
@@ -44,7 +44,7 @@ class Submission:
 class Standing:
     """A report in short. Results and diffs can pass Temporal's size limits, and stay in the ledger."""
 
-    status: str
+    status: Status
     summary: str
     run: str | None
     errors: list[dict[str, Any]]

@@ -10,7 +10,6 @@ from planlog._core.problems import refusal
 from planlog._core.releases import Release
 from planlog._core.reports import Report
 from planlog._core.text import timestamp
-from planlog._engine.granting import chosen
 from planlog._frontends.cli.console import Span, Styled, show_failure
 from planlog._frontends.cli.options import AUTHORITY, INPUTS, Call, Count, command, content_of
 from planlog._frontends.cli.report_view import show_next, toned
@@ -105,7 +104,7 @@ def revoke(call: Call, ids: tuple[str, ...]) -> int:
 
 
 def _agreed(call: Call, review: Report, steps: list[str] | None, yes: bool, file: str | None) -> bool:
-    console, checks = call.console, chosen(review, steps)
+    console, checks = call.console, review.chosen(steps)
     asks = not yes and bool(checks)
     if asks and not console.can_ask:
         hint = "Look at it with `planlog plan`, then pass --yes."

@@ -14,7 +14,6 @@ from planlog._core.reports import Report
 from planlog._core.requests import Watcher
 from planlog._core.runs import Resolution
 from planlog._core.text import counted, timestamp
-from planlog._engine.granting import chosen
 from planlog._frontends.cli.console import Span, Styled
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, Count, command, content_of
 from planlog._frontends.cli.progress import Progress
@@ -220,7 +219,7 @@ def _released_on_asking(call: Call, held: Report, file: str) -> bool:
     if review.status not in ("held", "covered"):
         return False
     steps = {check.step for check in held.checks if not check.passed and check.known_target is not None}
-    checks = chosen(review, steps)
+    checks = review.chosen(steps)
     show_review(call.console, call.console.out, review, checks, file)
     agreed = call.console.confirm(question(checks, review, " and run"))
     call.console.out.line()
