@@ -24,6 +24,7 @@ class IgnoreFile:
     """
 
     def __init__(self, folder: str, text: bytes, lead: str = "") -> None:
+        self.source = folder, text, lead
         self._skip, self._lead = len(folder), lead
         lines = text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").split(b"\n")
         rules = [rule for rule in map(_rule, lines) if rule]

@@ -64,7 +64,7 @@ class Walk:
         if self._view.kind(scope) == "file":
             yield scope
             return
-        top, rules = "", _outer_rules(self._view.root)
+        top, rules = "", outer_rules(self._view.root)
         for name in scope.split("/") if scope != "." else ():
             rules = self._rules(top, self._names(top), rules)
             top += name + "/"
@@ -77,7 +77,7 @@ class Walk:
             names = self._names(path)
             rules = self._rules(path, names, rules)
             inside = [path + name for name in sorted(names, reverse=True) if name.lower() not in (".git", ".git/")]
-            pending += [(entry, rules) for entry in inside if entry != self._home and not _ignored(entry, rules)]
+            pending += [(entry, rules) for entry in inside if entry != self._home and not is_ignored(entry, rules)]
 
     def pieces(self, path: str, size: int) -> Iterator[bytes]:
         """A file's bytes, `size` at a time. There are none if it is binary, unreadable or gone."""
@@ -137,20 +137,20 @@ class Walk:
     def _rules(self, folder: str, names: set[str], above: _Rules) -> _Rules:
         if ".git" in names or ".git/" in names:
             # A repository is not bound by the rules of one around it.
-            above = _excludes(self._prefix + folder, folder)
+            above = repository_rules(self._prefix + folder, folder)
         if ".gitignore" in names and (text := self.start(folder + ".gitignore", _MAX_IGNORE_BYTES)):
             return (IgnoreFile(folder, text), *above)
         return above
 
 
-def _ignored(path: str, rules: _Rules) -> bool:
+def is_ignored(path: str, rules: _Rules) -> bool:
     for file in rules:
         if (verdict := file.verdict(path)) is not None:
             return verdict
     return False
 
 
-def _outer_rules(root: str) -> _Rules:
+def outer_rules(root: str) -> _Rules:
     """The rules of the repository that the workspace is a subfolder of. One that ignores the workspace has no say."""
     top, names = root, list[str]()
     while not os.path.lexists(os.path.join(top, ".git")):
@@ -163,12 +163,12 @@ def _outer_rules(root: str) -> _Rules:
     texts = [(0, _exclude_text(top))]
     for depth in range(len(names)):
         texts.insert(0, (depth, small_file(os.path.join(top, *names[:depth], ".gitignore"))))
-        if _ignored("", tuple(IgnoreFile("", text, "".join(names[at : depth + 1])) for at, text in texts)):
+        if is_ignored("", tuple(IgnoreFile("", text, "".join(names[at : depth + 1])) for at, text in texts)):
             return ()
     return tuple(IgnoreFile("", text, "".join(names[at:])) for at, text in texts if text)
 
 
-def _excludes(top: str, folder: str) -> _Rules:
+def repository_rules(top: str, folder: str) -> _Rules:
     text = _exclude_text(top)
     return (IgnoreFile(folder, text),) if any(line[:1] not in b"#" for line in text.splitlines()) else ()
 
