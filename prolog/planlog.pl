@@ -8,7 +8,7 @@
     ?- expert_contract(edit/2, Expert, Capabilities, Inner).
     ?- covers([publish-'draft-8'], [publish-'draft-7'], Details).
 
-Python loads the same modules one topic at a time, through planlog/wire.pl.
+Python loads the same modules one topic at a time, through planlog/door.pl.
 */
 
 :- use_module(library(apply), [maplist/3]).
@@ -17,8 +17,8 @@ Python loads the same modules one topic at a time, through planlog/wire.pl.
 :- reexport(planlog/authority/capabilities, [granted/2]).
 :- reexport(planlog/language/graph).
 :- reexport(planlog/language/language).
-:- reexport(planlog/authority/predicate).
-:- reexport(planlog/authority/verdict).
+:- reexport(planlog/authority/verdict, [case_verdict/2]).
+:- reexport(planlog/wire).
 
 %!  covers(+Releases:list(pair), +Steps:list(pair), -Details:list(atom)) is det.
 %

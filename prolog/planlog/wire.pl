@@ -1,96 +1,199 @@
-:- module(planlog_wire, [answer/5]).
+:- module(planlog_wire, [verdict/2, outcome/5, evaluate/2]).
 :- encoding(utf8).
 
-/** <module> Python's one door into the knowledge base
+/** <module> Where Python's lists become named terms, and back
 
-A request and an answer are ground terms in the part of Prolog's syntax that is also JSON: strings, numbers, lists,
-`{"key": Value, ...}`, `true`, `false` and `null`. Topics load on first use, so a command pays only for those it needs.
+Each question is Name(+Request, -Answer), in the part of Prolog's syntax that is also JSON. Nothing is decided here.
+The Python half of each is in src/planlog/_kb/.
 */
 
-% A file in the user's own library folder would otherwise shadow the standard library.
-:- forall(( clause(user:file_search_path(Alias, app_config(lib)), _, Clause),
-            memberchk(Alias, [library, autoload])
-          ),
-          erase(Clause)).
+:- use_module(library(apply), [maplist/2, maplist/3, maplist/4]).
+:- use_module(library(lists), [clumped/2, member/2]).
+:- use_module(authority/capabilities).
+:- use_module(authority/coverage).
+:- use_module(authority/verdict).
+:- autoload('authority/releases', [release_states/3]).
+:- autoload('policy/policy', [policy_program/2, program_examples/2, program_proofs/5, program_ruling/3]).
+:- autoload('specs/specs', [spec_faults/5]).
 
-:- dynamic topic_state/2.
+% Neighbours with the same cover share a row, which saves a seventh of a long plan's verdict.
+judged(Request, [OutcomeText, Summary, FaultRows, CoverRows]) :-
+    verdict_rows(Request, OutcomeText, Summary, FaultRows, Covers),
+    clumped(Covers, Clumps),
+    maplist(cover_row, Clumps, CoverRows).
 
-%!  answer(+Topic:atom, +Question:atom, +Request, +Attached:string, -Text:string) is det.
+verdict_rows(Request, OutcomeText, Summary, FaultRows, Covers) :-
+    case(Request, Case),
+    case_verdict(Case, verdict(Outcome, Faults, Covers)),
+    atom_string(Outcome, OutcomeText),
+    ( summary(Outcome, Summary) -> true ; Summary = "" ),
+    maplist(fault_row, Faults, FaultRows).
+
+case([ModeText, Staged, PlanRows, ExpertRow, [Steps, MostRow], GuardRow, [Written, Read, Entered, Opened], Classes,
+      EffectRows, VouchedRows, StoredRows, Now],
+     case{mode: Mode, staged: Staged, plans: Plans, experts: Experts, size: size(Steps, Most), guard: Guard,
+          paths: Paths, findings: Findings, effects: Effects, vouched: Vouched, stored: Stored, now: Now}) :-
+    maplist(atom_string, [Mode|Findings], [ModeText|Classes]),
+    maplist(plan, PlanRows, Plans),
+    experts(ExpertRow, Experts),
+    or(MostRow, unlimited, Most),
+    findall(Entry, guarded(GuardRow, Entry), Guard),
+    phrase(( paths(Written, write), paths(Read, read), paths(Entered, enter), paths(Opened, open) ), Paths),
+    maplist(effect, EffectRows, Effects),
+    ( VouchedRows = [_-_|_] -> Vouched = VouchedRows ; maplist(pair, VouchedRows, Vouched) ),
+    maplist(release, StoredRows, Stored).
+
+plan([Grants, Depth, Rows], plan(Grants, Depth, Uses)) :-
+    findall(Step-Use, ( member([Step, Text, Detail], Rows), atom_string(Form, Text), Use =.. [Form, Detail] ), Uses).
+
+experts(null, unasked).
+experts([Hosted, HasModel], experts(Hosted, Model)) :-
+    ( HasModel == true -> Model = model ; Model = no_model ).
+
+guarded([Home, _, _], home(Home)) :- string(Home).
+guarded([_, Policies, _], policy(Path)) :- member(Path, Policies).
+guarded([_, _, Folders], git(Path)) :- member(Path, Folders).
+
+paths([], _) --> [].
+paths([Step, Path|Paths], How) --> { Access =.. [How, Step, Path] }, [Access], paths(Paths, How).
+
+effect(Name-Target, effect(Name, Target, seen{})).
+effect([Name, TargetRow|SeenRow], effect(Name, Target, Seen)) :-
+    or(TargetRow, unknown, Target),
+    seen(SeenRow, Seen).
+
+seen([], seen{}).
+seen([[[Plan, Step, Content, PinRows, Run], Issued, Last]], Seen) :-
+    ( PinRows == null -> Pins = null ; maplist(pair, PinRows, Pins) ),
+    ( Issued == true -> Issuer = policy ; Issuer = null ),
+    known([plan-Plan, step-Step, content-Content, pins-Pins, run-Run, issuer-Issuer, last_effect-Last], seen, Seen).
+
+known(Pairs, Tag, Dict) :-
+    findall(Key-Value, ( member(Key-Value, Pairs), Value \== null ), Known),
+    dict_pairs(Dict, Tag, Known).
+
+release([Id, Name, Target, Scope, LeftRow, Expires, Revoked, Trusted, Seq],
+        release{id: Id, pair: Name-Target, review: Review, left: Left, expires: Expires, revoked: Revoked,
+                trusted: Trusted, seq: Seq}) :-
+    or(LeftRow, unlimited, Left),
+    review(Scope, Review).
+
+review(null, none).
+review([Plan, Step, ContentRow, PinRows, RunRow], review{plan: Plan, step: Step, content: Content, pins: Pins, run: Run}) :-
+    or(ContentRow, none, Content),
+    or(RunRow, none, Run),
+    maplist(pair, PinRows, Pins).
+
+pair([Left, Right], Left-Right).
+
+or(Row, Default, Value) :-
+    ( Row == null -> Value = Default ; Value = Row ).
+
+truth(Goal, Truth) :-
+    ( call(Goal) -> Truth = true ; Truth = false ).
+
+fault_row(fault(Class, Kind, Step, Message, Hint), [ClassText, KindText, Message, Hint, StepRow]) :-
+    maplist(atom_string, [Class, Kind], [ClassText, KindText]),
+    ( Step == none -> StepRow = null ; StepRow = Step ).
+
+cover_row(Cover-Count, [Count, DetailText, Passes, Release, Pin, Issuer]) :-
+    cover_detail(Cover, Detail),
+    atom_string(Detail, DetailText),
+    truth(passes(Cover), Passes),
+    ( ( Cover = stored(Release) ; Cover = lapsed(_, Release) ) -> true ; Release = null ),
+    ( Cover = lapsed(stale(Pin), _) -> true ; Pin = null ),
+    ( Cover = issued(Rule) -> atom_string(Rule, Issuer) ; Issuer = null ).
+
+is_granted([Written, Grants], Granted) :-
+    capability_name(Written, Name),
+    truth(granted(Name, Grants), Granted).
+
+release_states([Rows, Now], Texts) :-
+    maplist(release, Rows, Releases),
+    release_states(Releases, Now, States),
+    maplist(atom_string, States, Texts).
+
+%!  verdict(+Case:list, -Verdict:list) is det.
 %
-%   Text is ["ok", Answer] when Question(Request, Answer) holds in the module of Topic. Failure and every
-%   exception give another first element, so nothing that goes wrong here can be taken for an answer.
+%   case_verdict/2 in lists. Verdict is [Outcome, Summary, Faults, Details]; details that are all one word are given once.
+
+verdict(Request, [Outcome, Summary, Faults, Told]) :-
+    verdict_rows(Request, Outcome, Summary, Faults, Covers),
+    findall(Entry,
+            ( member(Cover, Covers),
+              cover_row(Cover-1, [_, Detail, _, Release, Pin, _]),
+              ( atom(Cover) -> Entry = Detail ; Entry = [Detail, Release, Pin] )
+            ),
+            Details),
+    ( sort(Details, [Only]), string(Only) -> Told = Only ; Told = Details ).
+
+%!  outcome(+Mode:string, +Classes:list(string), +Gap:atom, +Staged:boolean, -Outcome:atom) is det.
 %
-%   A member {"attached": N} of Request stands for N pairs of strings, which are the next lines of Attached. Splitting
-%   lines is several times faster than reading the same pairs as a term.
+%   plan_outcome/5 in strings.
 
-answer(Topic, Question, Sent, Attached, Text) :-
-    catch(( whole_request(Sent, Attached, Request), reply(Topic, Question, Request, Reply) ),
-          Error, error_reply(Error, Reply)),
-    format(string(Text), '~W', [Reply, [quoted(true)]]).
+outcome(ModeText, Texts, Gap, Staged, Outcome) :-
+    maplist(atom_string, [Mode|Classes], [ModeText|Texts]),
+    plan_outcome(Mode, Classes, Gap, Staged, Outcome).
 
-whole_request(Request, "", Request) :-
-    !.
-whole_request(Sent, Attached, Request) :-
-    split_string(Attached, "\n", "", Lines),
-    members(Sent, Lines, Request).
+%!  evaluate(+Input, -Answer:list) is det.
+%
+%   The release predicate by itself, for effects of any vocabulary. Input is [Mode, Steps, Releases], where a step and
+%   a release are each [Effect, Target]. Answer is [Pass, Summary, Checks], with a [Name, Pass, Detail] for each step.
+%   Any other input has an answer that says so.
 
-members([], [], []).
-members([Sent|Others], Lines, [Member|Members]) :-
-    (   Sent = {"attached": Count}
-    ->  pairs(Count, Lines, Member, Rest)
-    ;   Member = Sent, Rest = Lines
-    ),
-    members(Others, Rest, Members).
+evaluate([ModeText, Steps, Releases], [Pass, Summary, Checks]) :-
+    ( ModeText == "plan", Mode = plan ; ModeText == "execute", Mode = execute ),
+    maplist(is_text_pairs, [Steps, Releases]),
+    !,
+    maplist(effect, Steps, Effects),
+    maplist(pair, Releases, Vouched),
+    case_verdict(case{mode: Mode, effects: Effects, vouched: Vouched}, verdict(Outcome, _, Covers)),
+    summary(Outcome, Summary),
+    truth(Outcome \== held, Pass),
+    maplist(check_row, Steps, Covers, Checks).
+evaluate(_, [false, "Invalid plan input.", [["input-shape", false, "Expected mode, steps, and releases."]]]).
 
-pairs(0, Lines, [], Lines) :-
-    !.
-pairs(Count, [Left, Right|Lines], [[Left, Right]|Pairs], Rest) :-
-    Fewer is Count - 1,
-    pairs(Fewer, Lines, Pairs, Rest).
+is_text_pairs(Pairs) :-
+    is_list(Pairs),
+    forall(member(Pair, Pairs), ( Pair = [Effect, Target], string(Effect), string(Target) )).
 
-reply(Topic, Question, Request, Reply) :-
-    topic_module(Topic, Module),
-    (   Question == ''
-    ->  Reply = ["ok", null]
-    ;   ground(Request),
-        statistics(errors, Errors),
-        statistics(modules, Modules),
-        call_cleanup(once(call(Module:Question, Request, Answer)), note_late_loads(Topic, Errors, Modules)),
-        \+ topic_state(_, broken)
-    ->  Reply = ["ok", Answer]
-    ;   Reply = ["error", "the request has no answer"]
-    ).
+check_row([Effect, Target], Cover, [Name, Passes, Detail]) :-
+    atomics_to_string([Effect, "@", Target], Name),
+    cover_row(Cover-1, [_, Detail, Passes|_]).
 
-% A topic loads some of its modules only when a question needs them.
-note_late_loads(Topic, Errors, Modules) :-
-    ( ( statistics(errors, Errors) ; statistics(modules, Modules) ) -> true ; assertz(topic_state(Topic, broken)) ).
+% Policies and specs
 
-error_reply(error(resource_error(_), _), ["exhausted", null]) :-
-    !.
-error_reply(Error, ["error", Text]) :-
-    format(string(Text), '~W', [Error, [quoted(true), max_depth(8)]]).
+policy_examples(Text, Answer) :-
+    with_policy(Text, Policy, program_examples(Policy, Examples), Examples, Answer).
 
-topic_module(Topic, Module) :-
-    (   topic_state(Topic, State)
-    ->  true
-    ;   load_topic(Topic, State),
-        assertz(topic_state(Topic, State))
-    ),
-    (   State = loaded(Module),
-        \+ topic_state(_, broken)
-    ->  true
-    ;   throw(sources_do_not_load(Topic))
-    ).
+policy_ruling([Text, Rows], Answer) :-
+    maplist(step, Rows, Steps),
+    with_policy(Text, Policy, program_ruling(Policy, Steps, Conclusions), Conclusions, Answer).
 
-% Loading succeeds after a syntax error, with the clause left out. Only the count of errors tells.
-load_topic(Topic, State) :-
-    module_property(planlog_wire, file(Here)),
-    absolute_file_name(Topic, File, [relative_to(Here), extensions([pl]), access(read)]),
-    statistics(errors, Before),
-    load_files(File, [if(not_loaded), imports([]), optimise(true)]),
-    statistics(errors, After),
-    (   After =:= Before,
-        source_file_property(File, module(Module))
-    ->  State = loaded(Module)
-    ;   State = broken
-    ).
+policy_proofs([Text, Rows, OnlyRow, Most], Answer) :-
+    maplist(step, Rows, Steps),
+    or(OnlyRow, all, Only),
+    with_policy(Text, Policy, program_proofs(Policy, Steps, Only, Most, Proofs), Proofs, Answer).
+
+with_policy(Text, Policy, Goal, Terms, [FaultRows, Rows]) :-
+    catch(( policy_program(Text, Policy), Goal, Faults = [] ), policy_faults(Faults), Terms = []),
+    maplist(maplist(row), [Faults, Terms], [FaultRows, Rows]).
+
+step([Id, Op, EffectRows, Reads, Writes, Requires, Sources],
+     step{id: Id, op: Op, effects: Effects, reads: Reads, writes: Writes, requires: Requires, sources: Sources}) :-
+    maplist(pair, EffectRows, Effects).
+
+row(fault(From-To, Message, Hint), [From, To, Message, Hint]).
+row(example(From-_, Name, Texts), [From, Expectation|Texts]) :- atom_string(Name, Expectation).
+row(denied(Step, Reason, From-To), [Id, From, To, Reason]) :- ( Step == plan -> Id = null ; Id = Step ).
+row(issued(Id, From-To), [Id, From, To, null]).
+row(Conclusion-Nodes, [Row, NodeRows]) :- row(Conclusion, Row), maplist(node_row, Nodes, NodeRows).
+
+node_row(rule(Text, From-To, Nodes), ["rule", Text, From, To, Rows]) :- !, maplist(node_row, Nodes, Rows).
+node_row(Leaf, [Kind, Text]) :- Leaf =.. [Name, Text], atom_string(Name, Kind).
+
+spec_faults([[Known, Established, Forbidden], Validating, StepRows, ObligationRows], Rows) :-
+    maplist(step, StepRows, Steps),
+    maplist(pair, ObligationRows, Obligations),
+    spec_faults(demands(Known, Established, Forbidden), Validating, Steps, Obligations, Faults),
+    maplist(fault_row, Faults, Rows).

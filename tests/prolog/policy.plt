@@ -46,7 +46,9 @@ test(members_of_a_wide_set, all(Step == [5000, 64, 63, 1])) :-
 test(nothing_is_left_behind,
      [forall(member(Text, ["issue(s1).", "deny(_, x) :- a. a :- a."])), true(After == Before)]) :-
     state(Before),
-    once(policy_ruling([Text, [["s1", "edit", [["edit", "a"]], ["a"], ["a"], [], []]]], _)),
+    policy_program(Text, Policy),
+    Step = step{id: "s1", op: "edit", effects: ["edit"-"a"], reads: ["a"], writes: ["a"], requires: [], sources: []},
+    catch(program_ruling(Policy, [Step], _), policy_faults(_), true),
     state(After).
 
 state(Limit-Clauses) :-
@@ -57,7 +59,8 @@ state(Limit-Clauses) :-
                     call(Goal) ),
             Clauses).
 
-test(a_hosts_operators_do_not_count, [setup(op(700, xfx, user:is_in)), cleanup(op(0, xfx, user:is_in))]) :-
-    once(policy_examples("a(x is_in y).", [[_Fault], null])).
+test(a_hosts_operators_do_not_count, [setup(op(700, xfx, user:is_in)), cleanup(op(0, xfx, user:is_in)),
+                                      throws(policy_faults([_]))]) :-
+    policy_program("a(x is_in y).", _).
 
 :- end_tests(policy).

@@ -35,7 +35,7 @@ test(spellings, forall(member(Written, ["delegate", "spawn_agent", "tool(spawn_a
 :- begin_tests(paths).
 
 written(Path, Faults) :-
-    path_faults([[0, Path], [], [], []], ["var/home", ["rules.pl"], []], Faults).
+    path_faults([write(0, Path)], [home("var/home"), policy("rules.pl")], Faults).
 
 test(protected, forall(member(Path, [".", ".git", "a/.GIT/b", "var", "var/home/x", "Rules.pl"]))) :-
     written(Path, [0-protected_path(Path, _)]).
@@ -51,7 +51,7 @@ test(outside) :-
 test(exact, Details == ['exact-release', 'release-missing', 'release-missing']) :-
     covers([a-"x", b-y], ["a"-x, a-y, a-'x/'], Details).
 test(a_variable_covers_nothing, error(instantiation_error)) :-
-    coverage("execute", [["a", "x"]], [[["a", _]], [], 0], _, _).
+    coverage(execute, [effect("a", "x", seen{})], authority(["a"-_], [], 0), _, _).
 
 % A release with the given fields changed, and what is seen of its pair.
 detail(Changes, Content, Pins, Last, Detail) :-
@@ -59,8 +59,9 @@ detail(Changes, Content, Pins, Last, Detail) :-
                 left: 1, expires: 100, revoked: false, trusted: true}.put(Changes),
     Row = ["r", "a", "x", Release.scope, Release.left, Release.expires, Release.revoked, Release.trusted, 5],
     Seen = [["plan", "s1", Content, Pins, null], false, Last],
-    coverage("execute", [["a", "x", Seen]], [[], [Row], 50], [Found], _),
-    ( Found = [Detail|_] -> true ; Detail = Found ).
+    verdict(["execute", false, [], null, [1, null], [null, [], []], [[], [], [], []], [], [["a", "x", Seen]], [], [Row], 50],
+            [_, _, [], Found]),
+    ( Found = [[Detail|_]] -> true ; Detail = Found ).
 
 pins([["file:f", "d1"], ["commit:main", "c1"]]).
 

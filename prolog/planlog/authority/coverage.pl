@@ -1,74 +1,74 @@
-:- module(planlog_coverage, [coverage/5, passes/1, summary/2]).
+:- module(planlog_coverage, [coverage/5, passes/1, cover_detail/2]).
 :- encoding(utf8).
 
-/** <module> Exact release coverage
+/** <module> The rule of spec.pl, tuned for long plans
 
-A pair is [Effect, Target], with `null` for a target that is not known yet. Texts are strings and are compared whole:
-no prefix, pattern or neighbour covers. A pair that a stored release or a rule could cover has a third element, which
-releases.pl reads.
+The host's pairs go into a trie, and stored releases onto a shelf. tests/prolog/spec.plt holds the two forms equal.
 */
 
-:- autoload(releases, [shelved/3, stored_detail/5]).
+:- autoload(releases, [shelved/2, shelf_cover/6]).
 
-%!  coverage(+Mode:string, +Pairs:list, +Authority:list, -Details:list, -Gap) is det.
+%!  coverage(+Mode:atom, +Effects:list, +Authority, -Covers:list, -Gap:atom) is det.
 %
-%   Authority is [Vouched, Stored, Now]: the pairs that the host vouches for, the ledger's releases, and its time.
-%   Details has an entry for each pair. Gap is `missing` if a known pair is not covered, or else `unknown` if a
-%   target is not known, or else `none`.
+%   Gap is `missing` if a known pair is not covered, or else `unknown` if a target is not known, or else `none`.
 
-coverage("plan", Pairs, _, Details, none) :-
-    planned(Pairs, Details).
-coverage("execute", Pairs, [Vouched, Stored, Now], Details, Gap) :-
-    must_be_ground(Pairs-Vouched-Stored),
-    setup_call_cleanup(trie_new(Trie),
-                       (   vouch(Vouched, Trie),
-                           details(Pairs, Trie, unshelved(Stored, Now), Details, none, Gap)
-                       ),
-                       trie_destroy(Trie)).
-
-% A variable would match every target.
-must_be_ground(Term) :-
-    (   ground(Term)
-    ->  true
-    ;   throw(error(instantiation_error, _))
-    ).
+coverage(plan, Effects, _, Covers, none) :-
+    !,
+    planned(Effects, Covers).
+coverage(_, Effects, authority(Vouched, Stored, Now), Covers, Gap) :-
+    % A variable would match every target.
+    ( ground(Effects-Vouched-Stored) -> true ; throw(error(instantiation_error, _)) ),
+    ( Stored == [] -> Shelf = empty ; shelved(Stored, Shelf) ),
+    setup_call_cleanup(trie_new(Trie), ( vouch(Vouched, Trie), covers(Effects, Trie, Now, Shelf, Covers) ),
+                       trie_destroy(Trie)),
+    sort(Covers, Distinct),
+    gap(Distinct, none, Gap).
 
 planned([], []).
-planned([_|Pairs], ["planned-only"|Details]) :-
-    planned(Pairs, Details).
+planned([_|Effects], [planned|Covers]) :-
+    planned(Effects, Covers).
 
 vouch([], _).
-vouch([[Effect, Target]|Pairs], Trie) :-
-    ( trie_insert(Trie, Effect-Target, true) -> true ; true ),
+vouch([Pair|Pairs], Trie) :-
+    ( trie_insert(Trie, Pair, true) -> true ; true ),
     vouch(Pairs, Trie).
 
-details([], _, _, [], Gap, Gap).
-details([[Effect, Target|Seen]|Pairs], Trie, Shelf0, [Detail|Details], Gap0, Gap) :-
-    (   Target == null
-    ->  Detail = "target-unknown",
-        Shelf = Shelf0,
-        ( Gap0 == none -> Gap1 = unknown ; Gap1 = Gap0 )
-    ;   Seen == []
-    ->  Shelf = Shelf0,
-        (   trie_lookup(Trie, Effect-Target, _)
-        ->  Detail = "exact-release", Gap1 = Gap0
-        ;   Detail = "release-missing", Gap1 = missing
-        )
-    ;   ( trie_lookup(Trie, Effect-Target, _) -> Vouched = true ; Vouched = false ),
-        ( Shelf0 = unshelved(Stored, Now) -> shelved(Stored, Now, Shelf1) ; Shelf1 = Shelf0 ),
-        stored_detail([Effect, Target|Seen], Vouched, Detail, Shelf1, Shelf),
-        ( passes(Detail) -> Gap1 = Gap0 ; Gap1 = missing )
+covers([], _, _, _, []).
+covers([Effect|Effects], Trie, Now, Shelf0, [Cover|Covers]) :-
+    Effect = effect(Name, Target, Seen),
+    ( trie_lookup(Trie, Name-Target, _) -> Vouched = [Name-Target] ; Vouched = [] ),
+    (   Shelf0 \== empty              -> shelf_cover(Effect, Vouched, Now, Cover, Shelf0, Shelf)
+    ;   Target == unknown             -> Shelf = empty, Cover = unknown
+    ;   Vouched \== []                -> Shelf = empty, Cover = vouched
+    ;   get_dict(issuer, Seen, Rule)  -> Shelf = empty, Cover = issued(Rule)
+    ;   Shelf = empty, Cover = missing
     ),
-    details(Pairs, Trie, Shelf, Details, Gap1, Gap).
+    covers(Effects, Trie, Now, Shelf, Covers).
 
-%!  passes(+Detail) is semidet.
+gap([], Gap, Gap).
+gap([Cover|Covers], Gap0, Gap) :-
+    (   passes(Cover)    -> gap(Covers, Gap0, Gap)
+    ;   Cover == unknown -> gap(Covers, unknown, Gap)
+    ;   Gap = missing
+    ).
 
-passes("planned-only").
-passes("exact-release").
-passes(["exact-release"|_]).
+%!  passes(+Cover) is semidet.
 
-%!  summary(?Outcome:atom, ?Summary:string) is nondet.
+passes(planned).
+passes(vouched).
+passes(stored(_)).
+passes(issued(_)).
 
-summary(planned, "Pure plan produced; no effects admitted.").
-summary(covered, "Every effect has an exact release.").
-summary(held,    "Execution held; at least one exact release is missing.").
+%!  cover_detail(+Cover, -Detail:atom) is det.
+%
+%   The word that a report has for it.
+
+cover_detail(planned, 'planned-only') :- !.
+cover_detail(unknown, 'target-unknown') :- !.
+cover_detail(missing, 'release-missing') :- !.
+cover_detail(lapsed(unreviewed, _), 'content-unreviewed') :- !.
+cover_detail(lapsed(Why, _), Detail) :-
+    !,
+    ( ( Why = stale(_) ; Why == changed ) -> Detail = 'release-stale' ; atom_concat('release-', Why, Detail) ).
+cover_detail(Cover, 'exact-release') :-
+    passes(Cover).

@@ -23,14 +23,13 @@ inner_capabilities(retrieval, []).
 inner_capabilities(verify,    []).
 inner_capabilities(agent,     ["op"-model]).
 
-%!  expert_fault(+Use:list, +Experts, -Fault) is semidet.
-%
-%   Experts is [HostedOps, HasModel].
+%!  expert_fault(+Use, +Experts, -Fault) is semidet.
 
-expert_fault([_, Form, Name], [Hosted, false], unknown_expert(Op, Expert)) :-
-    string(Name),
+expert_fault(Use, experts(Hosted, no_model), unknown_expert(Op, Expert)) :-
+    Use =.. [Functor, Name],
     op_named(Name, Op),
     expert_contract(Op, Expert, _, Inner),
+    atom_string(Functor, Form),
     memberchk(Form-model, Inner),
     \+ memberchk(Name, Hosted).
 

@@ -9,35 +9,28 @@ without regard to letter case, since some file systems have none.
 
 :- use_module(library(lists), [member/2]).
 
-%!  path_faults(+Paths:list, +Guard:list, -Faults:list) is det.
+%!  path_faults(+Accesses:list, +Guard:list, -Faults:list(pair)) is det.
 %
-%   Paths is [Written, Read, Entered, Opened], each as [Step, Path, Step, ...]. Guard is [Home, Policies, GitFolders].
-%   Faults holds Step-Fault.
+%   An access is write(Step, Path), read(Step, Path), enter(Step, Path) for a command's folder, or open(Step, Path) for
+%   what a command may write. Guard holds home(Path), policy(Path) and git(Path). Faults holds Step-Fault.
 
-path_faults([Written, Read, Entered, Opened], Guard, Faults) :-
-    guarded(Guard, Guarded),
-    faults(Written, write, Guarded, Faults, AfterWritten),
-    faults(Read, read, Guarded, AfterWritten, AfterRead),
-    faults(Entered, read, Guarded, AfterRead, AfterEntered),
-    faults(Opened, open, Guarded, AfterEntered, []).
+path_faults(Accesses, Guard, Faults) :-
+    findall(What-Lower, ( member(Entry, Guard), Entry =.. [What, Path], string_lower(Path, Lower) ), Guarded),
+    faults(Accesses, Guarded, Faults).
 
-guarded([Home, Policies, GitFolders], Guarded) :-
-    findall(What-Lower,
-            (   (   What = home, Path = Home, string(Home)
-                ;   What = policy, member(Path, Policies)
-                ;   What = git, member(Path, GitFolders)
-                ),
-                string_lower(Path, Lower)
-            ),
-            Guarded).
-
-faults([], _, _, Faults, Faults).
-faults([Step, Path|Paths], Access, Guarded, Faults, Rest) :-
-    (   fault(Access, Path, Guarded, Fault)
+faults([], _, []).
+faults([Access|Accesses], Guarded, Faults) :-
+    (   access(Access, How, Step, Path),
+        fault(How, Path, Guarded, Fault)
     ->  Faults = [Step-Fault|More]
     ;   Faults = More
     ),
-    faults(Paths, Access, Guarded, More, Rest).
+    faults(Accesses, Guarded, More).
+
+access(write(Step, Path), write, Step, Path).
+access(read(Step, Path), read, Step, Path).
+access(enter(Step, Path), read, Step, Path).
+access(open(Step, Path), open, Step, Path).
 
 fault(Access, Path, _, outside_workspace(Path)) :-
     string_code(1, Path, 0'/),

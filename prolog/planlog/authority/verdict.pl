@@ -1,10 +1,9 @@
-:- module(planlog_verdict, [verdict/2, outcome/5]).
+:- module(planlog_verdict, [case_verdict/2, plan_outcome/5, summary/2]).
 :- encoding(utf8).
 
 /** <module> The verdict on a plan, or on one step at its admission
 
-Python has looked at the workspace and states what it saw as a Case (src/planlog/_core/cases.py). All that follows from
-it is decided here, in one pass.
+A case states what was seen of a plan and its workspace. All that follows from it is decided here, in one pass.
 */
 
 :- use_module(library(lists), [member/2]).
@@ -14,53 +13,65 @@ it is decided here, in one pass.
 :- use_module(paths).
 :- autoload(messages, [worded_faults/2]).
 
-%!  verdict(+Case:list, -Verdict:list) is det.
+%!  case_verdict(+Case:dict, -Verdict) is det.
 %
-%   Verdict is [Outcome, Summary, Faults, Details], with a [Class, Kind, Message, Hint, Step] for each fault. Where
-%   every pair has the same detail, Details is just that, which saves a seventh of a long plan's verdict.
+%   Verdict is verdict(Outcome, Faults, Covers), with a cover for each effect. A fault is
+%   fault(Class, Kind, Step, Message, Hint), and one of the whole plan has the step `none`.
 
-verdict([Mode, Staged, Plans, Experts, Size, Guard, Paths, Findings, Pairs, Vouched, Stored, Now],
-        [OutcomeText, Summary, Worded, Told]) :-
-    path_faults(Paths, Guard, AllPathFaults),
+case_verdict(Given, verdict(Outcome, Worded, Covers)) :-
+    put_dict(Given,
+             case{ mode: execute,           % or `plan`, or `review`
+                   staged: false,
+                   plans: [],               % plan(Grants, Depth, [Step-Use]) for the plan and each child
+                   experts: unasked,        % or experts(HostedOps, model | no_model)
+                   size: size(0, unlimited),
+                   guard: [], paths: [],    % as in paths.pl
+                   findings: [],            % the classes of the faults that were found before
+                   effects: [], vouched: [], stored: [], now: 0     % as in spec.pl
+                 },
+             Case),
+    path_faults(Case.paths, Case.guard, AllPathFaults),
     sort(1, @<, AllPathFaults, PathFaults),             % the first of each step is enough
-    findall(Fault, plan_fault(Plans, Experts, Size, Fault), Faults, PathFaults),
-    (   Faults == []
-    ->  Worded = []
-    ;   worded_faults(Faults, Worded)
-    ),
-    findall(Class, member([Class|_], Worded), Classes, Findings),
-    coverage(Mode, Pairs, [Vouched, Stored, Now], Details, Gap),
-    outcome(Mode, Classes, Gap, Staged, Outcome),
-    atom_string(Outcome, OutcomeText),
-    ( sort(Details, [Only]), string(Only) -> Told = Only ; Told = Details ),
-    ( summary(Outcome, Summary) -> true ; Summary = "" ).
+    findall(Fault, plan_fault(Case, Fault), Faults, PathFaults),
+    ( Faults == [] -> Worded = [] ; worded_faults(Faults, Worded) ),
+    findall(Class, member(fault(Class, _, _, _, _), Worded), Classes, Case.findings),
+    coverage(Case.mode, Case.effects, authority(Case.vouched, Case.stored, Case.now), Covers, Gap),
+    plan_outcome(Case.mode, Classes, Gap, Case.staged, Outcome).
 
-plan_fault(_, _, [Steps, Most], null-too_many_steps(Steps, Most)) :-
-    Most \== null,
+plan_fault(Case, none-too_many_steps(Steps, Most)) :-
+    Case.size = size(Steps, Most),
+    Most \== unlimited,
     Steps > Most.
-plan_fault(Plans, Experts, _, Step-Fault) :-
-    member([Grants, Depth, Uses], Plans),
-    member(Use, Uses),
-    Use = [Step|_],
+plan_fault(Case, Step-Fault) :-
+    member(plan(Grants, Depth, Uses), Case.plans),
+    member(Step-Use, Uses),
     (   capability_fault(Use, Grants, Fault)
-    ;   expert_fault(Use, Experts, Fault)
-    ;   Use = [_, "caps", _],
+    ;   expert_fault(Use, Case.experts, Fault)
+    ;   Use = caps(_),
         delegation_depth(Most),
         Depth >= Most,
         Fault = too_deep(Most)
     ).
 
-%!  outcome(+Mode:string, +Classes:list(string), +Gap:atom, +Staged:boolean, -Outcome:atom) is det.
+%!  plan_outcome(+Mode:atom, +Classes:list(atom), +Gap:atom, +Staged:boolean, -Outcome:atom) is det.
 %
-%   The first that applies. An unknown target comes after a misfit, which is often the reason that it is unknown.
+%   The first that applies. A plan that does not fit is not put up for review, as its diff would not be the true one.
+%   An unknown target comes after a misfit, which is often the reason that it is unknown.
 
-outcome(Mode, Classes, Gap, Staged, Outcome) :-
-    (   memberchk("invalid", Classes)     -> Outcome = invalid
-    ;   memberchk("denied", Classes)      -> Outcome = denied
-    ;   Mode == "plan"                    -> Outcome = planned
-    ;   memberchk("unavailable", Classes) -> Outcome = unavailable
-    ;   Gap == missing                    -> Outcome = held
-    ;   Classes \== []                    -> Outcome = misfit
-    ;   Gap == unknown, Staged \== true   -> Outcome = held
+plan_outcome(Mode, Classes, Gap, Staged, Outcome) :-
+    (   memberchk(invalid, Classes)     -> Outcome = invalid
+    ;   memberchk(denied, Classes)      -> Outcome = denied
+    ;   Mode == plan                    -> Outcome = planned
+    ;   memberchk(unavailable, Classes) -> Outcome = unavailable
+    ;   Mode == review, Classes \== []  -> Outcome = misfit
+    ;   Gap == missing                  -> Outcome = held
+    ;   Classes \== []                  -> Outcome = misfit
+    ;   Gap == unknown, Staged \== true -> Outcome = held
     ;   Outcome = covered
     ).
+
+%!  summary(?Outcome:atom, ?Summary:string) is nondet.
+
+summary(planned, "Pure plan produced; no effects admitted.").
+summary(covered, "Every effect has an exact release.").
+summary(held,    "Execution held; at least one exact release is missing.").

@@ -35,7 +35,7 @@ usable(Op, Grants) :-
 op_granted(Op, Grants, Capability) :-
     op_arity(Op, _),
     atom_string(Op, Name),
-    needs_capability([_, "op", Name], Capability),
+    needs_capability(op(Name), Capability),
     granted(Capability, Grants).
 
 host_tool([Grant|Grants], Name) :-

@@ -18,7 +18,8 @@ happens to know. The tables behind `after` and `flows` are made when a rule firs
 
 %!  with_facts(+Steps:list, -Plan, :Goal) is semidet.
 %
-%   Each step is [Id, Op, Effects, Reads, Writes, Requires, Sources]; the last two count earlier steps from 0.
+%   Each is step{id, op, effects, reads, writes, requires, sources}. An effect is Name-Target, and the last two count
+%   earlier steps from 0.
 
 with_facts(Steps, plan(Ids, Requires, Sources, tables(none, none, none, none), all), Goal) :-
     call_cleanup(( add_steps(Steps, 1, IdList, RequireList, SourceList),
@@ -30,9 +31,10 @@ with_facts(Steps, plan(Ids, Requires, Sources, tables(none, none, none, none), a
                  forget_steps).
 
 add_steps([], _, [], [], []).
-add_steps([[Id, Op, Effects, Reads, Writes, Required, Used]|Steps], Number, [Id|Ids], [Rs|Requires], [Ss|Sources]) :-
+add_steps([Step|Steps], Number, [Id|Ids], [Rs|Requires], [Ss|Sources]) :-
+    step{id: Id, op: Op, effects: Effects, reads: Reads, writes: Writes, requires: Required, sources: Used} :< Step,
     assertz(step(Id, Op, Number)),
-    forall(member([Effect, Target], Effects), assertz(effect(Id, Effect, Target))),
+    forall(member(Effect-Target, Effects), assertz(effect(Id, Effect, Target))),
     forall(member(Path, Reads), assertz(reads(Id, Path))),
     forall(member(Path, Writes), assertz(writes(Id, Path))),
     maplist(earlier_step(Number), Required, Rs),

@@ -1,16 +1,17 @@
-:- module(planlog_policy, [policy_examples/2, policy_ruling/2, policy_proofs/2]).
+:- module(planlog_policy, [policy_program/2, program_rules/2, program_examples/2, program_ruling/3, program_proofs/5]).
 :- encoding(utf8).
 
 /** <module> Policies: `deny` and `issue` rules over a whole plan
 
     text ─reader→ clauses ─checks→ ─values→ rules ─planner→ program ─solver→ conclusions ─proofs→ trees
 
-Every answer is [Faults, Result]. A fault is [From, To, Message, Hint], counted in characters, and with a fault the
-result is `null`. Each question reads the text anew, so nothing that was not checked can run and nothing is kept.
+A policy that is unsound, or breaks on a plan, throws policy_faults(Faults). Each is fault(Span, Message, Hint), and a
+span is From-To, in characters.
 */
 
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(pairs), [pairs_keys/2, pairs_values/2]).
 :- use_module(checks).
 :- use_module(facts, [step_number/2]).
 :- use_module(language, [entry/3]).
@@ -21,55 +22,28 @@ result is `null`. Each question reads the text anew, so nothing that was not che
 :- use_module(values).
 :- autoload(wording, [fault_words/4]).
 
-%!  policy_examples(+Text:string, -Answer:list) is det.
+%!  policy_program(+Text:string, -Policy) is det.
 %
-%   Checks the policy. The result holds [From, Expectation, Plan] for each example, and a reason if it names one.
+%   Reads and checks the text once, for any number of plans.
 
-policy_examples(Text, Answer) :-
-    answer(Text, examples, Answer).
-
-%!  policy_ruling(+Request:list, -Answer:list) is det.
-%
-%   Request is [Text, Steps]. The result holds [Index, From, To, Reason] for each conclusion, by step and then by
-%   rule. Reason is `null` for `issue`. Index is -1 for a denial that names no step.
-
-policy_ruling([Text, Steps], Answer) :-
-    answer(Text, ruling(Steps), Answer).
-
-%!  policy_proofs(+Request:list, -Answer:list) is det.
-%
-%   Request is [Text, Steps, Index, Most]. As above, with the proof as a fifth element, for at most Most conclusions,
-%   denials first. Unless Index is `null`, they are those about that step or the whole plan.
-
-policy_proofs([Text, Steps, Index, Most], Answer) :-
-    answer(Text, proofs(Steps, Index, Most), Answer).
-
-answer(Text, Question, Answer) :-
-    catch(( sound_rules(Text, Clauses, Rules), result(Question, Clauses, Rules, Result), Answer = [[], Result] ),
-          Ball,
-          refusal(Ball, Text, Answer)).
-
-sound_rules(Text, Clauses, Rules) :-
+policy_program(Text, policy(Text, Clauses, Rules, Program)) :-
     text_clauses(Text, Clauses, Unread),
-    none(Unread),
+    refuse(Unread, Text),
     clause_faults(Clauses, Unsound),
     clauses_rules(Clauses, Rules, Meaningless),
     append(Unsound, Meaningless, Faults),
-    none(Faults).
+    refuse(Faults, Text),
+    rules_program(Rules, Program).
 
-none(Faults) :-
-    ( Faults == [] -> true ; throw(faults(Faults)) ).
-
-refusal(Ball, Text, [Rows, null]) :-
-    (   Ball = faults(Faults) -> true
-    ;   Ball = fault(_, _) -> Faults = [Ball]
-    ;   throw(Ball)
-    ),
+refuse([], _) :-
+    !.
+refuse(Faults, Text) :-
     sort(1, @<, Faults, Sorted),
     first(20, Sorted, Shown),
-    maplist(fault_row(Text), Shown, Rows).
+    maplist(worded(Text), Shown, Worded),
+    throw(policy_faults(Worded)).
 
-fault_row(Text, fault(From-To, What), [From, To, Message, Hint]) :-
+worded(Text, fault(From-To, What), fault(From-To, Message, Hint)) :-
     Length is min(To - From, 80),
     ( From >= 0, sub_string(Text, From, Length, _, Source) -> true ; Source = "" ),
     fault_words(What, Source, Message, Hint).
@@ -80,52 +54,66 @@ first(Most, List, Start) :-
     length(Start, Count),
     append(Start, _, List).
 
-result(examples, Clauses, _, Rows) :-
-    findall([From, Expectation|Texts],
-            ( member(clause(goal(Name, Nodes, _), [], From-_), Clauses),
+%!  program_rules(+Policy, -Rules:list) is det.
+%
+%   The rules as values.pl gives them.
+
+program_rules(policy(_, _, Rules, _), Rules).
+
+%!  program_examples(+Policy, -Examples:list) is det.
+%
+%   Each is example(Span, Expectation, Texts): the plan, and a reason if the example names one.
+
+program_examples(policy(_, Clauses, _, _), Examples) :-
+    findall(example(Span, Name, Texts),
+            ( member(clause(goal(Name, Nodes, _), [], Span), Clauses),
               once(entry(Name, example, _)),
               \+ ( member(clause(_, Body, _), Clauses), body_goal(Body, goal(Name, _, _)) ),
-              atom_string(Name, Expectation),
-              maplist(node_text, Nodes, Texts)
+              findall(Text, member(text(Text, _), Nodes), Texts)
             ),
-            Rows).
-result(ruling(Steps), _, Rules, Rows) :-
-    rules_program(Rules, Program),
-    with_solver(Program, Steps, Solver, ( rows(Program, Solver, Pairs), maplist(row, Pairs, Rows) )).
-result(proofs(Steps, Only, Most), _, Rules, Rows) :-
-    rules_program(Rules, Program),
-    with_solver(Program, Steps, Solver,
-                ( rows(Program, Solver, Pairs),
-                  findall(Row-Trace,
-                          ( member(Denies, [true, false]),
-                            member(Row-Trace, Pairs),
-                            Row = [Index, _, _, Reason],
-                            ( Reason == null -> Denies == false ; Denies == true ),
-                            once(( Only == null ; Index == Only ; Index < 0 ))
-                          ),
-                          Wanted),
-                  first(Most, Wanted, Shown),
-                  maplist(proved_row(Solver), Shown, Rows)
-                )).
+            Examples).
 
-node_text(text(Text, _), Text).
+%!  program_ruling(+Policy, +Steps:list, -Conclusions:list) is det.
+%
+%   Steps are as in facts.pl. A conclusion is denied(Step, Reason, Span) or issued(Step, Span), where Step is an id, or
+%   `plan` for a denial that names none. They are sorted by step and then by rule.
 
-rows(Program, Solver, Pairs) :-
+program_ruling(Policy, Steps, Conclusions) :-
+    solving(Policy, Steps, _, Traced, pairs_keys(Traced, Conclusions)).
+
+%!  program_proofs(+Policy, +Steps:list, +Only, +Most:integer, -Proofs:list(pair)) is det.
+%
+%   At most Most of Conclusion-Nodes, denials first. Unless Only is `all`, they are about that step or the whole plan.
+
+program_proofs(Policy, Steps, Only, Most, Proofs) :-
+    solving(Policy, Steps, Solver, Traced, proofs(Solver, Traced, Only, Most, Proofs)).
+
+proofs(Solver, Traced, Only, Most, Proofs) :-
+    findall(Conclusion-Trace,
+            ( member(Conclusion, [denied(Step, _, _), issued(Step, _)]),
+              member(Conclusion-Trace, Traced),
+              once(( Only == all ; Step == Only ; Step == plan ))
+            ),
+            Wanted),
+    first(Most, Wanted, Shown),
+    maplist(proved(Solver), Shown, Proofs).
+
+proved(Solver, Conclusion-Trace, Conclusion-Nodes) :-
+    trace_nodes(Solver, Trace, Nodes).
+
+solving(policy(Text, _, _, Program), Steps, Solver, Traced, Then) :-
+    catch(with_solver(Program, Steps, Solver, ( traced(Program, Solver, Traced), Then )),
+          fault(Span, What),
+          refuse([fault(Span, What)], Text)).
+
+traced(Program, Solver, Traced) :-
     conclusions(Program, Solver, Conclusions),
-    maplist(conclusion_row, Conclusions, Unsorted),
-    sort(1, @<, Unsorted, Pairs).
+    maplist(ranked, Conclusions, Ranked),
+    sort(1, @<, Ranked, Sorted),
+    pairs_values(Sorted, Traced).
 
-conclusion_row(denied(Step, Reason, From-To, Trace), [Index, From, To, Text]-Trace) :-
-    step_index(Step, Index),
+ranked(denied(Named, Reason, Span, Trace), rank(Number, Span, Text)-(denied(Step, Text, Span)-Trace)) :-
+    ( step_number(Named, Number) -> Step = Named ; Step = plan, Number = 0 ),
     ( var(Reason) -> Text = "no reason given" ; value_text(Reason, Text) ).
-conclusion_row(issued(Step, From-To, Trace), [Index, From, To, null]-Trace) :-
-    step_index(Step, Index).
-
-step_index(Step, Index) :-
-    ( step_number(Step, Number) -> Index is Number - 1 ; Index = -1 ).
-
-row(Row-_, Row).
-
-proved_row(Solver, Row-Trace, Proved) :-
-    trace_nodes(Solver, Trace, Nodes),
-    append(Row, [Nodes], Proved).
+ranked(issued(Step, Span, Trace), rank(Number, Span, "")-(issued(Step, Span)-Trace)) :-
+    step_number(Step, Number).

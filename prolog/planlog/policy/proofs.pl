@@ -12,7 +12,7 @@ max_characters(300).
 
 %!  trace_nodes(+Solver, +Trace:list, -Nodes:list) is det.
 %
-%   A node is [Kind, Text], or ["rule", Text, From, To, Nodes] for a helper's clause.
+%   A node is fact(Text), test(Text), negation(Text), omitted(Text), or rule(Text, Span, Nodes) for a helper's clause.
 
 trace_nodes(Solver, Trace, Nodes) :-
     max_nodes(Room),
@@ -22,7 +22,7 @@ trace_nodes(Solver, Trace, Nodes) :-
 nodes([], _, _, [], Room, Room).
 nodes([Goal|Goals], Solver, Depth, Nodes, Room, Left) :-
     (   ( Room =< 0 ; Depth =< 0 )
-    ->  Nodes = [["omitted", "…"]],
+    ->  Nodes = [omitted("…")],
         Left = Room
     ;   Nodes = [Node|Rest],
         Less is Room - 1,
@@ -34,20 +34,19 @@ node(Goal, Solver, Depth, Node, Room, Left) :-
     body_text([Goal], Text),
     (   Goal = helper(Call),
         copy_term(Call, Copy),
-        catch(helper_proof(Solver, Copy, From-To, Trace), fault(_, _), fail)
-    ->  Node = ["rule", Text, From, To, Nodes],
+        catch(helper_proof(Solver, Copy, Span, Trace), fault(_, _), fail)
+    ->  Node = rule(Text, Span, Nodes),
         Inner is Depth - 1,
         nodes(Trace, Solver, Inner, Nodes, Room, Left)
-    ;   kind(Goal, Kind),
-        Node = [Kind, Text],
+    ;   leaf(Goal, Text, Node),
         Left = Room
     ).
 
-kind(fact(_), "fact").
-kind(test(_), "test").
-kind(logic(_), "test").
-kind(not(_), "negation").
-kind(helper(_), "omitted").
+leaf(fact(_), Text, fact(Text)).
+leaf(test(_), Text, test(Text)).
+leaf(logic(_), Text, test(Text)).
+leaf(not(_), Text, negation(Text)).
+leaf(helper(_), Text, omitted(Text)).
 
 body_text(Body, Text) :-
     body_term(Body, Term),

@@ -1,5 +1,6 @@
 :- module(planlog_policy_reach, [closure/3, reversed/2, in_row/2, row_bits/2, bit_member/2]).
 :- encoding(utf8).
+:- set_prolog_flag(optimise, true).
 
 /** <module> Which steps a step reaches, without listing the pairs
 

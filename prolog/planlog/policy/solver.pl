@@ -1,5 +1,6 @@
 :- module(planlog_policy_solver, [with_solver/4, conclusions/3, helper_proof/4]).
 :- encoding(utf8).
+:- set_prolog_flag(optimise, true).
 
 /** <module> The interpreter for a policy's rules
 

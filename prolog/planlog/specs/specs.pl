@@ -1,9 +1,9 @@
-:- module(planlog_specs, [spec_faults/2]).
+:- module(planlog_specs, [spec_faults/5]).
 :- encoding(utf8).
 
 /** <module> What a spec demands of a plan that validates against it
 
-A step is [Op, Effects, Requires], and is named by its index. The steps that it requires stand before it.
+Steps are as a policy sees them, and are named by their index. The steps that one requires stand before it.
 */
 
 :- use_module(library(lists), [append/3, member/2, nth0/3]).
@@ -13,12 +13,12 @@ A step is [Op, Effects, Requires], and is named by its index. The steps that it 
 :- use_module('../ops', [op_effect_class/2, op_named/2]).
 :- use_module('../language/phrases', [quoted/3, shown/2, suggestion/4]).
 
-%!  spec_faults(+Request:list, -Faults:list) is det.
+%!  spec_faults(+Demands, +Validating:integer, +Steps:list, +Obligations:list(pair), -Faults:list) is det.
 %
-%   Request is [Spec, Validating, Ids, Steps, Obligations]. Spec is [RequirementIds, EstablishedIds, Forbidden], and
-%   an obligation is [StepId, RequirementId]. Each fault is [Step, Kind, Message, Hint].
+%   An obligation is StepId-RequirementId. Each fault is fault(Class, Kind, Step, Message, Hint).
 
-spec_faults([[Known, Established, Forbidden], Validating, Ids, Steps, Obligations], Faults) :-
+spec_faults(demands(Known, Established, Forbidden), Validating, Steps, Obligations, Faults) :-
+    findall(Id, ( member(Facts, Steps), Id = Facts.id ), Ids),
     findall(forbidden(Step, Effect), forbidden(Steps, Forbidden, Step, Effect), Denied),
     owed(Obligations, Owed, References),
     resolve_names(Ids, References),
@@ -29,11 +29,11 @@ spec_faults([[Known, Established, Forbidden], Validating, Ids, Steps, Obligation
 % An op's own name covers all of its steps, which matters for tool/3: its effects have other names.
 forbidden(Steps, Forbidden, Step, Effect) :-
     Forbidden \== [],
-    nth0(Step, Steps, [Op, Effects, _]),
-    once(( member(Effect, [Op|Effects]), memberchk(Effect, Forbidden) )).
+    nth0(Step, Steps, Facts),
+    once(( ( Effect = Facts.op ; member(Effect-_, Facts.effects) ), memberchk(Effect, Forbidden) )).
 
 owed([], [], []).
-owed([[Id, Requirement]|Obligations], [Requirement-Step|Owed], [Id-Step|References]) :-
+owed([Id-Requirement|Obligations], [Requirement-Step|Owed], [Id-Step|References]) :-
     owed(Obligations, Owed, References).
 
 dropped([], _, _, _, []) :-
@@ -42,8 +42,8 @@ dropped(Established, Validating, Steps, Owed, Dropped) :-
     Table =.. [steps|Steps],
     functor(Table, _, Count),
     functor(Marks, before, Count),
-    at(Validating, Table, [_, _, Requires]),
-    marked(Requires, Table, Marks),
+    at(Validating, Table, Facts),
+    marked(Facts.requires, Table, Marks),
     findall(Id, ( member(Id-Step, Owed), establishes(Step, Table, Marks) ), Met),
     sort(Established, Wanted),
     sort(Met, Kept),
@@ -56,8 +56,8 @@ marked([Step|Steps], Table, Marks) :-
     (   Mark == before
     ->  Next = Steps
     ;   Mark = before,
-        at(Step, Table, [_, _, Requires]),
-        append(Requires, Steps, Next)
+        at(Step, Table, Facts),
+        append(Facts.requires, Steps, Next)
     ),
     marked(Next, Table, Marks).
 
@@ -67,8 +67,8 @@ establishes(Step, Table, Marks) :-
     Mark == before.
 
 is_effect_step(Step, Table) :-
-    at(Step, Table, [Name|_]),
-    op_named(Name, Op),
+    at(Step, Table, Facts),
+    op_named(Facts.op, Op),
     op_effect_class(Op, external_effect).
 
 why(Id, Owed, Table, Why) :-
@@ -86,7 +86,7 @@ at(Index, Table, Value) :-
 
 % Where several steps validate, an obligation may speak of another one's spec.
 foreign(Known, Steps, Owed, [foreign(Step, Id, Known)]) :-
-    findall(x, member(["validate"|_], Steps), [_]),
+    findall(x, ( member(Facts, Steps), Facts.op == "validate" ), [_]),
     findall(Named, member(Named-_, Owed), Ids),
     sort(Ids, Used),
     sort(Known, Defined),
@@ -95,15 +95,15 @@ foreign(Known, Steps, Owed, [foreign(Step, Id, Known)]) :-
     memberchk(Id-Step, Owed).
 foreign(_, _, _, []).
 
-worded(forbidden(Step, Effect), _, [Step, "forbidden_effect", Message, Hint]) :-
+worded(forbidden(Step, Effect), _, fault(denied, forbidden_effect, Step, Message, Hint)) :-
     shown(Effect, Shown),
     format(string(Message), "The plan validates against a spec that forbids ~w.", [Shown]),
     Hint = "Leave this step out. No release overrides a spec's invariant.".
-worded(foreign(Step, Id, Known), _, [Step, "foreign_spec_reference", Message, Hint]) :-
+worded(foreign(Step, Id, Known), _, fault(invalid, foreign_spec_reference, Step, Message, Hint)) :-
     shown(Id, Shown),
     format(string(Message), "This step's obligation names ~w, which is no requirement of the spec.", [Shown]),
     ( Known == [] -> Hint = "Leave the obligation out." ; suggestion(Id, Known, "Its requirements are", Hint) ).
-worded(dropped(Validating, Id, Why), Ids, [Validating, "dropped_obligation", Message, Hint]) :-
+worded(dropped(Validating, Id, Why), Ids, fault(invalid, dropped_obligation, Validating, Message, Hint)) :-
     shown(Id, Shown),
     cause(Why, Id, Validating, Ids, Cause, Hint),
     format(string(Message), "The spec wants ~w established by the plan, but ~w.", [Shown, Cause]).

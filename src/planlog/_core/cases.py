@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from planlog._core.releases import Release, Scope
 
-Mode = Literal["plan", "execute"]
+Mode = Literal["plan", "execute", "review"]
 Row = Sequence[Any]
 
 
@@ -48,13 +48,25 @@ class Fault(NamedTuple):
     step: int | None
 
 
+class Cover(NamedTuple):
+    """What covers one pair, or why nothing does."""
+
+    detail: str
+    passed: bool
+    release: str | None
+    """The stored release that covers the pair, or is the cause that it is not covered."""
+    pin: str | None
+    """The pin of that release that no longer holds."""
+    issuer: str | None
+    """The kind of rule that issues a release for it."""
+
+
 class Verdict(NamedTuple):
     outcome: str
     """planned, covered or held; or the class of problem that decides."""
     summary: str
     faults: Sequence[Fault]
-    details: Sequence[str | Row]
-    """For each pair: its detail, or [detail, the id of the release that is the cause, the pin that differs]."""
+    covers: Sequence[Cover]
 
 
 def scope_row(scope: Scope, *, pins_known: bool = True) -> Row:

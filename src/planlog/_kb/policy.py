@@ -47,7 +47,9 @@ def rule(policy: Policy, steps: Sequence[StepFacts]) -> Ruling:
     source = _Source(policy)
     denials: list[Denial] = []
     issued: dict[int, int] = {}
-    for index, start, _, reason in source.ask("policy_ruling", [source.text, list(steps)]):
+    indices = {step.id: index for index, step in enumerate(steps)}
+    for step, start, _, reason in source.ask("policy_ruling", [source.text, list(steps)]):
+        index = indices.get(step, WHOLE_PLAN)
         if reason is None:
             issued[index] = source.line(start)
         else:
@@ -55,8 +57,8 @@ def rule(policy: Policy, steps: Sequence[StepFacts]) -> Ruling:
     return Ruling(tuple(denials), issued)
 
 
-def explain(policy: Policy, steps: Sequence[StepFacts], only: int | None = None) -> list[dict[str, Any]]:
-    """The proofs of the first denials and issued steps: of all steps, or of the one with the index `only`.
+def explain(policy: Policy, steps: Sequence[StepFacts], only: str | None = None) -> list[dict[str, Any]]:
+    """The proofs of the first denials and issued steps: of all steps, or of the one with the id `only`.
 
     Each is `{"verdict": "deny" | "issue", "step", "reason", "file", "line", "rule", "because"}`. `because` lists
     `{"kind": "fact" | "test" | "negation" | "rule" | "omitted", "goal"}`; a rule has a line, text and list of its own.
@@ -66,12 +68,12 @@ def explain(policy: Policy, steps: Sequence[StepFacts], only: int | None = None)
     return [
         {
             "verdict": "issue" if reason is None else "deny",
-            "step": None if index == WHOLE_PLAN else steps[index].id,
+            "step": step,
             "reason": reason,
             "file": policy.name,
             **source.proof(start, end, nodes),
         }
-        for index, start, end, reason, nodes in rows
+        for (step, start, end, reason), nodes in rows
     ]
 
 
@@ -102,7 +104,7 @@ class _Source:
             raise refusal("invalid_policy", message, hint, self._position(*hidden.span()))
 
     def ask(self, question: str, request: Any) -> Any:
-        faults, result = ask("policy/policy", question, request)
+        faults, result = ask("wire", question, request)
         if faults:
             raise PlanError(self._problem(*fault) for fault in faults)
         return result

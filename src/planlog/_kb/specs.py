@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from planlog._core.cases import Fault
 from planlog._core.plan import Obligation
 from planlog._core.policies import StepFacts
 from planlog._core.problems import Problem
@@ -23,15 +24,13 @@ def checked_spec(source: Source, term: Term) -> Spec:
 
 def spec_faults(
     spec: Spec, validating: int, steps: Sequence[StepFacts], obligations: Sequence[Obligation]
-) -> list[tuple[int, Problem]]:
-    """What the plan does against the spec that its step `validating` names, each with the index of a step."""
+) -> list[Fault]:
+    """What the plan does against the spec that its step `validating` names."""
     established = [requirement.id for requirement in spec.requirements if requirement.established]
     if not (established or spec.forbidden or obligations):
         return []
     demands = [[requirement.id for requirement in spec.requirements], established, spec.forbidden]
-    rows = [(step.op, [effect for effect, _ in step.effects], step.requires) for step in steps]
-    request = [demands, validating, [step.id for step in steps], rows, list(obligations)]
-    return [(index, Problem(*fault)) for index, *fault in ask("specs/specs", "spec_faults", request)]
+    return [Fault(*row) for row in ask("wire", "spec_faults", [demands, validating, list(steps), list(obligations)])]
 
 
 def placed(source: Source, term: Term, kind: str, message: str, hint: str, way: Sequence[int]) -> Problem:

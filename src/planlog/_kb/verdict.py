@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from planlog._core.cases import Case, Fault, Row, Verdict, scope_row
+from planlog._core.cases import Case, Cover, Fault, Row, Verdict, scope_row
 from planlog._core.releases import Release
 from planlog._kb.bridge import ask
 from planlog._kb.wire import with_pairs_attached
@@ -13,20 +13,22 @@ _PAIRS = (Case._fields.index("pairs"), Case._fields.index("vouched"))
 
 def judge(case: Case) -> Verdict:
     request = [*case[:-2], [_release_row(release) for release in case.stored], case.now]
-    outcome, summary, faults, details = ask("authority/verdict", "verdict", *with_pairs_attached(request, _PAIRS))
-    each = [details] * len(case.pairs) if isinstance(details, str) else details
-    return Verdict(outcome, summary, [Fault(*fault) for fault in faults], each)
+    outcome, summary, faults, clumps = ask("wire", "judged", *with_pairs_attached(request, _PAIRS))
+    covers: list[Cover] = []
+    for count, *cover in clumps:
+        covers += [Cover(*cover)] * count
+    return Verdict(outcome, summary, [Fault(*fault) for fault in faults], covers)
 
 
 def is_granted(capability: str, grants: Sequence[Sequence[str]]) -> bool:
-    granted: bool = ask("authority/capabilities", "is_granted", [capability, grants])
+    granted: bool = ask("wire", "is_granted", [capability, grants])
     return granted
 
 
 def release_states(releases: Sequence[Release], now: int) -> list[str]:
     """Whether each release is still active, and if not, why. They must be of one workspace, newest first."""
     states: list[str] = ask(
-        "authority/releases", "release_states", [[_release_row(release) for release in releases], now]
+        "wire", "release_states", [[_release_row(release) for release in releases], now]
     )
     return states
 
@@ -35,7 +37,7 @@ def evaluate(value: object) -> dict[str, Any]:
     """The release predicate: whether every step's `effect` and `target` equal those of a release."""
     fields = value if isinstance(value, dict) else {}
     request = [_text(fields.get("mode")), _pairs(fields.get("steps")), _pairs(fields.get("releases"))]
-    passed, summary, checks = ask("authority/predicate", "evaluate", request)
+    passed, summary, checks = ask("wire", "evaluate", request)
     return {
         "pass": passed,
         "summary": summary,
