@@ -27,14 +27,14 @@ def python(code, **environment):
 
 @pytest.mark.parametrize("text", ['a", halt, "', "X", "_", "~w %p \\", "\0\x1b\x7f\n", "\U0001f600\u2028", ":- halt."])
 def test_text_crosses_both_ways_as_text(text):
-    assert ask("authority/predicate", "evaluate", ["execute", [[text, text]], [["_", "_"]]])[2] == [
+    assert ask("wire", "evaluate", ["execute", [[text, text]], [["_", "_"]]])[2] == [
         [f"{text}@{text}", text == "_", "exact-release" if text == "_" else "release-missing"]
     ]
 
 
 def test_a_variable_is_refused_rather_than_matched():
     with pytest.raises(planlog.PlanError, match="no answer"):
-        ask_term("authority/predicate", "evaluate", '["execute", [["a", "b"]], [["a", Anything]]]')
+        ask_term("wire", "evaluate", '["execute", [["a", "b"]], [["a", Anything]]]')
 
 
 def test_threads_get_their_own_answers():

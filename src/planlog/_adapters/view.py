@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from planlog._core.effects import ABSENT
 from planlog._core.fingerprints import digest
 from planlog._core.ports import Kind
-from planlog._core.problems import PlanError, refusal
+from planlog._core.problems import PlanError, denial, refusal
 
 MAX_FILE_BYTES = 64 << 20
 _MAX_LINKS = 40
@@ -140,7 +140,7 @@ class Overlay:
 
     def _on_disk(self, path: str) -> str:
         if path.startswith("/"):
-            raise refusal("outside_workspace", f"{path} is outside the workspace.", "Name a path inside it.")
+            raise denial("outside_workspace", f"{path} is outside the workspace.", "Name a path inside it.")
         return self._prefix + path
 
 

@@ -33,7 +33,7 @@ def proof_of_plan(ports: Ports, run: Run, step: str | None) -> Node:
         raise refusal("invalid_args", f"The plan has no step {step}.", f"Its steps are {names}.")
     checks = _by_step((check.step, check) for check in report.checks)
     problems = _by_step((problem.step, problem) for _, problem in checked.decision.findings)
-    rules = _by_step(_rule_nodes(checked, None if step is None else indices[0]))
+    rules = _by_step(_rule_nodes(checked, step))
     because = [*_problem_nodes(problems.get(None, ()), rules.get(None, ())), *rules.get(None, ())]
     for previewed in (checked.previews[index] for index in indices):
         name = previewed.name
@@ -81,7 +81,7 @@ def _problem_nodes(problems: Sequence[Problem], rules: Sequence[Node]) -> list[N
     return [_node(f"{problem.kind}: {problem.message}", False) | {"kind": problem.kind} for problem in unproved]
 
 
-def _rule_nodes(checked: PlanCheck, only: int | None) -> list[tuple[str | None, Node]]:
+def _rule_nodes(checked: PlanCheck, only: str | None) -> list[tuple[str | None, Node]]:
     options, nodes = checked.run.options, []
     if any(problem.kind == "invalid_policy" for _, problem in checked.decision.findings):
         return []

@@ -55,8 +55,8 @@ class Problem(NamedTuple):
 class PlanError(Exception):
     """A plan, a call or the machine cannot be used. `errors` holds every independent fault that was found."""
 
-    def __init__(self, errors: Iterable[Problem]) -> None:
-        self.errors = tuple(errors)
+    def __init__(self, errors: Iterable[Problem], *, denied: bool = False) -> None:
+        self.errors, self.denied = tuple(errors), denied
         super().__init__(self.errors)
 
     def __str__(self) -> str:
@@ -65,6 +65,11 @@ class PlanError(Exception):
 
 def refusal(kind: str, message: str, hint: str = "", position: Position | None = None) -> PlanError:
     return PlanError([Problem(kind, message, hint, position=position)])
+
+
+def denial(kind: str, message: str, hint: str) -> PlanError:
+    """What is asked is forbidden, and not just faulty."""
+    return PlanError([Problem(kind, message, hint)], denied=True)
 
 
 def _one_line(problem: Problem) -> str:

@@ -25,13 +25,7 @@ _EXIT_CODES: dict[Status, int] = {
     **dict.fromkeys(("indeterminate", "interrupted", "busy", "running"), 5),
     "unavailable": 6,
 }
-_DENIALS = ("capability_denied", "capability_widen", "outside_workspace", "protected_path", "policy_denied")
-_STATUS_OF_KIND: dict[str, Status] = {
-    **dict.fromkeys((*_DENIALS, "forbidden_effect"), "denied"),
-    "busy": "busy",
-    "interrupted": "interrupted",
-    "setup": "unavailable",
-}
+_STATUS_OF_KIND: dict[str, Status] = {"busy": "busy", "interrupted": "interrupted", "setup": "unavailable"}
 SUMMARIES: dict[Status, str] = {
     "completed": "Every step completed.",
     "held": "Execution held; a step is no longer what was checked.",
@@ -204,9 +198,9 @@ class Report:
 
 
 def report_of_error(error: PlanError) -> Report:
-    return Report(status_of(error.errors[0]), errors=error.errors)
+    return Report(status_of(error), errors=error.errors)
 
 
-def status_of(problem: Problem) -> Status:
-    """The status that a problem gives a plan that has not started."""
-    return _STATUS_OF_KIND.get(problem.kind, "invalid")
+def status_of(error: PlanError) -> Status:
+    """The status that an error gives a plan that has not started."""
+    return "denied" if error.denied else _STATUS_OF_KIND.get(error.errors[0].kind, "invalid")

@@ -116,11 +116,9 @@ def _release(
     ports: Ports, previewed: StepPreview, planned: PlannedEffect, decision: Decision, issuers: Mapping[str, str]
 ) -> Release | None:
     """The release that Prolog chose, minted here if a rule issues it. None if the host vouches for the pair."""
-    [detail] = decision.verdict.details
-    if isinstance(detail, str):
-        return None
-    if detail[1] is not None:
-        return decision.stored[detail[1]]
+    [cover] = decision.verdict.covers
+    if cover.issuer is None:
+        return None if cover.release is None else decision.stored[cover.release]
     assert planned.target is not None
     here, issuer = ports.here, f"rule {issuers[previewed.name]}"
     now, scope = here.ledger.now(), previewed.scope(planned)

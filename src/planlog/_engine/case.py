@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from planlog._core.cases import Case, Guard, Mode, Row, Verdict, scope_row
+from planlog._core.cases import Case, Fault, Guard, Mode, Row, Verdict, scope_row
 from planlog._core.effects import NOTHING
 from planlog._core.problems import Problem
 from planlog._core.releases import Release, slot
@@ -24,9 +24,6 @@ class Decision(NamedTuple):
     def outcome(self) -> str:
         return self.verdict.outcome
 
-    def as_outcome(self, outcome: str) -> "Decision":
-        return self._replace(verdict=self.verdict._replace(outcome=outcome, summary=""))
-
     def of_class(self, wanted: str) -> list[Problem]:
         return [problem for category, problem in self.findings if category == wanted]
 
@@ -41,7 +38,7 @@ def judge(
     *,
     starting: bool = False,
 ) -> Decision:
-    """The verdict has a detail for each effect of each step, in order."""
+    """The verdict has a cover for each effect of each step, in order."""
     here = ports.local
     pairs, stored, now = _pairs(ports, previews, mode, issuers)
     case = Case(
@@ -54,16 +51,18 @@ def judge(
         _paths(previews),
         list({category for category, _ in findings}),
         pairs,
-        ports.vouched if mode == "execute" else (),
+        ports.vouched if mode != "plan" else (),
         stored,
         now,
     )
     verdict = ports.knowledge.judge(case)
-    found = []
-    for fault in verdict.faults:
-        problem = Problem(fault.kind, fault.message, fault.hint)
-        found.append((fault.category, problem if fault.step is None else previews[fault.step].placed(problem)))
+    found = [as_finding(fault, previews) for fault in verdict.faults]
     return Decision(verdict, [*found, *findings], {release.id: release for release in stored})
+
+
+def as_finding(fault: Fault, previews: Sequence[StepPreview]) -> Finding:
+    problem = Problem(fault.kind, fault.message, fault.hint)
+    return fault.category, problem if fault.step is None else previews[fault.step].placed(problem)
 
 
 def open_effects(previews: Sequence[StepPreview]) -> Iterator[tuple[StepPreview, PlannedEffect]]:
@@ -131,7 +130,7 @@ def _pairs(
     ports: Ports, previews: Sequence[StepPreview], mode: Mode, issuers: Mapping[str, str]
 ) -> tuple[list[Row], list[Release], int]:
     stored: list[Release] = []
-    if ports.local and mode == "execute":
+    if ports.local and mode != "plan":
         known = [
             (seen, planned, planned.target) for seen, planned in open_effects(previews) if planned.target is not None
         ]

@@ -1,6 +1,6 @@
 """Check a whole plan, or what is left of a run: preview it, apply the rules, and have the knowledge base judge."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
 from planlog._core.cases import Mode
@@ -60,9 +60,8 @@ def check_plan(ports: Ports, run: Run, mode: Mode, *, starting: bool = False, re
 
 def _decide(ports: Ports, run: Run, mode: Mode, previews: list[StepPreview], starting: bool) -> PlanCheck:
     rulings = apply_rules(ports, run, previews)
-    problems = [problem for member in run.family() for problem in missing_inputs(member)]
-    problems += [*rulings.problems, *(_not_ready(ports, previews) if starting else ())]
-    findings: list[Finding] = [(status_of(problem), problem) for problem in problems]
+    findings: list[Finding] = [("invalid", problem) for member in run.family() for problem in missing_inputs(member)]
+    findings += [*rulings.findings, *(_not_ready(ports, previews) if starting else ())]
     findings += [(category, seen.problem) for seen in previews if seen.problem and (category := _class_of(seen))]
     decision = judge(ports, run, previews, mode, findings, rulings.issuers, starting=starting)
     return PlanCheck(run, previews, decision, rulings.issuers)
@@ -83,8 +82,8 @@ def _fails_in_its_turn(previewed: StepPreview) -> bool:
     return bool(run.progress) and all(run.status_of(steps[at].id) == "completed" for at in previewed.step.requires)
 
 
-def _not_ready(ports: Ports, previews: Sequence[StepPreview]) -> list[Problem]:
-    problems, asked = [], set()
+def _not_ready(ports: Ports, previews: Sequence[StepPreview]) -> Iterator[Finding]:
+    asked = set()
     for previewed, planned in open_effects(previews):
         if (planned.op, planned.effect) in asked or "name" in previewed.late:
             continue
@@ -93,8 +92,7 @@ def _not_ready(ports: Ports, previews: Sequence[StepPreview]) -> list[Problem]:
             args = {**previewed.footprint.args, "unconfined": previewed.run.options.unconfined}
             ports.here.workspace.adapter(planned.op).ready(args)
         except PlanError as error:
-            problems.append(previewed.placed(error.errors[0]))
-    return problems
+            yield status_of(error), previewed.placed(error.errors[0])
 
 
 def _as_warning(previewed: StepPreview, problem: Problem) -> Problem:

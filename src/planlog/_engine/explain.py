@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from planlog._core.attempts import Attempt
-from planlog._core.cases import Row
+from planlog._core.cases import Cover
 from planlog._core.releases import HOST, Release
 from planlog._core.reports import Check, Shown
 from planlog._core.text import timestamp
@@ -12,7 +12,6 @@ from planlog._engine.case import Decision
 from planlog._engine.ports import Ports
 from planlog._engine.steps import PlannedEffect, StepPreview
 
-_PASSING = ("planned-only", "exact-release")
 _PINNED = {"remote": "The address of the remote {}", "commit": "The commit to push to {}", "branch": "The branch at {}"}
 _HINTED_CHECKS = 20
 _COMPARED_RELEASES = 200
@@ -24,22 +23,22 @@ class Explainer:
         self._hints_left = _HINTED_CHECKS
 
     def checks(self, previews: Sequence[StepPreview], *, show: bool) -> Iterator[Check]:
-        details = iter(self._decision.verdict.details)
+        covers = iter(self._decision.verdict.covers)
         for previewed in previews:
             progress = previewed.run.progress.get(previewed.step.id)
             if progress and (previewed.settled or previewed.spec):
                 yield from (performed(previewed.name, attempt) for attempt in progress.attempts.values())
             for planned in previewed.effects:
-                check = self.check(previewed, planned, next(details))
+                check = self.check(previewed, planned, next(covers))
                 yield check._replace(shown=_shown(previewed, planned)) if show else check
 
-    def check(self, previewed: StepPreview, planned: PlannedEffect, entry: str | Row) -> Check:
-        detail, release, pin = (entry, None, None) if isinstance(entry, str) else tuple(entry)
-        check = Check(previewed.name, planned.effect, planned.target, detail, detail in _PASSING, release=release)
+    def check(self, previewed: StepPreview, planned: PlannedEffect, cover: Cover) -> Check:
+        detail, passed, release, pin, issuer = cover
+        check = Check(previewed.name, planned.effect, planned.target, detail, passed, release=release)
+        if issuer:
+            return check._replace(reason=f"The rule at {self._issuers[previewed.name]} issues it.")
         if detail == "exact-release":
-            by_rule = release is None and not isinstance(entry, str)
-            reason = f"The rule at {self._issuers[previewed.name]} issues it." if by_rule else ""
-            return check._replace(reason=reason, release=HOST if isinstance(entry, str) else release)
+            return check._replace(release=release or HOST)
         if detail == "target-unknown":
             hint = "Start a new run with --staged. It holds at this step until its exact pair is released."
             hint = "" if previewed.run.root.options.staged else hint
@@ -63,7 +62,7 @@ class Explainer:
     def _neighbours(self) -> list[str]:
         """The released pairs that this plan has no use for."""
         here = self._ports.local
-        used = {entry[1] for entry in self._decision.verdict.details if not isinstance(entry, str)}
+        used = {cover.release for cover in self._decision.verdict.covers}
         stored = here.ledger.live_releases(_COMPARED_RELEASES) if here else []
         pairs = [(release.effect, release.target) for release in stored if release.id not in used]
         return [f"{effect}@{target}" for effect, target in (*self._ports.vouched[:_COMPARED_RELEASES], *pairs)]

@@ -14,12 +14,7 @@ from planlog._engine.reporting import report_check, report_run, standing
 
 
 def review_plan(ports: Ports, run: Run) -> Report:
-    """A plan that does not fit the workspace is not put up for release, as its diff would not be the true one."""
-    checked = check_plan(ports, run, "execute")
-    misfits = checked.decision.of_class("misfit")
-    if misfits and checked.status == "held":
-        checked = checked._replace(decision=checked.decision.as_outcome("misfit"))
-    return report_check(ports, checked)
+    return report_check(ports, check_plan(ports, run, "review"))
 
 
 def review_run(ports: Ports, run_id: str, options: RunOptions) -> Report:

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol, TypeVar
 
 from planlog._core.attempts import Attempt, Receipt
-from planlog._core.cases import Case, Guard, Verdict
+from planlog._core.cases import Case, Fault, Guard, Verdict
 from planlog._core.edits import EditAction
 from planlog._core.effects import Effect, Json, Outcome
 from planlog._core.plan import Args, Obligation, Plan
@@ -27,7 +27,7 @@ class Knowledge(NamedTuple):
     ground_arguments: Callable[[str, Args], Args]
     unordered_writes: Callable[[Plan, Sequence[tuple[int, str]]], list[Problem]]
     rule: Callable[[Policy, Sequence[StepFacts]], Ruling]
-    spec_faults: Callable[[Spec, int, Sequence[StepFacts], Sequence[Obligation]], list[tuple[int, Problem]]]
+    spec_faults: Callable[[Spec, int, Sequence[StepFacts], Sequence[Obligation]], list[Fault]]
 
 
 class Experts(Protocol):

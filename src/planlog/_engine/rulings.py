@@ -8,40 +8,43 @@ from planlog._core.footprints import UNKNOWN
 from planlog._core.plan import Obligation
 from planlog._core.policies import WHOLE_PLAN, Denial, Policy, StepFacts
 from planlog._core.problems import PlanError, Problem
+from planlog._core.reports import status_of
 from planlog._core.runs import Run
+from planlog._engine.case import Finding, as_finding
 from planlog._engine.ports import Ports
 from planlog._engine.steps import StepPreview
 
 
 class Rulings(NamedTuple):
-    problems: Sequence[Problem] = ()
+    findings: Sequence[Finding] = ()
     issuers: Mapping[str, str] = NOTHING
     """For each step that a policy issues a release for, by name: where the rule stands."""
 
 
 def apply_rules(ports: Ports, root: Run, previews: Sequence[StepPreview]) -> Rulings:
-    problems = [problem for run in root.family() for problem in _unordered_writes(ports, run, previews)]
+    findings: list[Finding] = [
+        ("invalid", problem) for run in root.family() for problem in _unordered_writes(ports, run, previews)
+    ]
     specs = [(number, previewed.spec) for number, previewed in enumerate(previews) if previewed.spec]
     if not specs and not root.options.policies:
-        return Rulings(problems)
+        return Rulings(findings)
     facts, issuers = step_facts(previews), {}
     for number, spec in specs:
         run = previews[number].run
         obligations = [Obligation(run.prefix + step, satisfies) for step, satisfies in run.plan.obligations]
-        problems += [
-            previews[at].placed(fault) for at, fault in ports.knowledge.spec_faults(spec, number, facts, obligations)
-        ]
-    problems = list(dict.fromkeys(problems))  # Several steps may validate against one spec.
+        faults = ports.knowledge.spec_faults(spec, number, facts, obligations)
+        findings += [as_finding(fault, previews) for fault in faults]
+    findings = list(dict.fromkeys(findings))  # Several steps may validate against one spec.
     for policy in root.options.policies:
         try:
             ruling = ports.knowledge.rule(policy, facts)
         except PlanError as error:
-            problems += error.errors
+            findings += [(status_of(error), problem) for problem in error.errors]
             continue
-        problems += [_denial(policy, denial, previews) for denial in ruling.denials]
+        findings += [("denied", _denial(policy, denial, previews)) for denial in ruling.denials]
         if policy is root.options.policy:
             issuers = {previews[step].name: f"{policy.name}:{line}" for step, line in ruling.issued.items()}
-    return Rulings(problems, issuers)
+    return Rulings(findings, issuers)
 
 
 def step_facts(previews: Sequence[StepPreview]) -> list[StepFacts]:

@@ -9,11 +9,11 @@ from planlog._core.effects import Json, Outcome
 from planlog._core.options import RunOptions
 from planlog._core.plan import Plan
 from planlog._core.problems import PlanError, Problem, refusal
-from planlog._core.reports import Check, Status, StepReport, StepStatus, status_of
+from planlog._core.reports import Check, Status, StepReport, StepStatus
 from planlog._core.requests import Request, Watcher
 from planlog._core.runs import Note, Run
 from planlog._engine.boundary import Boundary
-from planlog._engine.case import Decision, judge
+from planlog._engine.case import Decision, Finding, judge
 from planlog._engine.check import PlanCheck, check_plan
 from planlog._engine.explain import Explainer
 from planlog._engine.meter import Meter
@@ -147,11 +147,10 @@ class Runner:
         self._seen.update({previewed.name: previewed for previewed in previews})
         if not changed and not force:
             return
-        findings = []
+        findings: Sequence[Finding] = ()
         if changed:
             rulings = apply_rules(self._ports, self._root, list(self._seen.values()))
-            self._issuers = rulings.issuers
-            findings = [(status_of(problem), problem) for problem in rulings.problems]
+            findings, self._issuers = rulings.findings, rulings.issuers
         self._stop_if_refused(judge(self._ports, self._root, previews, "plan", findings, starting=True))
 
     def _stop_if_refused(self, decision: Decision) -> None:
@@ -177,8 +176,8 @@ class Runner:
         self._stop_if_refused(decision)
         if decision.outcome == "misfit":
             raise PlanError(decision.of_class("misfit"))
-        [detail] = decision.verdict.details
-        raise Stop("held", check=Explainer(self._ports, decision, self._issuers).check(previewed, planned, detail))
+        [cover] = decision.verdict.covers
+        raise Stop("held", check=Explainer(self._ports, decision, self._issuers).check(previewed, planned, cover))
 
     def _have_written(self, previewed: StepPreview) -> None:
         """Ask the write expert, and store its action before anything is admitted."""

@@ -102,7 +102,7 @@ class _PrologThread:
             try:
                 with self._working:
                     names = (f"'{name}'".encode() for name in (job.topic, job.question))
-                    reply = self._ready().call("planlog_wire", "answer", *names, job.request, text=job.attached)
+                    reply = self._ready().call("planlog_door", "answer", *names, job.request, text=job.attached)
             except Exception as error:
                 job.reply.put(error)
             else:
@@ -113,7 +113,7 @@ class _PrologThread:
             self._library = Library(find_installation())
         if not self._attached:
             self._library.attach()
-            source = wire.encode(resource_path("prolog", "planlog", "wire.pl")).encode()
+            source = wire.encode(resource_path("prolog", "planlog", "door.pl")).encode()
             self._library.call("system", "load_files", source, b"[if(not_loaded), imports([])]")
             self._attached = True
         return self._library

@@ -27,9 +27,7 @@ def is_granted(capability: str, grants: Sequence[Sequence[str]]) -> bool:
 
 def release_states(releases: Sequence[Release], now: int) -> list[str]:
     """Whether each release is still active, and if not, why. They must be of one workspace, newest first."""
-    states: list[str] = ask(
-        "wire", "release_states", [[_release_row(release) for release in releases], now]
-    )
+    states: list[str] = ask("wire", "release_states", [[_release_row(release) for release in releases], now])
     return states
 
 

@@ -7,7 +7,7 @@ from mcp.types import Tool, ToolAnnotations
 
 from planlog._api.knowledge import is_granted, routes
 from planlog._api.schemas import args_schema, json_schema, prompt
-from planlog._core.problems import PlanError, refusal
+from planlog._core.problems import PlanError, denial, refusal
 from planlog._core.routes import Route
 
 ROUTE, CHECK, EXECUTE, STATUS, RESUME = "route", "plan_check", "typed_plan_execute", "run_status", "run_resume"
@@ -53,7 +53,7 @@ def check_arguments(tool: Tool, arguments: Mapping[str, Any]) -> None:
 def no_such_tool(name: str) -> PlanError:
     row = next((row for row in routes() if row.name == name), None)
     if row and row.direct_tool:
-        return refusal("capability_denied", f"This server does not grant {row.capability}.", "Do without it.")
+        return denial("capability_denied", f"This server does not grant {row.capability}.", "Do without it.")
     hint = f"{row.op} is a step of a plan: use {EXECUTE}." if row else "Use one of the listed tools."
     return refusal("invalid_args", f"There is no tool {name[:100]}.", hint)
 
