@@ -133,7 +133,7 @@ def test_proofs_are_bounded_and_can_be_asked_for_one_step():
     policy = read_policy("deny(S, x) :- step(S, _), down(S).\ndown(s1).\ndown(S) :- after(S, E), down(E).", "rules.pl")
     steps = chain(*[EDIT] * 300)
     assert len(explain(policy, steps)) == MAX_PROOFS
-    [proof] = explain(policy, steps, only=299)
+    [proof] = explain(policy, steps, only="s300")
     assert proof["step"] == "s300"
     assert '"omitted"' in json.dumps(proof)
     assert len(json.dumps(proof)) < 5000

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from planlog._core.cases import Fault
 from planlog._core.plan import Obligation
 from planlog._core.policies import Policy, Ruling, StepFacts
-from planlog._core.problems import Problem
 from planlog._core.specs import Spec
 from planlog._engine.ports import Knowledge
 from planlog._kb.language import ground_arguments, unordered_writes
@@ -22,7 +22,7 @@ def _rule(policy: Policy, steps: Sequence[StepFacts]) -> Ruling:
 
 def _spec_faults(
     spec: Spec, validating: int, steps: Sequence[StepFacts], obligations: Sequence[Obligation]
-) -> list[tuple[int, Problem]]:
+) -> list[Fault]:
     from planlog._kb.specs import spec_faults
 
     return spec_faults(spec, validating, steps, obligations)

@@ -160,7 +160,7 @@ class Report:
         """The effects that a yes to this review would release. Raises if there can be no such yes."""
         if self.status not in ("held", "covered"):
             if self.errors and self.status in ("invalid", "denied", "unavailable"):
-                raise PlanError(self.errors)
+                raise PlanError(self.errors, denied=self.status == "denied")
             hint = "Only a held run of another workspace can be released here." * (
                 self.status in ("failed", "interrupted")
             )
