@@ -1,13 +1,14 @@
 :- module(planlog_ops,
           [ op_arity/2, op_named/2, op_route/2, op_effect_class/2, op_capability/2, op_summary/2,
-            op_result/2, plan_native/1, expert_owned/2, direct_tool/1,
+            op_result/2, op_example/3, plan_native/1, expert_owned/2, direct_tool/1,
+            op_path/4, op_reads_all/2, op_target/2, op_neutral/2, op_host_option/2, op_performs/2, op_asks_git/1,
             op_table/2, expert_mapping_faults/2
           ]).
 :- encoding(utf8).
 
-/** <module> The op table, and the routing that follows from it
+/** <module> What each op means, and the routing that follows
 
-This is the only list of ops. Help, schemas, tools and the tables in the docs are derived from it.
+This is the only list of ops. Targets, help, schemas, tools and the tables in the docs are derived from it.
 */
 
 %   row(Op, Route, EffectClass, Capability)
@@ -60,6 +61,97 @@ op_result(diff,        [unified, truncated]).
 op_result(validate,    [passed, requirements-any]).
 op_result(delegate,    [run]).
 op_result(tool,        any).
+
+%!  op_example(?Name:atom, ?Term, ?Json) is nondet.
+
+op_example(sync_remote, "sync_remote(push(origin, main))", '{"op": "push", "remote": "origin", "branch": "main"}').
+op_example(run,         "run([pytest, '-q'])", '{"command": ["pytest", "-q"]}').
+op_example(index,       "index(all)", '{"scope": "all"}').
+op_example(delete,      "delete('old.log')", '{"path": "old.log"}').
+op_example(edit,        'edit(match(\'a.py\', "old"), "new")',
+                        '{"target": {"path": "a.py", "match": "old"}, "content": "new"}').
+op_example(create,      'create(\'a.txt\', "text")', '{"path": "a.txt", "content": "text"}').
+op_example(read,        "read('a.py')", '{"source": {"path": "a.py"}}').
+op_example(search,      'search("TODO", src)', '{"pattern": "TODO", "scope": {"path": "src"}}').
+op_example(locate,      "locate(main)", '{"symbol": {"name": "main"}}').
+op_example(diff,        "diff(revision(head), revision(working))",
+                        '{"left": {"revision": "head"}, "right": {"revision": "working"}}').
+op_example(validate,    "validate('sha256:...')", '{"spec": {"fingerprint": "sha256:..."}}').
+op_example(delegate,    'delegate("Find the bug", [tool(read)])', '{"task": "Find the bug", "caps": ["tool(read)"]}').
+op_example(tool,        "tool(publish, 'draft-7', [now])",
+                        '{"name": "publish", "target": "draft-7", "value": ["now"]}').
+
+%!  op_path(?Name:atom, ?Keys:list(string), ?Form:atom, ?Accesses:list(atom)) is nondet.
+%
+%   The roles of the arguments: Keys lead to a path, or a list of paths, that the op will `write`, `read`, `enter` or
+%   `open` to a command. An `entry` is taken as it is, even if it is a link. A `file` or a `scope` is what a link leads
+%   to, and a scope that is the whole workspace is `all`.
+
+op_path(run,    ["cwd"],           file,  [enter]).
+op_path(run,    ["write"],         file,  [open]).
+op_path(index,  ["scope", "path"], scope, [read]).
+op_path(delete, ["path"],          entry, [write]).
+op_path(create, ["path"],          entry, [write]).
+op_path(search, ["scope", "path"], scope, [read]).
+op_path(Name,   [Key|Keys],        file,  Accesses) :-
+    place_argument(Name, Key, Accesses),
+    ( Keys = ["path"] ; Keys = ["span", "file"] ).
+
+% An edit reads its file too: its diff holds the lines around the change, and a model is shown all of them.
+place_argument(edit, "target", [write, read]).
+place_argument(read, "source", [read]).
+place_argument(diff, "left",   [read]).
+place_argument(diff, "right",  [read]).
+
+%!  op_reads_all(?Name:atom, ?Forms:list) is nondet.
+%
+%   The op reads the whole workspace if, for each Key:Form, that argument is the word Form or has it as a key.
+
+op_reads_all(index,  ["scope":"all"]).
+op_reads_all(search, ["scope":"all"]).
+op_reads_all(locate, []).
+op_reads_all(diff,   ["left":"revision", "right":"revision"]).
+
+%!  op_target(?Name:atom, ?Target) is nondet.
+%
+%   What a release of the op names. authority/targets.pl spells it out.
+%
+%     - path: the first path that it touches
+%     - named(Effect, Target): the effect and the target are these two arguments, as they are written
+%     - words(Spellings): the first spelling whose arguments are all there, after the options that widen the op.
+%       Each word is a Key, `Key = Word` if only that word will do, or `Prefix + Key`
+
+op_target(sync_remote, words([["op"="fetch", "remote"], ["op", "remote", "branch"]])).
+op_target(run,         words([["command"]])).
+op_target(index,       path).
+op_target(delete,      path).
+op_target(edit,        path).
+op_target(create,      path).
+op_target(tool,        named("name", "target")).
+
+%!  op_neutral(?Name:atom, ?Key:string) is nondet.
+%
+%   This option is no part of a target of words. Every other one is, so a new option cannot be forgotten.
+
+op_neutral(run, "timeout").
+
+%!  op_host_option(?Name:atom, ?Key:string) is nondet.
+%
+%   No plan can write this option. The host sets it for a whole run.
+
+op_host_option(run, "unconfined").
+
+%!  op_performs(?Name:atom, ?Inner:atom) is nondet.
+%
+%   The op's effects are steps of the op Inner, which only its spec can tell.
+
+op_performs(validate, run).
+
+%!  op_asks_git(?Name:atom) is nondet.
+%
+%   The repository supplies the arguments that the op leaves out.
+
+op_asks_git(sync_remote).
 
 %!  op_arity(?Name:atom, ?Arity:integer) is nondet.
 

@@ -8,6 +8,7 @@ from support.project import Project
 
 import planlog
 from planlog._core.footprints import footprint, lexically
+from planlog._kb.routing import meaning
 
 TEXT = st.text(st.sampled_from("ab@/*_X' \\\n\0\u00e9\U0001f600\ud83d"), max_size=3)
 PAIRS = st.lists(st.fixed_dictionaries({"effect": TEXT, "target": TEXT}), max_size=5)
@@ -48,7 +49,7 @@ COMMANDS = st.fixed_dictionaries(
 @given(COMMANDS, COMMANDS)
 def test_different_commands_never_share_a_target(one, other):
     assume(one != other)
-    targets = [footprint("run", args, frozenset(), lexically).target for args in (one, other)]
+    targets = [footprint(meaning("run"), args, frozenset(), lexically).target for args in (one, other)]
     assert targets[0] != targets[1]
     assert targets[0].endswith(shlex.join(one["command"]))
 

@@ -8,6 +8,7 @@ from planlog._adapters.process import CommandAdapter
 from planlog._adapters.view import Overlay
 from planlog._core.effects import Admitted, Effect
 from planlog._core.ports import Roots
+from planlog._kb.routing import meaning
 
 _attempts = itertools.count()
 
@@ -26,7 +27,7 @@ class Shop:
         self.root = root
         root.mkdir(parents=True, exist_ok=True)
         self.roots = Roots(str(root), str(home or os.environ["PLANLOG_HOME"]), tuple(map(str, policy_files)))
-        self.adapter = CommandAdapter(self.roots)
+        self.adapter = CommandAdapter(self.roots, meaning("run").defaults)
 
     def put(self, name, text="", mode=0o644):
         path = self.root / name

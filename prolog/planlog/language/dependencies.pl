@@ -10,9 +10,9 @@ Each nonterminal describes the faults that it finds.
 :- autoload(library(lists), [member/2, nth0/3]).
 :- autoload(graph, [dependency_graph/2, unordered_writes/3]).
 :- use_module(names).
-:- use_module(objects, [object_value/3]).
+:- use_module(objects, [value_at/3]).
 :- use_module(order).
-:- use_module(shapes, [written_path/2]).
+:- use_module('../ops', [op_path/4]).
 
 %!  dependencies(+Dependencies:list, +Ids:list, -Requires:list, -Trusted)// is det.
 %
@@ -88,20 +88,15 @@ cycles([[Step|Steps]|Cycles]) -->
 writes([], [], [], _, []).
 writes([Op|Ops], [Written|Arguments], [Answer|Normals], Step, Writes) :-
     ( Answer == 0 -> Normal = Written ; Normal = Answer ),
-    (   written_path(Op, Keys),
-        text_at(Keys, Normal, Path),
+    (   op_path(Op, Keys, _, [write|_]),
+        value_at(Keys, Normal, Path),
+        string(Path),
         \+ leads_up(Path)
     ->  Writes = [Step-Path|More]
     ;   Writes = More
     ),
     Next is Step + 1,
     writes(Ops, Arguments, Normals, Next, More).
-
-text_at([], Text, Text) :-
-    string(Text).
-text_at([Key|Keys], Object, Text) :-
-    object_value(Object, Key, Value),
-    text_at(Keys, Value, Text).
 
 % Only the workspace can tell where such a path ends.
 leads_up(Path) :-

@@ -12,7 +12,6 @@ A description holds only the ops that some capabilities grant, and the shapes th
 :- use_module(leaves, [checked_text/3]).
 :- use_module('../ops').
 :- use_module(shapes).
-:- use_module(term_templates).
 
 %!  description(+Grants:list(list(string)), -Description:list) is det.
 %
@@ -21,7 +20,7 @@ A description holds only the ops that some capabilities grant, and the shapes th
 
 description(Grants, [Ops, Rows]) :-
     findall(Op, usable(Op, Grants), Usable),
-    findall([Name, Example], ( member(Op, Usable), atom_string(Op, Name), op_example(Op, Grants, Example) ), Ops),
+    findall([Name, Example], ( member(Op, Usable), atom_string(Op, Name), granted_example(Op, Grants, Example) ), Ops),
     reached(Usable, [], Shapes),
     findall(Row, ( member(Shape, Shapes), shape_row(Shape, Grants, Row) ), Rows).
 
@@ -100,16 +99,16 @@ text_pattern(tool_name,  "[^\\x00 \\t\\n\\r@,()]+").
 text_pattern(capability, "(tool\\([^\\x00 \\t\\n\\r@,()]+\\)|[^\\x00 \\t\\n\\r@,()]+)").
 
 % The usual examples of these two name capabilities, which may not be among those granted.
-op_example(tool, Grants, Text) :-
+granted_example(tool, Grants, Text) :-
     host_tool(Grants, Name),
     !,
     format(string(Text), 'tool(~q, "its target", [any, data])', [Name]).
-op_example(delegate, Grants, Text) :-
+granted_example(delegate, Grants, Text) :-
     \+ granted("read", Grants),
     grantable(Grants, Name),
     !,
     format(string(Text), 'delegate("What is to be done", [tool(~q)])', [Name]).
-op_example(Op, _, Text) :-
+granted_example(Op, _, Text) :-
     example(Op, term, Written),
     atom_string(Written, Text).
 
@@ -118,3 +117,21 @@ plain([Term|Terms], [Value|Values]) :- !, plain(Term, Value), plain(Terms, Value
 plain(Key:Shape, [Key, Name]) :- !, atom_string(Shape, Name).
 plain(Atom, Text) :- atom(Atom), !, atom_string(Atom, Text).
 plain(Value, Value).
+
+% A tree is [Kind, Name, Parts].
+template_tree(Key, ["key", Key, []]) :- string(Key), !.
+template_tree(each(Key), ["each", Key, []]) :- !.
+template_tree(dict(Tag), ["dict", Name, []]) :- !, atom_string(Tag, Name).
+template_tree(optional(Term), ["optional", Name, Parts]) :- !, template_tree(Term, ["call", Name, Parts]).
+template_tree(either(Title, Terms), ["either", Name, Parts]) :- !, atom_string(Title, Name), trees(Terms, Parts).
+template_tree(Terms, ["list", "", Parts]) :- is_list(Terms), !, trees(Terms, Parts).
+template_tree(Word, ["word", Name, []]) :- atom(Word), !, atom_string(Word, Name).
+template_tree(Term, ["call", Name, Parts]) :-
+    Term =.. [Functor|Terms],
+    atom_string(Functor, Name),
+    trees(Terms, Parts).
+
+trees([], []).
+trees([Term|Terms], [Tree|Trees]) :-
+    template_tree(Term, Tree),
+    trees(Terms, Trees).

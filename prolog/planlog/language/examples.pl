@@ -3,9 +3,9 @@
 
 /** <module> How each shape is named and shown, in hints and in the docs */
 
-:- use_module(library(lists), [member/2]).
-:- use_module('../ops', [op_arity/2]).
-:- use_module(shapes, [shape/2]).
+:- use_module(library(lists), [append/3, member/2]).
+:- use_module('../ops', [op_arity/2, op_example/3]).
+:- use_module(shapes, [shape/2, option/2, key_shape/3]).
 
 %!  example(+Shape, +Style:atom, -Text) is semidet.
 
@@ -14,23 +14,8 @@ example(Shape, Style, Text) :-
     !,
     ( Style == term -> Text = Term ; Text = Json ).
 
-spellings(sync_remote,  "sync_remote(push(origin, main))", '{"op": "push", "remote": "origin", "branch": "main"}').
-spellings(run,          "run([pytest, '-q'])", '{"command": ["pytest", "-q"]}').
-spellings(index,        "index(all)", '{"scope": "all"}').
-spellings(delete,       "delete('old.log')", '{"path": "old.log"}').
-spellings(edit,         'edit(match(\'a.py\', "old"), "new")',
-                        '{"target": {"path": "a.py", "match": "old"}, "content": "new"}').
-spellings(create,       'create(\'a.txt\', "text")', '{"path": "a.txt", "content": "text"}').
-spellings(read,         "read('a.py')", '{"source": {"path": "a.py"}}').
-spellings(search,       'search("TODO", src)', '{"pattern": "TODO", "scope": {"path": "src"}}').
-spellings(locate,       "locate(main)", '{"symbol": {"name": "main"}}').
-spellings(diff,         "diff(revision(head), revision(working))",
-                        '{"left": {"revision": "head"}, "right": {"revision": "working"}}').
-spellings(validate,     "validate('sha256:...')", '{"spec": {"fingerprint": "sha256:..."}}').
-spellings(delegate,     'delegate("Find the bug", [tool(read)])', '{"task": "Find the bug", "caps": ["tool(read)"]}').
-spellings(tool,         "tool(publish, 'draft-7', [now])",
-                        '{"name": "publish", "target": "draft-7", "value": ["now"]}').
-
+spellings(Op, Term, Json) :-
+    op_example(Op, Term, Json).
 spellings(place,        '\'a.py\', match(\'a.py\', "old"), lines(\'a.py\', 1, 9), span(Span) or ref(Symbol)',
                         '{"path": "a.py"}, with "match" or "lines" if you like, {"span": ...} or {"ref": ...}').
 spellings(side,         "'a.py' or revision(head)", '{"path": "a.py"} or {"revision": "head"}').
@@ -62,17 +47,28 @@ spellings(seconds,      "timeout(30)", "30").
 spellings(boolean,      "true", "true").
 spellings(expression,   "input(Name), field(E, Key), literal(V), list([E]) or object([Key-E])",
                         '{"input": NAME}, {"field": [E, KEY]}, {"literal": V}, {"list": [E]} or {"object": {KEY: E}}').
-spellings(options(run), "cwd(Path), timeout(Seconds), env(Name, Value), write(Path) and network", "").
-spellings(options(sync_remote), "hooks and no_hooks", "").
+spellings(options(Op),  Text, "") :-
+    findall(Shown, ( option(Op, Option), shown_option(Op, Option, Shown) ), Options),
+    once(append(Others, [Last], Options)),
+    atomic_list_concat(Others, ", ", Listed),
+    format(string(Text), "~w and ~w", [Listed, Last]).
+
+shown_option(_, Word, Word) :- atom(Word), !.
+shown_option(Op, Option, Shown) :-
+    Option =.. [Name, Slot],
+    ( Slot = each(Key) -> true ; Key = Slot ),
+    key_shape(Op, Key, Shape),
+    ( memberchk(Shape-Value, [environment-'Name, Value', seconds-'Seconds', path-'Path', paths-'Path']) -> true ; Value = 'N' ),
+    format(string(Shown), "~w(~w)", [Name, Value]).
 
 %!  op_examples(+Request, -Rows:list) is det.
 %
 %   One [Op, Term, Json, Keys] for each op. An optional key ends in a question mark.
 
 op_examples(_, Rows) :-
-    findall(Row, op_example(Row), Rows).
+    findall(Row, example_row(Row), Rows).
 
-op_example([Name, Term, Json, Keys]) :-
+example_row([Name, Term, Json, Keys]) :-
     op_arity(Op, _),
     spellings(Op, AsTerm, AsJson),
     atom_string(Op, Name),

@@ -1,4 +1,4 @@
-:- module(planlog_objects, [object_members/2, members_object/2, object_value/3]).
+:- module(planlog_objects, [object_members/2, members_object/2, object_value/3, value_at/3, picked/3]).
 :- encoding(utf8).
 
 /** <module> JSON objects as they come over the wire
@@ -37,3 +37,18 @@ member_value((First:Found, Members), Key, Value) :-
     ->  Value = Found
     ;   member_value(Members, Key, Value)
     ).
+
+%!  value_at(+Keys:list(string), +Object, -Value) is semidet.
+
+value_at([], Value, Value).
+value_at([Key|Keys], Object, Value) :-
+    object_value(Object, Key, Inner),
+    value_at(Keys, Inner, Value).
+
+%!  picked(?Items:list, ?Item, ?Rest:list) is nondet.
+%
+%   This is select/3. library(lists) would add its load to every cold start.
+
+picked([Item|Items], Item, Items).
+picked([Other|Items], Item, [Other|Rest]) :-
+    picked(Items, Item, Rest).

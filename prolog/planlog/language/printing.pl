@@ -3,12 +3,13 @@
 
 /** <module> From normal arguments back to the shortest term that spells them
 
-The inverse of term_forms.pl. A string is printed as an atom, and prose(String) in double quotes.
+The inverse of term_forms.pl, by the same templates. A string is printed as an atom, and prose(String) in double quotes.
 */
 
 :- use_module(library(apply), [maplist/3]).
-:- use_module(library(lists), [member/2]).
+:- use_module(library(lists), [member/2, selectchk/3]).
 :- use_module(objects).
+:- use_module(shapes).
 
 %!  op_trees(+Steps:list, -Trees:list) is det.
 %
@@ -19,101 +20,103 @@ op_trees(Steps, Trees) :-
 
 op_tree([Name, Arguments], Tree) :-
     atom_string(Op, Name),
-    object_members(Arguments, Members),
-    once(op_term(Op, Members, Term)),
+    once(printed(Op, Arguments, Term)),
     tree(Term, Tree).
 
-op_term(sync_remote, Members, sync_remote(Term)) :-
-    has(Members, ["op":leaf(Op)]),
-    findall(Name, ( member(Key, ["remote", "branch"]), has(Members, [Key:leaf(Name)]) ), Names),
+printed(sync_remote, Arguments, sync_remote(Term)) :-
+    object_members(Arguments, Members),
+    memberchk("op":Op, Members),
+    findall(Name, ( member(Key, ["remote", "branch"]), memberchk(Key:Value, Members), leaf(Value, Name) ), Names),
     (   Names == []
-    ->  Action = Op
+    ->  leaf(Op, Action)
     ;   atom_string(Functor, Op),
         Action =.. [Functor|Names]
     ),
-    (   has(Members, ["hooks":leaf(Hooks)])
-    ->  ( memberchk(Hooks-Option, [true-"hooks", false-"no_hooks"]) -> true ; Option = hooks(Hooks) ),
+    (   memberchk("hooks":Hooks, Members)
+    ->  ( memberchk(Hooks-Option, [true-"hooks", false-"no_hooks"]) -> true ; leaf(Hooks, Late), Option = hooks(Late) ),
         Term = op(Action, [Option])
     ;   Term = Action
     ).
-op_term(run, Members, run(Term)) :-
-    has(Members, ["command":leaf(Argv)]),
-    findall(Option, run_option(Members, Option), Options),
-    ( Options == [] -> Term = Argv ; Term = command(Argv, Options) ).
-op_term(index, Members, index(S))        :- has(Members, ["scope":scope(S)]).
-op_term(delete, Members, delete(P))      :- has(Members, ["path":leaf(P)]).
-op_term(edit, Members, edit(T, C))       :- has(Members, ["target":place(T), "content":content(C)]).
-op_term(create, Members, create(P, C))   :- has(Members, ["path":leaf(P), "content":content(C)]).
-op_term(read, Members, read(T))          :- has(Members, ["source":place(T)]).
-op_term(search, Members, search(P, S))   :- has(Members, ["pattern":prose(P), "scope":scope(S)]).
-op_term(locate, Members, locate(S))      :- has(Members, ["symbol":symbol(S)]).
-op_term(diff, Members, diff(L, R))       :- has(Members, ["left":side(L), "right":side(R)]).
-op_term(validate, Members, validate(F))  :- has(Members, ["spec":fingerprint(F)]).
-op_term(delegate, Members, delegate(T, C)) :- has(Members, ["task":prose(T), "caps":capabilities(C)]).
-op_term(tool, Members, tool(N, T, V)) :-
-    has(Members, ["name":leaf(N), "target":leaf(T)]),
-    ( has(Members, ["value":data(live, V)]) -> true ; V = null ).
+printed(delegate, Arguments, delegate(Task, Terms)) :-
+    object_value(Arguments, "task", Text),
+    object_value(Arguments, "caps", Capabilities),
+    prose(Text, Task),
+    maplist(capability, Capabilities, Terms).
+printed(tool, Arguments, Term) :-
+    \+ object_value(Arguments, "value", _),
+    Arguments = {Members},
+    printed(tool, {"value": null, Members}, Term).
+printed(data, Value, Term) :- data(Value, live, Term).
+printed(_, {"expr": E}, Term) :- leaf({"expr": E}, Term).
+printed(scope, {"path": "all"}, path("all")).
+printed(symbol, {"name": Name}, Term) :- leaf(Name, Term).
+printed(Shape, Value, Term) :-
+    shape(Shape, Definition),
+    defined(Definition, Shape, Value, Term).
 
-% For each Key:Form, the value of Key is printed by Form, whose last argument is the term.
-has(_, []).
-has(Members, [Key:Form|Wanted]) :-
-    memberchk(Key:Value, Members),
-    Form =.. [Name|Arguments],
-    Goal =.. [Name, Value|Arguments],
-    once(Goal),
-    has(Members, Wanted).
-
-object_has(Object, Wanted) :-
+defined(object(_, _), Shape, Object, Term) :-
+    !,
     object_members(Object, Members),
-    has(Members, Wanted).
+    template(Shape, Template),
+    phrase(filled(Template, Shape, Members, []), [Term]).
+defined(choice(Shapes), _, Value, Term) :-
+    !,
+    member(Shape, Shapes),
+    printed(Shape, Value, Term).
+defined(_, Shape, Value, Term) :-
+    Value \= {_},
+    ( memberchk(Shape, [file_text, phrase]) -> prose(Value, Term) ; leaf(Value, Term) ).
 
-run_option(Members, cwd(P)) :- has(Members, ["cwd":leaf(P)]).
-run_option(Members, timeout(S)) :- has(Members, ["timeout":leaf(S)]).
-run_option(Members, env(Name, Value)) :-
-    memberchk("env":Environment, Members),
-    object_members(Environment, Variables),
-    member(Name:V, Variables),
-    leaf(V, Value).
-run_option(Members, write(Path)) :-
-    has(Members, ["write":leaf(Paths)]),
-    member(Path, Paths).
-run_option(Members, Option) :-
-    has(Members, ["network":leaf(Network)]),
-    ( Network == true -> Option = "network" ; Option = network(Network) ).
+% The terms for a template, without its optional wrappers. It uses up those of the Members that it names.
+filled(Key, Shape, Members, Rest) -->
+    { string(Key) },
+    !,
+    { selectchk(Key:Value, Members, Rest), key_shape(Shape, Key, Inner), once(printed(Inner, Value, Term)) },
+    ( { shape(Inner, tuple(_)), Term = [Left, Right] } -> [Left, Right] ; [Term] ).
+filled(optional(Call), Shape, Members, Rest) -->
+    !,
+    { arg(1, Call, Template) },
+    filled(Template, Shape, Members, Rest).
+filled(either(_, Templates), Shape, Members, Rest) -->
+    !,
+    { member(Template, Templates) },
+    filled(Template, Shape, Members, Rest).
+filled(dict(Tag), _, Members, []) -->
+    !,
+    { atom_string(Tag, Name), maplist(pair(":", leaf), Members, Pairs) },
+    [dict(Name, Pairs)].
+filled([_|_], Op, Members, Rest) -->
+    !,
+    { findall(Term, ( option(Op, Option), option_term(Option, Members, Term) ), Terms),
+      findall(Key:Value, ( member(Key:Value, Members), shape(Op, object(Required, _)), memberchk(Key:_, Required) ), Rest)
+    },
+    [Terms].
+filled(Call, Shape, Members, Rest) -->
+    { Call =.. [Name|Templates], phrase(all_filled(Templates, Shape, Members, Rest), Terms), Term =.. [Name|Terms] },
+    [Term].
+
+all_filled([], _, Members, Members) -->
+    [].
+all_filled([Template|Templates], Shape, Members, Rest) -->
+    filled(Template, Shape, Members, Later),
+    all_filled(Templates, Shape, Later, Rest).
+
+option_term(Option, Members, Term) :-
+    ( atom(Option) -> Name = Option, atom_string(Name, Slot) ; Option =.. [Name, Slot] ),
+    ( Slot = each(Key) -> true ; Key = Slot ),
+    memberchk(Key:Value, Members),
+    (   Value == true
+    ->  Term = Key
+    ;   Slot = each(_), object_members(Value, Entries)
+    ->  member(Entry:Item, Entries), leaf(Item, Leaf), Term =.. [Name, Entry, Leaf]
+    ;   ( Slot = each(_) -> member(Item, Value) ; Item = Value ), leaf(Item, Leaf), Term =.. [Name, Leaf]
+    ).
 
 leaf({"expr": E}, expr(Term)) :- !, expression(E, Term).
 leaf(Values, Terms) :- is_list(Values), !, maplist(leaf, Values, Terms).
 leaf(Value, Value).
 
 prose(Value, Term) :- ( string(Value) -> Term = prose(Value) ; leaf(Value, Term) ).
-
-scope("all", "all").
-scope({"path": "all"}, path("all")).
-scope({"path": P}, Path) :- leaf(P, Path).
-
-place(Place, match(P, O)) :- object_has(Place, ["path":leaf(P), "match":prose(O)]).
-place(Place, lines(P, From, To)) :- object_has(Place, ["path":leaf(P), "lines":leaf([From, To])]).
-place({"span": S}, span(Span)) :- ( S = {"expr": _} -> leaf(S, Span) ; dict("source_span", leaf, S, Span) ).
-place({"ref": S}, ref(Symbol)) :- symbol(S, Symbol).
-place({"path": P}, Path) :- leaf(P, Path).
-
-symbol({"name": N}, Name) :- !, leaf(N, Name).
-symbol(Object, Dict) :- dict("symbol_ref", leaf, Object, Dict).
-
-content({"expr": E}, Term) :- leaf({"expr": E}, Term).
-content({Key: T}, Term) :- atom_string(Form, Key), prose(T, Text), Term =.. [Form, Text].
-content(Text, prose(Text)).
-
-side({"revision": R}, revision(Revision)) :- revision(R, Revision).
-side(Place, Term) :- place(Place, Term).
-
-revision({"remote": [N, B]}, remote(Name, Branch)) :- !, leaf([N, B], [Name, Branch]).
-revision({Key: V}, Term) :- Key \== "expr", !, atom_string(Form, Key), leaf(V, Value), Term =.. [Form, Value].
-revision(Value, Term) :- leaf(Value, Term).
-
-fingerprint({"fingerprint": F}, Term) :- leaf(F, Term).
-
-capabilities(Values, Terms) :- maplist(capability, Values, Terms).
 
 capability(Text, tool(Name)) :- string(Text), !, sub_string(Text, 5, _, 1, Name).
 capability(Value, Term) :- leaf(Value, Term).

@@ -1,10 +1,13 @@
-:- module(planlog_shapes, [shape/2, shorthand/2, key_alias/3, key_default/3, conflict/3, written_path/2]).
+:- module(planlog_shapes,
+          [shape/2, shorthand/2, key_alias/3, key_default/3, conflict/3, template/2, option/2, key_shape/3, advice/2]).
 :- encoding(utf8).
 
 /** <module> What each op's arguments look like
 
 These tables describe the JSON spelling, which the term spelling is translated to before it is checked.
 */
+
+:- use_module(objects, [picked/3]).
 
 %!  shape(?Name:atom, ?Definition) is nondet.
 %
@@ -130,11 +133,72 @@ descending(From, To) :-
     integer(To),
     From > To.
 
-%!  written_path(?Op:atom, ?Keys:list(string)) is nondet.
+%!  template(?Shape:atom, ?Template) is nondet.
 %
-%   The op writes the path that is found by following Keys through its arguments.
+%   How an object is written as a term. Reading, printing, the grammar and the prompt follow from it.
+%
+%     - a string is the value of that key, and a tuple's values stand side by side
+%     - an atom is that word, and a list holds any number of its members
+%     - optional(Term) is a wrapper that may be dropped, and either(Name, Terms) is one of them
+%     - each(Key) is one item of that key's value, and dict(Tag) is the whole object
 
-written_path(delete, ["path"]).
-written_path(create, ["path"]).
-written_path(edit,   ["target", "path"]).
-written_path(edit,   ["target", "span", "file"]).
+template(sync_remote, sync_remote(Action)) :-
+    Sync = either(action, ["op", fetch("remote"), pull("remote", "branch"), push("remote", "branch")]),
+    ( Action = optional(op(Sync)) ; Action = op(Sync, [hooks, no_hooks]) ).
+template(run,         run(optional(command(optional(argv("command")))))).
+template(run,         run(command(optional(argv("command")),
+                                  [cwd("cwd"), timeout("timeout"), env(each("env")), write(each("write")), network]))).
+template(index,       index(optional(scope("scope")))).
+template(delete,      delete(optional(path("path")))).
+template(edit,        edit(optional(target("target")), optional(content("content")))).
+template(create,      create(optional(path("path")), optional(content("content")))).
+template(read,        read(optional(source("source")))).
+template(search,      search(optional(pattern("pattern")), optional(scope("scope")))).
+template(locate,      locate("symbol")).
+template(diff,        diff("left", "right")).
+template(validate,    validate(optional(spec("spec")))).
+template(delegate,    delegate(optional(task("task")), optional(caps([tool(each("caps"))])))).
+template(tool,        tool("name", "target", "value")).
+
+template(file,        optional(path("path"))).
+template(matched,     match("path", "match")).
+template(line_range,  lines("path", "lines")).
+template(spanned,     span("span")).
+template(referred,    ref("ref")).
+template(span,        dict(source_span)).
+template(symbol,      optional(symbol_ref(either(symbol, ["name", dict(symbol_ref)])))).
+template(before,      insert_before("insert_before")).
+template(after,       insert_after("insert_after")).
+template(instructed,  instruction("instruction")).
+template(at_revision, revision("revision")).
+template(committed,   committed("committed")).
+template(on_branch,   branch("branch")).
+template(on_remote,   remote("remote")).
+template(spec,        optional(fingerprint("fingerprint"))).
+
+%!  option(?Op:atom, ?Option) is nondet.
+%
+%   Option is the template of a member of the op's list of options.
+
+option(Op, Option) :-
+    template(Op, Template),
+    arg(1, Template, Inner),
+    compound(Inner),
+    arg(2, Inner, Options),
+    is_list(Options),
+    picked(Options, Option, _).
+
+%!  key_shape(+Shape:atom, +Key:string, -Inner:atom) is semidet.
+
+key_shape(Shape, Key, Inner) :-
+    shape(Shape, object(Required, Optional)),
+    ( memberchk(Key:Inner, Required) -> true ; memberchk(Key:Inner, Optional) ).
+
+%!  advice(?Shape:atom, ?Text:string) is nondet.
+%
+%   What a writer of plans should know about a shape, and could not guess from its template.
+
+advice(command,    "A command is a list of words, never a shell line. It has no network without that option.").
+advice(matched,    "The text to match must occur exactly once in its file.").
+advice(line_range, "Lines count from 1, and the last one is included.").
+advice(instructed, "An instruction leaves the text to a model. Write the text yourself where you can.").

@@ -63,11 +63,6 @@ shuffled(Items, [Item|Shuffled]) :-
     picked(Items, Item, Rest),
     shuffled(Rest, Shuffled).
 
-% This is select/3. library(lists) would add its load to every cold start.
-picked([Item|Items], Item, Items).
-picked([Other|Items], Item, [Other|Rest]) :-
-    picked(Items, Item, Rest).
-
 items([], _, []).
 items([Written|Items], Shape, [Normal|Normals]) :-
     sound(Shape, Written, Normal),

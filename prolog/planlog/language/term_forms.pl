@@ -3,65 +3,154 @@
 
 /** <module> From an op as a term to its arguments in the JSON spelling
 
+Most clauses are expanded from the templates of shapes.pl while this file loads. Those that are written out read more
+than their templates say.
+
 Nothing is refused here. A part that has none of the known forms is handed on as it is, and the check of shapes
 reports it. A tagged dict arrives as 'Dict'(Tag, Object), and `A - B`, `A : B` or `A = B` as 'Pair'(Sign, A, B, Text).
 */
 
 :- use_module(objects).
+:- use_module('../ops', [op_arity/2]).
+:- use_module(shapes).
 
 %!  term_arguments(+Term, -Arguments) is semidet.
 %
 %   Fails unless Term has the name and arity of an op.
 
 term_arguments(sync_remote(Written), Arguments) :-
+    !,
     ( Written = op(Action, Options), is_list(Options) -> true ; unwrapped(op, Written, Action), Options = [] ),
     sync_action(Action, Members, Rest),
     each(Options, sync_option, Rest),
     members_object(Members, Arguments).
-term_arguments(run(Written), Arguments) :-
-    (   Written = command(Command, Options), is_list(Options)
-    ->  true
-    ;   unwrapped(command, Written, Command), Options = []
-    ),
-    wrapped_leaf(argv, Command, Argv),
-    run_options(Options, Variables, Paths, Single),
-    members_object(Variables, Environment),
-    ( Paths == [] -> Later = Single ; Later = ["write":Paths|Single] ),
-    ( Variables == [] -> Members = Later ; Members = ["env":Environment|Later] ),
-    members_object(["command":Argv|Members], Arguments).
-term_arguments(index(S), {"scope": Scope}) :-
-    scope(S, Scope).
-term_arguments(delete(P), {"path": Path}) :-
-    wrapped_leaf(path, P, Path).
-term_arguments(edit(T, C), {"target": Place, "content": Content}) :-
-    unwrapped(target, T, Target),
-    place(Target, Place),
-    content(C, Content).
-term_arguments(create(P, C), {"path": Path, "content": Content}) :-
-    wrapped_leaf(path, P, Path),
-    content(C, Content).
-term_arguments(read(S), {"source": Place}) :-
-    unwrapped(source, S, Source),
-    place(Source, Place).
-term_arguments(search(P, S), {"pattern": Pattern, "scope": Scope}) :-
-    wrapped_leaf(pattern, P, Pattern),
-    scope(S, Scope).
-term_arguments(locate(S), {"symbol": Symbol}) :-
-    symbol(S, Symbol).
-term_arguments(diff(L, R), {"left": Left, "right": Right}) :-
-    side(L, Left),
-    side(R, Right).
-term_arguments(validate(S), {"spec": Fingerprint}) :-
-    unwrapped(spec, S, Spec),
-    wrapped_leaf(fingerprint, Spec, Fingerprint).
 term_arguments(delegate(T, C), {"task": Task, "caps": Capabilities}) :-
+    !,
     wrapped_leaf(task, T, Task),
     unwrapped(caps, C, Written),
     ( is_list(Written) -> each(Written, wrapped_leaf(tool), Capabilities) ; leaf(Written, Capabilities) ).
-term_arguments(tool(N, T, V), {"name": Name, "target": Target, "value": Value}) :-
-    leaf(N, Name),
-    leaf(T, Target),
-    data(live, V, Value).
+term_arguments(Term, Arguments) :-
+    op_form(Term, Arguments).
+
+%   op_form(+Term, -Arguments) is semidet.
+%   form(+Term, -Shape, -Object) is nondet.
+
+:- dynamic op_form/2, form/3.
+
+% Of a shape's templates, the last is the most particular. What lacks an outer wrapper is left to the shorthand.
+expand :-
+    forall(( template(Shape, Template),
+             ( Template = optional(Call) -> true ; Call = Template ),
+             reader(Call, Shape, [Term], Members, [], Goal)
+           ),
+           (   (   is_list(Members)
+               ->  members_object(Members, Object), Body = Goal
+               ;   Body = (Goal, members_object(Members, Object))
+               ),
+               (   op_arity(Shape, _)
+               ->  asserta((op_form(Term, Object) :- Body, !))
+               ;   asserta((form(Term, Shape, Object) :- Body))
+               )
+           )),
+    compile_predicates([op_form/2, form/3]).
+
+%   reader(+Template, +Shape, -Terms, -Members, ?Rest, -Goal) is semidet.
+%
+%   Goal reads Terms, which are one argument or the two of a tuple.
+
+reader(Key, Shape, Terms, [Key:Value|Rest], Rest, value(Inner, Term, Value)) :-
+    string(Key),
+    !,
+    key_shape(Shape, Key, Inner),
+    ( shape(Inner, tuple(_)) -> Terms = [_, _], Term = Terms ; Terms = [Term] ).
+reader(optional(Call), Shape, [Term], Members, Rest, Goal) :-
+    !,
+    Call =.. [Name, Template],
+    reader(Template, Shape, [Inner], Members, Rest, Read),
+    ( Name == path -> Inner = Term, Goal = Read ; Goal = (unwrapped(Name, Term, Inner), Read) ).
+reader([_|_], Op, [Term], Members, [], options(Term, Op, Members)) :-
+    !.
+reader(Call, Shape, [Term], Members, Rest, Goal) :-
+    Call =.. [Name|Templates],
+    \+ memberchk(Name, [dict, either]),
+    readers(Templates, Shape, Terms, Members, Rest, Goal),
+    Term =.. [Name|Terms].
+
+readers([], _, [], Rest, Rest, true).
+readers([Template|Templates], Shape, Terms, Members, Rest, (Goal, Goals)) :-
+    reader(Template, Shape, Own, Members, Later, Goal),
+    ( Own = [Term] -> Terms = [Term|Others] ; Own = [Left, Right], Terms = [Left, Right|Others] ),
+    readers(Templates, Shape, Others, Later, Rest, Goals).
+
+value(_, Text, Text) :- string(Text), !.
+value(path, Term, Path) :- !, wrapped_leaf(path, Term, Path).
+value(data, Term, Value) :- !, data(live, Term, Value).
+value(span, Term, Span) :- !, dict("source_span", Term, Span).
+value(symbol, Term, Symbol) :- !, unwrapped(symbol_ref, Term, Inner), dict("symbol_ref", Inner, Symbol).
+value(Shape, literal(Term), Text) :- ( Shape == phrase ; admits(Shape, file_text) ), !, leaf(Term, Text).
+value(Shape, Written, Object) :-
+    ( Term = Written ; wrapped(Written, Term) ),
+    form(Term, Form, Object),
+    admits(Shape, Form),
+    !.
+value(_, Term, Leaf) :- leaf(Term, Leaf).
+
+admits(Shape, Shape) :- !.
+admits(Shape, Form) :- shape(Shape, choice(Forms)), memberchk(Form, Forms).
+
+% These say by themselves what they are, so their wrapper may be dropped.
+wrapped(symbol_ref(S), ref(S)).
+wrapped('Dict'("symbol_ref", O), ref('Dict'("symbol_ref", O))).
+wrapped('Dict'("source_span", O), span('Dict'("source_span", O))).
+wrapped(Term, revision(Term)) :- form(Term, Form, _), admits(revision, Form).
+
+% An option that may be repeated is gathered into one member.
+options(Terms, Op, Members) :-
+    is_list(Terms),
+    each(Terms, option_member(Op), Found),
+    findall(Key, ( option(Op, Option), compound(Option), arg(1, Option, each(Key)) ), Keys),
+    gathered(Keys, Found, Members).
+
+option_member(Op, Term, Member) :-
+    option(Op, Option),
+    option_member(Option, Op, Term, Member),
+    !.
+option_member(_, Other, option:Other).
+
+option_member(Option, Op, Term, Member) :-
+    ( atom(Option) -> Name = Option, atom_string(Name, Slot) ; Option =.. [Name, Slot] ),
+    (   string(Term)
+    ->  atom(Option), Term == Slot, Member = Slot:true
+    ;   compound(Term), compound_name_arguments(Term, Name, Arguments),
+        ( Slot = each(Key) -> true ; Key = Slot ),
+        key_shape(Op, Key, Inner),
+        shape(Inner, Definition),
+        option_value(Slot, Definition, Inner, Arguments, Member)
+    ).
+
+option_value(each(Key), mapping(Item), _, [Name, Term], each(Key, Entry:Value)) :-
+    ( Name = 'Spelled'(Constant, Entry), atom(Constant) -> true ; Entry = Name ),
+    value(Item, Term, Value).
+option_value(each(Key), set(Item), _, [Term], each(Key, Value)) :-
+    value(Item, Term, Value).
+option_value(Key, _, Shape, [Term], Key:Value) :-
+    string(Key),
+    value(Shape, Term, Value).
+
+gathered([], Members, Members).
+gathered([Key|Keys], Found, Members) :-
+    items_of(Found, Key, Items, Others),
+    (   Items == []
+    ->  Members = Rest
+    ;   ( Items = [_:_|_] -> members_object(Items, Value) ; Value = Items ),
+        Members = [Key:Value|Rest]
+    ),
+    gathered(Keys, Others, Rest).
+
+items_of([], _, [], []).
+items_of([Member|Members], Key, Items0, Others0) :-
+    ( Member = each(Key, Item) -> Items0-Others0 = [Item|Items]-Others ; Items0-Others0 = Items-[Member|Others] ),
+    items_of(Members, Key, Items, Others).
 
 unwrapped(Name, Term, Inner) :-
     ( compound(Term), compound_name_arguments(Term, Name, [Inner]) -> true ; Inner = Term ).
@@ -100,70 +189,12 @@ sync_option("no_hooks", "hooks":false) :- !.
 sync_option(hooks(H), "hooks":Hooks) :- !, leaf(H, Hooks).
 sync_option(Other, option:Other).
 
-run_options([], [], [], []).
-run_options([Option|Options], Variables0, Paths0, Single0) :-
-    (   Option = env(Name, V)
-    ->  leaf(V, Value),
-        ( Name = 'Spelled'(Constant, Key), atom(Constant) -> true ; Key = Name ),
-        Variables0-Paths0-Single0 = [Key:Value|Variables]-Paths-Single
-    ;   Option = write(P)
-    ->  wrapped_leaf(path, P, Path),
-        Variables0-Paths0-Single0 = Variables-[Path|Paths]-Single
-    ;   run_option(Option, Member),
-        Variables0-Paths0-Single0 = Variables-Paths-[Member|Single]
-    ),
-    run_options(Options, Variables, Paths, Single).
-
-run_option(cwd(P), "cwd":Path) :- !, wrapped_leaf(path, P, Path).
-run_option(timeout(S), "timeout":Seconds) :- !, leaf(S, Seconds).
-run_option("network", "network":true) :- !.
-run_option(network(N), "network":Network) :- !, leaf(N, Network).
-run_option(Other, option:Other).
-
-scope(Written, Scope) :-
-    unwrapped(scope, Written, Inner),
-    ( Inner = path(P) -> leaf(P, Path), Scope = {"path": Path} ; leaf(Inner, Scope) ).
-
-place(path(P), {"path": Path}) :- !, leaf(P, Path).
-place(match(P, O), {"path": Path, "match": Old}) :- !, wrapped_leaf(path, P, Path), leaf(O, Old).
-place(lines(P, F, T), {"path": Path, "lines": Lines}) :- !, wrapped_leaf(path, P, Path), leaf([F, T], Lines).
-place(span(S), {"span": Span}) :- !, dict("source_span", S, Span).
-place(ref(S), {"ref": Symbol}) :- !, symbol(S, Symbol).
-place(symbol_ref(S), Place) :- !, place(ref(S), Place).
-place(Dict, Place) :- Dict = 'Dict'("symbol_ref", _), !, place(ref(Dict), Place).
-place(Dict, Place) :- Dict = 'Dict'("source_span", _), !, place(span(Dict), Place).
-place(Term, Leaf) :- leaf(Term, Leaf).
-
-symbol(Written, Symbol) :-
-    unwrapped(symbol_ref, Written, Inner),
-    dict("symbol_ref", Inner, Symbol).
-
 dict(Tag, Term, Value) :-
     (   Term = 'Dict'(Written, Object),
         memberchk(Written, [Tag, "_", ""])
     ->  each_value(Object, leaf, Value)
     ;   leaf(Term, Value)
     ).
-
-content(Written, Content) :-
-    unwrapped(content, Written, Inner),
-    (   content_form(Inner, Key, T)
-    ->  wrapped_leaf(literal, T, Text),
-        Content = {Key: Text}
-    ;   wrapped_leaf(literal, Inner, Content)
-    ).
-
-content_form(insert_before(T), "insert_before", T).
-content_form(insert_after(T),  "insert_after",  T).
-content_form(instruction(T),   "instruction",   T).
-
-side(revision(R), {"revision": Revision}) :- !, ( revision(R, Revision) -> true ; leaf(R, Revision) ).
-side(R, {"revision": Revision}) :- revision(R, Revision), !.
-side(Term, Place) :- place(Term, Place).
-
-revision(committed(S), {"committed": Sha}) :- leaf(S, Sha).
-revision(branch(N), {"branch": Name}) :- leaf(N, Name).
-revision(remote(N, B), {"remote": Names}) :- leaf([N, B], Names).
 
 expression(input(Name), {"input": Name}) :- !.
 expression(field(E, Key), {"field": [Inner, Key]}) :- !, expression(E, Inner).
@@ -202,3 +233,5 @@ each_value(Object, Form, Translated) :-
 
 member_value(Form, Key:Term, Key:Value) :-
     call(Form, Term, Value).
+
+:- expand.

@@ -8,7 +8,7 @@ from planlog._core.policies import Policy, Ruling, StepFacts
 from planlog._core.specs import Spec
 from planlog._engine.ports import Knowledge
 from planlog._kb.language import ground_arguments, unordered_writes
-from planlog._kb.routing import route, routes
+from planlog._kb.routing import meaning, route, routes
 from planlog._kb.verdict import evaluate, is_granted, is_malformed, judge
 
 __all__ = ["KNOWLEDGE", "evaluate", "is_granted", "is_malformed", "route", "routes"]
@@ -28,4 +28,4 @@ def _spec_faults(
     return spec_faults(spec, validating, steps, obligations)
 
 
-KNOWLEDGE = Knowledge(route, judge, ground_arguments, unordered_writes, _rule, _spec_faults)
+KNOWLEDGE = Knowledge(route, meaning, judge, ground_arguments, unordered_writes, _rule, _spec_faults)

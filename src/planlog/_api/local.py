@@ -1,26 +1,26 @@
-"""A workspace on this machine, with the adapter for each op. An adapter is imported when a plan first needs it."""
+"""A workspace on this machine, with the adapter for each op."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from planlog._adapters.git import git_folders
+from planlog._adapters.registry import LOCATOR, performer
 from planlog._adapters.view import Overlay
 from planlog._core.attempts import UNDO
 from planlog._core.cases import Guard
 from planlog._core.effects import Effect
 from planlog._core.plan import Args
-from planlog._core.ports import Adapter, Observer, Roots
-
-if TYPE_CHECKING:
-    from planlog._adapters.changes.restore import RestoreAdapter
+from planlog._core.ports import Roots, View
+from planlog._kb.routing import meaning
+from planlog._kb.symbols import prolog_symbols
 
 
 class LocalWorkspace:
     def __init__(self, name: str, roots: Roots, tools: Mapping[str, Any]) -> None:
         self.id, self.roots, self._tools = name, roots, tools
         self._policy_files: Sequence[str] = ()
-        self._adapters: dict[str, Adapter] = {}
+        self._adapters: dict[str, Any] = {}
         self._guard: Guard | None = None
 
     def protect(self, policy_files: Sequence[str]) -> None:
@@ -44,68 +44,25 @@ class LocalWorkspace:
     def view(self) -> Overlay:
         return Overlay(self.roots.root)
 
-    def adapter(self, op: str) -> Adapter:
+    def adapter(self, op: str) -> Any:
         if op not in self._adapters:
-            self._adapters[op] = self._new_adapter(op)
+            defaults = {} if op == UNDO else meaning(op).defaults
+            means = {"roots": self.roots, "tools": self._tools, "read_prolog": prolog_symbols, "defaults": defaults}
+            self._adapters[op] = performer(op, means)
         return self._adapters[op]
 
-    def with_upstream(self, args: Args) -> Args:
-        from planlog._adapters.git import SyncAdapter
+    observer = adapter
 
-        return SyncAdapter(self.roots).complete(args)
+    def completed(self, op: str, args: Args) -> Args:
+        completed: Args = self.adapter(op).complete(args)
+        return completed
+
+    def locate(self, symbol: Args, view: View) -> Args:
+        span: Args = self.observer(LOCATOR).observe({"symbol": symbol}, view)["span"]
+        return span
 
     def tidy(self, attempt: str, effect: Effect) -> None:
-        self.restorer().tidy(attempt, effect)
-
-    def restorer(self) -> "RestoreAdapter":
-        from planlog._adapters.changes.restore import RestoreAdapter
-
-        return RestoreAdapter(self.roots)
-
-    def observer(self, op: str) -> Observer:
-        if op == "read":
-            from planlog._adapters.observe.read import ReadObserver
-
-            return ReadObserver()
-        if op == "search":
-            from planlog._adapters.observe.search import SearchObserver
-
-            return SearchObserver(self.roots)
-        if op == "diff":
-            from planlog._adapters.observe.diff import DiffObserver
-
-            return DiffObserver(self.roots)
-        from planlog._adapters.observe.symbols import LocateObserver
-        from planlog._kb.symbols import prolog_symbols
-
-        assert op == "locate"
-        return LocateObserver(self.roots, prolog_symbols)
-
-    def _new_adapter(self, op: str) -> Adapter:
-        if op == UNDO:
-            return self.restorer()
-        if op == "run":
-            from planlog._adapters.process import CommandAdapter
-
-            return CommandAdapter(self.roots)
-        if op == "sync_remote":
-            from planlog._adapters.git import SyncAdapter
-
-            return SyncAdapter(self.roots)
-        if op == "index":
-            from planlog._adapters.observe.symbols import IndexAdapter
-            from planlog._kb.symbols import prolog_symbols
-
-            return IndexAdapter(self.roots, prolog_symbols)
-        if op == "tool":
-            from planlog._adapters.tools import ToolAdapter
-
-            return ToolAdapter(self._tools)
-        from planlog._adapters.changes.ops import CreateAdapter, DeleteAdapter, EditAdapter
-
-        makers: dict[str, Callable[[Roots], Adapter]]
-        makers = {"edit": EditAdapter, "create": CreateAdapter, "delete": DeleteAdapter}
-        return makers[op](self.roots)
+        self.adapter(UNDO).tidy(attempt, effect)
 
 
 def _sendable(path: str) -> str:

@@ -18,6 +18,7 @@ from planlog._api.arguments import (
 )
 from planlog._api.language import parse
 from planlog._api.wiring import Session, located, session
+from planlog._core.attempts import UNDO
 from planlog._core.effects import Json
 from planlog._core.problems import PlanError, refusal
 from planlog._core.releases import Release
@@ -168,9 +169,10 @@ class Operator:
             if not now.ledger.database.exists():
                 return 0
             latest = now.ledger.now() - seconds * 1000
-            return now.workspace.restorer().prune(
+            freed: int = now.workspace.adapter(UNDO).prune(
                 lambda attempt: (now.ledger.ended_at(attempt) or latest + 1) <= latest
             )
+            return freed
 
     def verify(self, head: str | None = None) -> "Audit":
         """Check every chain and signature. `head` is a digest that an earlier call gave, which must still be there."""

@@ -121,7 +121,7 @@ def _experts(wiring: Wiring, workspace: LocalWorkspace) -> Registry:
     writer = Writer(
         lambda text: read_json(text, "the answer"),
         checked_place,
-        lambda args, view: workspace.observer("locate").observe(args, view),
+        workspace.locate,
     )
     return Registry(wiring.experts, wiring.model, writer, parse, verify, prompt)
 

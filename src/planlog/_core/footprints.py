@@ -1,11 +1,14 @@
-"""What a step would touch: its paths in canonical form, and the target that a release must name."""
+"""What a step would touch: its paths in canonical form, and the target that a release must name.
+
+This is the fast form of prolog/planlog/authority/targets.pl. It knows no op, and works from that module's tables.
+"""
 
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from planlog._core.plan import Args
 
@@ -15,7 +18,23 @@ UNKNOWN = "?"
 Resolve = Callable[[str, bool], str]
 """Gives a path's canonical form, which is absolute if it is outside. The flag says whether to follow the last link."""
 
+_FIELDS = {"write": "writes", "read": "reads", "enter": "enters", "open": "opens"}
 _PLAIN = re.compile(r"[\w@%+=:,./-]+", re.ASCII).fullmatch
+
+
+class Meaning(NamedTuple):
+    """An op's rows in the tables of prolog/planlog/ops.pl, which explains them."""
+
+    op: str
+    paths: Sequence[tuple[Sequence[str], str, Sequence[str]]]
+    reads_all: Sequence[Sequence[Sequence[str]]]
+    target: Any
+    widening: Sequence[str]
+    neutral: Sequence[str]
+    host_options: Sequence[str]
+    defaults: Args
+    performs: Sequence[str]
+    asks_git: bool
 
 
 @dataclass(slots=True)
@@ -32,9 +51,32 @@ class Footprint:
     """The paths that a command may write besides the workspace."""
 
 
-def footprint(op: str, args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
+def footprint(meaning: Meaning, args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
     """`late` names the arguments that still hold an expression."""
-    return _TRACES[op](args, late, resolve)
+    seen = Footprint(args)
+    for keys, form, accesses in meaning.paths:
+        written: Any = args
+        for key in keys:
+            if key not in written or isinstance(written, str):
+                break
+            written = written[key]
+        else:
+            real = resolve(written, form != "entry") if isinstance(written, str) else _each(written, resolve)
+            if real is None:
+                continue
+            if real != written or real == ".":
+                seen.args = _normal(meaning, seen.args, keys, "all" if (real, form) == (".", "scope") else None, real)
+            paths = (real,) if isinstance(real, str) else real
+            for access in accesses:
+                setattr(seen, _FIELDS[access], getattr(seen, _FIELDS[access]) + paths)
+    if meaning.reads_all and all(form in args[key] for _, key, form in meaning.reads_all[0]):
+        seen.reads += (".",)
+    if meaning.target == "path":
+        paths = seen.writes or seen.reads
+        seen.effect, seen.target = meaning.op, paths[0] if paths else None
+    elif meaning.target != "none":
+        seen.effect, seen.target = _pair(meaning, seen.args, late)
+    return seen
 
 
 def lexically(path: str, _follow: bool) -> str:
@@ -45,132 +87,62 @@ def lexically(path: str, _follow: bool) -> str:
     return f"/{normal}" if normal == ".." or normal.startswith("../") else normal
 
 
-def _delete(args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
-    if late:
-        return Footprint(args, "delete")
-    path = resolve(args["path"], False)
-    return Footprint(args if path == args["path"] else {"path": path}, "delete", path, (path,))
+def _each(paths: Any, resolve: Resolve) -> tuple[str, ...] | None:
+    """None for what is, or holds, an expression."""
+    known = isinstance(paths, tuple | list) and all(isinstance(path, str) for path in paths)
+    return tuple(sorted({resolve(path, True) for path in paths})) if known else None
 
 
-def _create(args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
-    if "path" in late:
-        return Footprint(args, "create")
-    path = resolve(args["path"], False)
-    return Footprint(args if path == args["path"] else {**args, "path": path}, "create", path, (path,))
+def _normal(meaning: Meaning, args: Args, keys: Sequence[str], word: str | None, real: object) -> Args:
+    """The arguments with a resolved path put back, or a word in place of its whole argument."""
+    if real == meaning.defaults.get(keys[0]):
+        return {key: value for key, value in args.items() if key != keys[0]}
+    return _with(args, keys[:1], word) if word else _with(args, keys, real)
 
 
-def _edit(args: Args, _late: frozenset[str], resolve: Resolve) -> Footprint:
-    place, paths = _place(args["target"], resolve)
-    # An edit reads its file too: its diff holds the lines around the change, and a model is shown all of them.
-    resolved = args if place is args["target"] else {**args, "target": place}
-    return Footprint(resolved, "edit", paths[0] if paths else None, paths, paths)
+def _with(whole: Args, keys: Sequence[str], value: object) -> Args:
+    return {**whole, keys[0]: _with(whole[keys[0]], keys[1:], value) if keys[1:] else value}
 
 
-def _read(args: Args, _late: frozenset[str], resolve: Resolve) -> Footprint:
-    place, paths = _place(args["source"], resolve)
-    return Footprint({"source": place}, reads=paths)
+def _pair(meaning: Meaning, args: Args, late: frozenset[str]) -> tuple[str, str | None]:
+    if meaning.target[0] == "named":
+        _, effect, target = meaning.target
+        return UNKNOWN if effect in late else args[effect], args[target] if late.isdisjoint((effect, target)) else None
+    if not late or late.issubset(meaning.neutral):
+        for spelling in meaning.target[1]:
+            if words := _words(spelling, args):
+                # shlex quotes every word that holds a bracket, so no command can pass for options.
+                options = len(args) > len(spelling) and list(_options(meaning, args))
+                return meaning.op, f"[{_joined(options)}] {_joined(words)}" if options else _joined(words)
+    return meaning.op, None
 
 
-def _diff(args: Args, _late: frozenset[str], resolve: Resolve) -> Footprint:
-    (left, left_paths), (right, right_paths) = _place(args["left"], resolve), _place(args["right"], resolve)
-    everything = "revision" in left and "revision" in right
-    return Footprint({"left": left, "right": right}, reads=(".",) if everything else left_paths + right_paths)
+def _words(spelling: Sequence[Any], args: Args) -> list[str]:
+    words: list[str] = []
+    for word in spelling:
+        match word:
+            case str() if word in args:
+                words += [args[word]] if isinstance(args[word], str) else args[word]
+            case "=", key, wanted if args.get(key) == wanted:
+                words.append(wanted)
+            case "+", prefix, key if key in args:
+                words.append(prefix + args[key])
+            case _:
+                return []
+    return words
 
 
-def _search(args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
-    if "scope" in late:
-        return Footprint(args)
-    if args["scope"] == "all":
-        return Footprint(args, reads=(".",))
-    path = resolve(args["scope"]["path"], True)
-    return Footprint({**args, "scope": "all" if path == "." else {"path": path}}, reads=(path,))
-
-
-def _index(args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
-    scoped = _search(args, late, resolve)
-    return replace(scoped, effect="index", target=scoped.reads[0] if scoped.reads else None)
-
-
-def _locate(args: Args, _late: frozenset[str], _resolve: Resolve) -> Footprint:
-    return Footprint(args, reads=(".",))
-
-
-def _run(args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
-    if len(args) == 1 and not late:
-        return Footprint(args, "run", _joined(args["command"]))
-    enters = (resolve(args["cwd"], True),) if "cwd" in args and "cwd" not in late else ()
-    opens = () if "write" in late else tuple(sorted({resolve(path, True) for path in args.get("write", ())}))
-    if late - {"timeout"}:
-        return Footprint(args, "run", enters=enters, opens=opens)
-    resolved = {key: value for key, value in args.items() if key not in ("cwd", "write")}
-    if enters and enters != (".",):
-        resolved["cwd"] = enters[0]
-    if opens:
-        resolved["write"] = opens
-    options = [
-        *([f"cwd={resolved['cwd']}"] if "cwd" in resolved else []),
-        *(f"env={name}={value}" for name, value in sorted(args.get("env", {}).items())),
-        *(f"write={path}" for path in opens),
-        *(flag for flag in ("network", "unconfined") if args.get(flag)),
-    ]
-    return Footprint(resolved, "run", _with_options(options, args["command"]), enters=enters, opens=opens)
-
-
-def _sync_remote(args: Args, late: frozenset[str], _resolve: Resolve) -> Footprint:
-    keys = ("op", "remote") if args["op"] == "fetch" else ("op", "remote", "branch")
-    if late or not all(key in args for key in keys):
-        return Footprint(args, "sync_remote")
-    return Footprint(
-        args, "sync_remote", _with_options(["hooks"] if args.get("hooks") else [], [args[k] for k in keys])
-    )
-
-
-def _tool(args: Args, late: frozenset[str], _resolve: Resolve) -> Footprint:
-    if "name" in late:
-        return Footprint(args, UNKNOWN)
-    return Footprint(args, args["name"], None if "target" in late else args["target"])
-
-
-def _orchestration(args: Args, _late: frozenset[str], _resolve: Resolve) -> Footprint:
-    """What it touches is in its spec or its child plan."""
-    return Footprint(args)
-
-
-def _place(place: Args, resolve: Resolve) -> tuple[Args, tuple[str, ...]]:
-    """A place with its path resolved, and that path. The path may be known while the rest is not."""
-    if isinstance(place.get("path"), str):
-        path = resolve(place["path"], True)
-        return place if path == place["path"] else {**place, "path": path}, (path,)
-    span: Any = place.get("span")
-    if isinstance(span, Mapping) and isinstance(span.get("file"), str):
-        path = resolve(span["file"], True)
-        return {"span": {**span, "file": path}}, (path,)
-    return place, ()
-
-
-def _with_options(options: list[str], words: list[str]) -> str:
-    # shlex quotes every word that holds a bracket, so no argv can pass for options.
-    return f"[{_joined(options)}] {_joined(words)}" if options else _joined(words)
+def _options(meaning: Meaning, args: Args) -> Iterator[str]:
+    for key in meaning.widening:
+        value = args.get(key, False)
+        if isinstance(value, bool):
+            yield from [key] * value
+        elif isinstance(value, Mapping):
+            yield from (f"{key}={name}={text}" for name, text in sorted(value.items()))
+        else:
+            yield from (f"{key}={item}" for item in (value if isinstance(value, tuple | list) else [value]))
 
 
 def _joined(words: list[str]) -> str:
     """`shlex.join`, which is slow to find that no word needs quotes."""
     return " ".join(words) if all(words) and _PLAIN("".join(words)) else shlex.join(words)
-
-
-_TRACES: dict[str, Callable[[Args, frozenset[str], Resolve], Footprint]] = {
-    "create": _create,
-    "delegate": _orchestration,
-    "delete": _delete,
-    "diff": _diff,
-    "edit": _edit,
-    "index": _index,
-    "locate": _locate,
-    "read": _read,
-    "run": _run,
-    "search": _search,
-    "sync_remote": _sync_remote,
-    "tool": _tool,
-    "validate": _orchestration,
-}
-"""There is no default: an op without an entry must fail, not pass for one that touches nothing."""

@@ -44,7 +44,7 @@ def judge(
     case = Case(
         mode,
         root.options.staged,
-        [(_grants(run), len(run.lineage) - 1, uses) for run, uses in _uses(previews).items()],
+        [(_grants(run), len(run.lineage) - 1, uses) for run, uses in _uses(ports, previews).items()],
         (here.experts.hosted, here.experts.has_model) if here and starting else None,
         (sum(len(run.plan.steps) for run in root.family()), root.options.budget.steps),
         here.workspace.guard() if here else Guard(),
@@ -73,37 +73,32 @@ def _grants(run: Run) -> list[tuple[str, ...]]:
     return [grant for ancestor in run.lineage for grant in ancestor.options.grants]
 
 
-def _uses(previews: Sequence[StepPreview]) -> dict[Run, list[Row]]:
+def _uses(ports: Ports, previews: Sequence[StepPreview]) -> dict[Run, list[Row]]:
     """Each distinct use with the first step that makes it, so that a fault is named once."""
     first: dict[tuple[Run, str, object], int] = {}
     for index, previewed in enumerate(previews):
         if previewed.settled:
             continue
         run, op, args = previewed.run, previewed.step.op, previewed.footprint.args
-        first.setdefault((run, "op", op), index)
-        if op == "tool" and "name" not in previewed.late:
+        route = ports.knowledge.route(op)
+        # A step that has its child plan can go on without a model.
+        first.setdefault((run, "planned" if previewed.step.id in run.children else "op", op), index)
+        if route.route == "host_tool" and "name" not in previewed.late:
             first.setdefault((run, "tool", args["name"]), index)
-        elif op == "delegate":
+        elif route.expert == "agent":
             first.setdefault((run, "caps", () if "caps" in previewed.late else tuple(args["caps"])), index)
-        elif op == "validate" and previewed.spec and previewed.effects:
-            first.setdefault((run, "op", "run"), index)
-        elif "content" in args and not isinstance(args["content"], str) and _awaits_a_model(previewed):
+        elif previewed.spec and previewed.effects:
+            first.setdefault((run, "op", previewed.effects[0].op), index)
+        elif route.expert == "write" and not isinstance(args["content"], str) and _awaits_a_model(previewed):
             first.setdefault((run, "instruction", op), index)
     uses: dict[Run, list[Row]] = {}
     for (run, form, detail), index in first.items():
-        planned = detail == "delegate" and form == "op" and _all_planned(run, previews)
-        uses.setdefault(run, []).append((index, "planned" if planned else form, detail))
+        uses.setdefault(run, []).append((index, form, detail))
     return uses
 
 
 def _awaits_a_model(previewed: StepPreview) -> bool:
     return "instruction" in previewed.footprint.args["content"] and previewed.effects[0].content is None
-
-
-def _all_planned(run: Run, previews: Sequence[StepPreview]) -> bool:
-    """Whether every step that delegates has its child plan, so that going on takes no model."""
-    steps = (seen.step for seen in previews if seen.run is run and not seen.settled)
-    return all(step.id in run.children for step in steps if step.op == "delegate")
 
 
 def _paths(previews: Sequence[StepPreview]) -> Row:

@@ -8,6 +8,7 @@ from planlog._core.attempts import Attempt, Receipt
 from planlog._core.cases import Case, Fault, Guard, Verdict
 from planlog._core.edits import EditAction
 from planlog._core.effects import Effect, Json, Outcome
+from planlog._core.footprints import Meaning
 from planlog._core.plan import Args, Obligation, Plan
 from planlog._core.policies import Policy, Ruling, StepFacts
 from planlog._core.ports import Adapter, Observer, View
@@ -23,6 +24,7 @@ _Accepted = TypeVar("_Accepted")
 
 class Knowledge(NamedTuple):
     route: Callable[[str], Route]
+    meaning: Callable[[str], Meaning]
     judge: Callable[[Case], Verdict]
     ground_arguments: Callable[[str, Args], Args]
     unordered_writes: Callable[[Plan, Sequence[tuple[int, str]]], list[Problem]]
@@ -72,8 +74,11 @@ class WorkspacePort(Protocol):
 
     def observer(self, op: str) -> Observer: ...
 
-    def with_upstream(self, args: Args) -> Args:
-        """A sync's arguments with the remote and branch that it leaves to the repository."""
+    def completed(self, op: str, args: Args) -> Args:
+        """The arguments with those that the op leaves to the repository."""
+
+    def locate(self, symbol: Args, view: View) -> Args:
+        """The span of a symbol."""
 
     def tidy(self, attempt: str, effect: Effect) -> None:
         """Clear away what a file effect left when its process died."""

@@ -11,7 +11,7 @@ from planlog._core.diffs import unified
 from planlog._core.effects import Preview
 from planlog._core.expressions import fill
 from planlog._core.fingerprints import digest
-from planlog._core.footprints import Footprint, footprint, lexically
+from planlog._core.footprints import Footprint, Meaning, footprint, lexically
 from planlog._core.places import place_path
 from planlog._core.plan import Args, Step
 from planlog._core.ports import View
@@ -22,7 +22,6 @@ from planlog._engine.ports import Ports
 from planlog._engine.steps import PlannedEffect, StepPreview
 
 _NONE: frozenset[str] = frozenset()
-_PLACE_KEYS = {"edit": ("target",), "read": ("source",), "diff": ("left", "right")}
 
 
 def known_values(run: Run) -> dict[str, Any]:
@@ -41,13 +40,13 @@ class Previewer:
     """A blind preview resolves paths, but reads no file. Without a workspace, paths are resolved by their spelling."""
 
     def __init__(self, ports: Ports, *, blind: bool = False) -> None:
-        self._ports = ports
+        self._ports, self._meaning = ports, ports.knowledge.meaning
         self._view = ports.local.workspace.view() if ports.local else None
         self._sees = self._view is not None and not blind
         self._resolve = self._resolve_in_view if self._view else lexically
         # Asking git takes a process, and one preview would get the same answer each time.
-        self._upstreams: dict[Args, Args] = {}
-        self._syncs: dict[tuple[str | None, bool], Preview] = {}
+        self._completions: dict[Args, Args] = {}
+        self._git_previews: dict[tuple[str | None, bool], Preview] = {}
 
     def over(self, run: Run, *, retry: bool = True) -> Iterator[StepPreview]:
         """Every step in the order that they run, with a child's steps just before the one that delegated to it."""
@@ -57,9 +56,9 @@ class Previewer:
         by_spelling = self._view is None and not run.options.unconfined
         for index in run.plan.order:
             step = steps[index]
-            if by_spelling and not step.has_expressions and step.op != "validate":
+            if by_spelling and not step.has_expressions and not (meaning := self._meaning(step.op)).performs:
                 # Such a step has no history, nothing to fill in and nothing to preview, and most steps are such.
-                yield StepPreview.of(run, index, step, footprint(step.op, step.args, _NONE, lexically), _NONE)
+                yield StepPreview.of(run, index, step, footprint(meaning, step.args, _NONE, lexically), _NONE)
                 continue
             status = run.status_of(step.id) if run.progress else "pending"
             if not retry and (status == "failed" or not stuck.isdisjoint(step.requires)):
@@ -78,52 +77,50 @@ class Previewer:
         """One step. An observation is made only if `observe` is set, and otherwise just tried for a misfit."""
         previewed, view = self._traced(run, index, values), self._view
         try:
-            if previewed.step.op == "validate" and not previewed.problem:
+            if self._meaning(previewed.step.op).performs and not previewed.problem:
                 self._add_commands(previewed)
             elif view and self._sees and not previewed.problem and _stays_inside(previewed.footprint):
                 self._preview(previewed, view, observe)
         except PlanError as error:
             previewed.fail(error)
-        if view and _hides_changes(previewed):
+        if view and _hides_changes(self._ports, previewed):
             view.certain = False
         return previewed
 
     def _traced(self, run: Run, index: int, values: Mapping[str, Any]) -> StepPreview:
         """A step that cannot be filled in, located or resolved still has its pair, with an unknown target."""
         step, view = run.plan.steps[index], self._view
-        args, late, fault = step.args, _NONE, None
+        meaning, args, late, fault = self._meaning(step.op), step.args, _NONE, None
         try:
             if step.has_expressions:
                 late = fill(args, {})[1]
                 filled, waiting = fill(args, values)
                 args, late = self._ports.knowledge.ground_arguments(step.op, filled), waiting
             if view:
-                args = self._completed(step.op, args, late, view)
+                args = self._completed(meaning, args, late, view)
         except PlanError as error:
             fault = error
-        if run.options.unconfined and step.op == "run":
-            args = {**args, "unconfined": True}
+        args = _with_host_options(meaning, args, run)
         try:
-            seen = footprint(step.op, args, late, self._resolve)
+            seen = footprint(meaning, args, late, self._resolve)
         except PlanError as error:
-            seen, fault = Footprint(args, footprint(step.op, args, late, lexically).effect), error
+            seen, fault = Footprint(args, footprint(meaning, args, late, lexically).effect), error
         previewed = StepPreview.of(run, index, step, seen, late)
         previewed.certain = view is None or view.certain
         if fault:
             previewed.fail(fault)
         return previewed
 
-    def _completed(self, op: str, args: Args, late: frozenset[str], view: View) -> Args:
+    def _completed(self, meaning: Meaning, args: Args, late: frozenset[str], view: View) -> Args:
         """Arguments with what they leave to the workspace: the upstream branch, and where a symbol is."""
-        place = self._ports.here.workspace
-        if op == "sync_remote" and not late:
-            if args not in self._upstreams:
-                self._upstreams[args] = place.with_upstream(args)
-            return self._upstreams[args]
-        for key in _PLACE_KEYS.get(op, ()):
+        workspace = self._ports.here.workspace
+        if meaning.asks_git and not late:
+            if args not in self._completions:
+                self._completions[args] = workspace.completed(meaning.op, args)
+            return self._completions[args]
+        for key in (keys[0] for keys, _, _ in meaning.paths if "span" in keys):
             if self._sees and key not in late and "ref" in args[key]:
-                span = place.observer("locate").observe({"symbol": args[key]["ref"]}, view)["span"]
-                args = {**args, key: {"span": span}}
+                args = {**args, key: {"span": workspace.locate(args[key]["ref"], view)}}
         return args
 
     def _preview(self, previewed: StepPreview, view: View, observe: bool) -> None:
@@ -166,21 +163,22 @@ class Previewer:
 
     def _preview_effect(self, planned: PlannedEffect, args: Args, content: Args | None, view: View) -> Preview:
         planned.content = None if content is None else digest(json.dumps(content, sort_keys=True).encode())
-        known = self._syncs if planned.op == "sync_remote" else {}
+        known = self._git_previews if self._meaning(planned.op).asks_git else {}
         if (planned.content, view.certain) not in known:
             known[planned.content, view.certain] = self._ports.here.workspace.adapter(planned.op).preview(args, view)
         planned.preview = known[planned.content, view.certain]
         return planned.preview
 
     def _add_commands(self, previewed: StepPreview) -> None:
-        """A spec's commands are `run` effects of the step that validates against it."""
+        """A spec's commands are effects of the step that validates against it."""
+        [op] = self._meaning(previewed.step.op).performs
         if previewed.late or not self._ports.local:
-            previewed.effects = (PlannedEffect(f"{previewed.step.id}#", "run", "run", None),)
+            previewed.effects = (PlannedEffect(f"{previewed.step.id}#", op, op, None),)
             return
         self._find_spec(previewed)
         assert previewed.spec is not None
         progress = previewed.run.progress.get(previewed.step.id)
-        effects = [self._command(previewed, requirement) for requirement in previewed.spec.requirements]
+        effects = [self._command(op, previewed, requirement) for requirement in previewed.spec.requirements]
         previewed.effects = [
             planned for planned in effects if planned and not (progress and planned.key in progress.attempts)
         ]
@@ -192,17 +190,17 @@ class Previewer:
             hint = "Store it with `planlog spec freeze FILE`, and use the fingerprint that it prints."
             raise refusal("foreign_spec_reference", f"No spec with the fingerprint {fingerprint} is frozen.", hint)
 
-    def _command(self, previewed: StepPreview, requirement: Requirement) -> PlannedEffect | None:
+    def _command(self, op: str, previewed: StepPreview, requirement: Requirement) -> PlannedEffect | None:
         whole = previewed.footprint
         if requirement.command is None:
             read = self._resolve(requirement.args.get("path", "."), True)
             whole.reads += (read,)
             return None
-        args = {**requirement.command, "unconfined": True} if previewed.run.options.unconfined else requirement.command
-        seen = footprint("run", args, _NONE, self._resolve)
+        meaning = self._meaning(op)
+        seen = footprint(meaning, _with_host_options(meaning, requirement.command, previewed.run), _NONE, self._resolve)
         whole.enters += seen.enters
         whole.opens += seen.opens
-        planned = PlannedEffect(f"{previewed.step.id}#{requirement.id}", "run", "run", seen.target)
+        planned = PlannedEffect(f"{previewed.step.id}#{requirement.id}", op, op, seen.target)
         if self._view and self._sees and _stays_inside(seen):
             self._preview_effect(planned, seen.args, seen.args, self._view)
             self._view.certain = False
@@ -217,7 +215,7 @@ class Previewer:
             writes = tuple(attempt.effect.target for attempt in progress.attempts.values() if attempt.changes_file)
             seen = Footprint(step.args, writes=writes, reads=progress.reads)
         previewed = StepPreview(run, index, step, seen, _NONE, settled=True)
-        if step.op == "validate" and progress and progress.status == "completed":
+        if self._meaning(step.op).performs and progress and progress.status == "completed":
             seen.args = fill(step.args, values)[0]
             self._find_spec(previewed)
         return previewed
@@ -245,6 +243,11 @@ def missing_inputs(run: Run) -> list[Problem]:
     ]
 
 
+def _with_host_options(meaning: Meaning, args: Args, run: Run) -> Args:
+    chosen = [option for option in meaning.host_options if getattr(run.options, option)]
+    return {**args, **dict.fromkeys(chosen, True)} if chosen else args
+
+
 def _as_stated(preview: Preview, action: Args) -> Preview:
     """An edit that does not fit yet can still be released, so a review must show its content."""
     place = action["target"]
@@ -260,7 +263,7 @@ def _stays_inside(seen: Footprint) -> bool:
     return not any(path.startswith("/") for path in (*seen.writes, *seen.reads, *seen.enters))
 
 
-def _hides_changes(previewed: StepPreview) -> bool:
-    if previewed.step.op == "delegate":
+def _hides_changes(ports: Ports, previewed: StepPreview) -> bool:
+    if ports.knowledge.route(previewed.step.op).expert == "agent":
         return previewed.step.id not in previewed.run.children
     return any(planned.preview.opaque if planned.preview else not previewed.problem for planned in previewed.effects)

@@ -39,7 +39,7 @@ def action_format(request: Request) -> dict[str, Any]:
     """A `response_format`, in the part of JSON Schema that strict endpoints take: every key is required."""
     path, text = {"type": "string", "enum": [request.path]}, {"type": "string"}
     target, operations = _closed(path=path), ["replace"]
-    if request.op == "edit":
+    if request.text is not None:
         lines = {"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems": 2}
         target = {"anyOf": [_closed(path=path, match=text), _closed(path=path, lines=lines), target]}
         operations = list(get_args(Operation))
@@ -48,7 +48,7 @@ def action_format(request: Request) -> dict[str, Any]:
 
 
 def _opening(request: Request) -> tuple[str, str]:
-    if request.op == "delegate":
+    if "prompt" in request.context:
         return f"{request.context['prompt']}\nAnswer with one plan and nothing else.", request.args["task"]
     content = request.args.get("content")
     if not (isinstance(content, dict) and "instruction" in content):
@@ -63,7 +63,7 @@ def _opening(request: Request) -> tuple[str, str]:
     if "excerpt" in request.context:
         parts.append(f"The instruction is about this part of it:\n{_fenced(request.context['excerpt'])}")
     parts.append(f"Instruction: {content['instruction']}")
-    return _EDITOR if request.op == "edit" else _CREATOR, "\n\n".join(parts)
+    return _CREATOR if request.text is None else _EDITOR, "\n\n".join(parts)
 
 
 def _fenced(text: str) -> str:

@@ -64,7 +64,7 @@ class Model:
         return answer
 
     def _reply(self, body: Mapping[str, Any], request: Request) -> Reply:
-        if request.op == "delegate" or not self._takes_schemas:
+        if "prompt" in request.context or not self._takes_schemas:
             return self._endpoint.post(body, request.cancelled)
         reply = self._endpoint.post({**body, "response_format": action_format(request)}, request.cancelled)
         if _may_refuse_schemas(reply):

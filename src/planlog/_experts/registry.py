@@ -37,7 +37,7 @@ class Registry(NamedTuple):
         return self.model is not None
 
     def stated_action(self, op: str, args: Args, view: View) -> EditAction | None:
-        return None if op in self.hosts else stated_action(op, args, view)
+        return None if op in self.hosts else stated_action(args, view)
 
     def write(self, request: Request, view: View, spend: Callable[[], None]) -> EditAction:
         return self.writer.written(self._author(request.op, spend), request, view)

@@ -18,9 +18,9 @@ _INSERTIONS: tuple[Operation, ...] = ("insert_before", "insert_after")
 _FORM = 'Answer one JSON object: {"target": {"path": …, "match": …}, "operation": "replace", "content": …}.'
 
 
-def stated_action(op: str, args: Args, view: View) -> EditAction | None:
+def stated_action(args: Args, view: View) -> EditAction | None:
     """The action that a step spells out. An instruction is not one."""
-    place, content = _place_of(op, args), args["content"]
+    place, content = _place_of(args), args["content"]
     basis = view.digest(place_path(place))
     if isinstance(content, str):
         return EditAction(place, "replace", content, basis)
@@ -36,9 +36,9 @@ class Writer(NamedTuple):
     locate: Callable[[Args, View], Args]
 
     def written(self, author: Expert, request: Request, view: View) -> EditAction:
-        path = place_path(_place_of(request.op, request.args))
+        path = place_path(_place_of(request.args))
         basis = view.digest(path)
-        before = view.read(path) if request.op == "edit" else None
+        before = view.read(path) if "target" in request.args else None
         if before is not None:
             part = excerpt(request.args["target"], before).decode(errors="replace")
             context = {} if request.args["target"].keys() == {"path"} else {"excerpt": part}
@@ -75,7 +75,7 @@ class Writer(NamedTuple):
     def _in_file(self, target: Any, path: str, view: View) -> Args:
         place = self.checked_place(target)
         if "ref" in place:
-            place = {"span": self.locate({"symbol": place["ref"]}, view)["span"]}
+            place = {"span": self.locate(place["ref"], view)}
         if view.resolve(place_path(place), follow=True) != path:
             raise refusal(
                 "invalid_edit_action", f"The step is for {path}, not {place_path(place)}.", f"Change only {path}."
@@ -83,8 +83,9 @@ class Writer(NamedTuple):
         return {"span": {**place["span"], "file": path}} if "span" in place else {**place, "path": path}
 
 
-def _place_of(op: str, args: Args) -> Args:
-    return args["target"] if op == "edit" else {"path": args["path"]}
+def _place_of(args: Args) -> Args:
+    """A file that is there has a target in it, and a new one only a path."""
+    return args["target"] if "target" in args else {"path": args["path"]}
 
 
 def _is_unicode(text: str) -> bool:

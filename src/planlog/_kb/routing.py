@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
+from planlog._core.footprints import Meaning
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.routes import Route
 from planlog._kb.bridge import ask
@@ -25,6 +26,17 @@ def route(op: str) -> Route:
     if op not in _BY_NAME:
         raise _unknown_op(str(op))
     return _BY_NAME[op]
+
+
+@cache
+def meaning(op: str) -> Meaning:
+    """The roles of an op's arguments and the form of its target. `op` is its bare name."""
+    return _meanings()[op]
+
+
+@cache
+def _meanings() -> dict[str, Meaning]:
+    return {row[0]: Meaning(*row) for row in ask("authority/targets", "op_meanings", [])}
 
 
 @cache

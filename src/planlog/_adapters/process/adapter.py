@@ -13,15 +13,15 @@ from planlog._core.problems import PlanError, Problem, refusal
 
 
 class CommandAdapter:
-    def __init__(self, roots: Roots) -> None:
-        self._roots = roots
+    def __init__(self, roots: Roots, defaults: Args) -> None:
+        self._roots, self._defaults = roots, defaults
 
     def ready(self, args: Args) -> None:
         if not args.get("unconfined"):
             working_sandbox(self._roots.root)
 
     def preview(self, args: Args, view: View) -> Preview:
-        command = Command.of(args, self._roots.root)
+        command = Command.of({**self._defaults, **args}, self._roots.root)
         seen = Preview(args, note=_note(command), opaque=True)
         if problem := _unsayable(command):
             return seen._replace(misfit=problem)
@@ -31,7 +31,7 @@ class CommandAdapter:
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
         from planlog._adapters.process.launch import launch
 
-        command = Command.of(admitted.effect.payload, self._roots.root)
+        command = Command.of({**self._defaults, **admitted.effect.payload}, self._roots.root)
         if problem := _unsayable(command):
             raise PlanError([problem])
         for path in (command.cwd, *command.writes):

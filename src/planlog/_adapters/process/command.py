@@ -6,8 +6,6 @@ from typing import NamedTuple, Self
 from planlog._adapters.paths import absolute
 from planlog._core.effects import Json
 
-DEFAULT_SECONDS = 600
-
 
 class Command(NamedTuple):
     argv: tuple[str, ...]
@@ -24,7 +22,7 @@ class Command(NamedTuple):
         return cls(
             argv=tuple(args["command"]),
             cwd=absolute(root, args.get("cwd", ".")),
-            seconds=args.get("timeout", DEFAULT_SECONDS),
+            seconds=args["timeout"],
             variables=dict(args.get("env", ())),
             writes=tuple(absolute(root, path) for path in args.get("write", ())),
             network=bool(args.get("network")),

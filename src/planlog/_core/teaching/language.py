@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from planlog._core.routes import Route
 
 Template = Sequence[Any]
-"""Kind, name and parts, as prolog/planlog/language/term_templates.pl explains them."""
+"""Kind, name and parts, as prolog/planlog/language/shapes.pl explains them."""
 
 
 class Shape(NamedTuple):

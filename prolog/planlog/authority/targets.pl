@@ -1,0 +1,186 @@
+:- module(planlog_targets, [step_footprint/3, step_uses/3, op_meanings/2]).
+:- encoding(utf8).
+
+/** <module> What a step touches, and the target that its release must name
+
+Arguments are in their normal form, and paths are judged by their spelling. Python does the same from op_meanings/2,
+with a workspace to resolve the paths in, and a law holds the two equal.
+*/
+
+:- use_module('../language/objects').
+:- use_module('../language/shapes', [key_default/3, shape/2]).
+:- use_module('../ops').
+:- autoload(library(apply), [foldl/4, maplist/3]).
+:- autoload(library(lists), [append/2, member/2, reverse/2]).
+
+%!  step_footprint(+Op:atom, +Arguments, -Footprint) is det.
+%
+%   Footprint is footprint(Effects, Paths). An effect is Name-Target, where Target is a string or `unknown`. A path is
+%   write(P), read(P), enter(P) or open(P), and P starts with a slash if it leaves the workspace.
+
+step_footprint(Op, Arguments, footprint(Effects, Paths)) :-
+    findall(Path, touched(Op, Arguments, Path), Paths),
+    (   op_target(Op, Form)
+    ->  effect_name(Form, Op, Arguments, Name),
+        ( target(Form, Op, Arguments, Paths, Known) -> Target = Known ; Target = unknown ),
+        Effects = [Name-Target]
+    ;   findall(Name-unknown, ( op_performs(Op, Inner), atom_string(Inner, Name) ), Effects)
+    ).
+
+touched(Op, Arguments, Touched) :-
+    op_path(Op, Keys, _, Accesses),
+    value_at(Keys, Arguments, Value),
+    resolved(Value, Resolved),
+    member(Access, Accesses),
+    ( is_list(Resolved) -> member(Path, Resolved) ; Path = Resolved ),
+    Touched =.. [Access, Path].
+touched(Op, Arguments, read(".")) :-
+    op_reads_all(Op, Forms),
+    forall(member(Key:Form, Forms), ( value_at([Key], Arguments, Form) ; value_at([Key, Form], Arguments, _) )).
+
+% Fails for a path that is not known yet.
+resolved(Paths, Resolved) :-
+    is_list(Paths),
+    !,
+    maplist(resolved, Paths, Each),
+    sort(Each, Resolved).
+resolved(Path, Resolved) :-
+    string(Path),
+    split_string(Path, "/", "", Names),
+    foldl(walked, Names, [], Reversed),
+    reverse(Reversed, Way),
+    (   Way == [] -> Resolved = "."
+    ;   Way == [""] -> Resolved = "/"
+    ;   Way = [".."|_] -> joined([""|Way], "/", Resolved)
+    ;   joined(Way, "/", Resolved)
+    ).
+
+walked("..", [""], [""]) :- !.
+walked("..", [Name|Above], Above) :- Name \== "..", !.
+walked(".", Way, Way) :- !.
+walked(Name, Way, [Name|Way]).
+
+effect_name(named(Key, _), _, Arguments, Name) :-
+    !,
+    ( known(Key, Arguments, Known) -> Name = Known ; Name = "?" ).
+effect_name(_, Op, _, Name) :-
+    atom_string(Op, Name).
+
+target(path, _, _, [Touched|_], Path) :-
+    arg(1, Touched, Path).
+target(named(Name, Key), _, Arguments, _, Target) :-
+    known(Name, Arguments, _),
+    known(Key, Arguments, Target).
+target(words(Spellings), Op, Arguments, _, Target) :-
+    forall(( object_members(Arguments, Members), member(Key:_, Members), \+ op_neutral(Op, Key) ),
+           known(Key, Arguments, _)),
+    member(Spelling, Spellings),
+    maplist(words(Arguments), Spelling, Parts),
+    append(Parts, Words),
+    command_line(Words, Line),
+    findall(Option, widened(Op, Arguments, Option), Options),
+    % A bracket in a word is always quoted, so no command can pass for options.
+    ( Options == [] -> Target = Line ; command_line(Options, Wide), format(string(Target), "[~w] ~w", [Wide, Line]) ).
+
+words(Arguments, Key=Word, [Word]) :- !, object_value(Arguments, Key, Word).
+words(Arguments, Prefix+Key, [Word]) :- !, object_value(Arguments, Key, Text), string_concat(Prefix, Text, Word).
+words(Arguments, Key, Words) :- object_value(Arguments, Key, Value), ( is_list(Value) -> Words = Value ; Words = [Value] ).
+
+widened(Op, Arguments, Option) :-
+    widening_option(Op, Key),
+    object_value(Arguments, Key, Written),
+    ( op_path(Op, [Key], _, _) -> resolved(Written, Value) ; Value = Written ),
+    \+ key_default(Op, Key, Value),
+    option_word(Key, Value, Option).
+
+% In the order in which they stand before a target.
+widening_option(Op, Key) :-
+    op_target(Op, words(Spellings)),
+    (   shape(Op, object(_, Optional)),
+        member_key(Optional, Key),
+        \+ op_neutral(Op, Key),
+        \+ ( picked(Spellings, Spelling, _), ( memberchk(Key, Spelling) ; memberchk(_+Key, Spelling) ) )
+    ;   op_host_option(Op, Key)
+    ).
+
+member_key(Members, Key) :-
+    picked(Members, Key:_, _).
+
+option_word(Key, true, Key) :- !.
+option_word(Key, Value, Word) :-
+    Value \== false,
+    (   is_list(Value)
+    ->  member(Item, Value)
+    ;   object_members(Value, Members)
+    ->  sort(Members, Sorted), member(Name:Text, Sorted), joined([Name, Text], "=", Item)
+    ;   Item = Value
+    ),
+    joined([Key, Item], "=", Word).
+
+known(Key, Arguments, Value) :-
+    object_value(Arguments, Key, Value),
+    \+ holds_expression(Value).
+
+holds_expression({"expr": _}) :- !.
+holds_expression(Value) :-
+    ( is_list(Value) -> member(Inner, Value) ; object_members(Value, Members), member(_:Inner, Members) ),
+    holds_expression(Inner),
+    !.
+
+% As Python's shlex.join writes it.
+command_line(Words, Line) :-
+    maplist(shell_word, Words, Quoted),
+    joined(Quoted, " ", Line).
+
+shell_word(Word, Quoted) :-
+    string_codes(Word, Codes),
+    (   Codes \== [], forall(member(Code, Codes), ( Code < 128, code_type(Code, csym) ; memberchk(Code, `@%+=:,./-`) ))
+    ->  Quoted = Word
+    ;   atomic_list_concat(Pieces, '\'', Word),
+        joined(Pieces, "'\"'\"'", Inner),
+        joined(["'", Inner, "'"], "", Quoted)
+    ).
+
+joined(Texts, Separator, Text) :-
+    atomic_list_concat(Texts, Separator, Atom),
+    atom_string(Atom, Text).
+
+%!  step_uses(+Op:atom, +Arguments, -Uses:list) is det.
+%
+%   What the step asks of capabilities and experts, in the terms of capabilities.pl.
+
+step_uses(Op, Arguments, [op(Name)|Uses]) :-
+    atom_string(Op, Name),
+    op_route(Op/_, Route),
+    !,
+    findall(Use, further_use(Route, Name, Arguments, Use), Uses).
+
+further_use(host_tool, _, Arguments, tool(Name)) :- known("name", Arguments, Name).
+further_use(expert(agent), _, Arguments, caps(Names)) :- ( known("caps", Arguments, Names) -> true ; Names = [] ).
+further_use(expert(write), Op, Arguments, instruction(Op)) :- value_at(["content", "instruction"], Arguments, _).
+
+%!  op_meanings(+Request, -Rows:list) is det.
+%
+%   The tables that step_footprint/3 works from, as one object for each op.
+
+op_meanings(_, Rows) :-
+    findall(Row, ( op_arity(Op, _), meaning(Op, Row) ), Rows).
+
+meaning(Op, Row) :-
+    findall([Keys, Form, Accesses], op_path(Op, Keys, Form, Accesses), Paths),
+    findall(Forms, op_reads_all(Op, Forms), ReadsAll),
+    ( op_target(Op, Target) -> true ; Target = none ),
+    findall(Key, widening_option(Op, Key), Widening),
+    findall(Key, op_neutral(Op, Key), Neutral),
+    findall(Key, op_host_option(Op, Key), Hosts),
+    findall(Key:Value, key_default(Op, Key, Value), Members),
+    members_object(Members, Defaults),
+    findall(Inner, op_performs(Op, Inner), Performs),
+    ( op_asks_git(Op) -> AsksGit = true ; AsksGit = false ),
+    as_data([Op, Paths, ReadsAll, Target, Widening, Neutral, Hosts, Defaults, Performs, AsksGit], Row).
+
+% An atom becomes text, and a compound term a list that starts with its name.
+as_data(Term, Term) :- ( memberchk(Term, [[], {}, true, false]) ; string(Term) ; Term = {_} ), !.
+as_data([Term|Terms], [Value|Values]) :- !, as_data(Term, Value), as_data(Terms, Values).
+as_data(Atom, Text) :- atom(Atom), !, atom_string(Atom, Text).
+as_data(Term, Values) :- Term =.. Terms, as_data(Terms, Values).
