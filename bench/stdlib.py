@@ -23,8 +23,9 @@ from pathlib import Path
 from measure import Side, compare
 
 from planlog._adapters.observe.search import SearchObserver
-from planlog._adapters.observe.symbols import IndexAdapter, LocateObserver
+from planlog._adapters.observe.symbols.index import IndexAdapter
 from planlog._adapters.observe.symbols.languages import symbols_in
+from planlog._adapters.observe.symbols.locate import LocateObserver
 from planlog._adapters.view import Overlay
 from planlog._core.effects import Admitted, Effect, Json
 from planlog._core.ports import Roots

@@ -8,7 +8,7 @@ import pytest
 from support.repositories import clone, commit, git, init, snapshot, with_remote
 from support.syncing import adapter, effect, preview
 
-from planlog._adapters.git import git_folders
+from planlog._adapters.git.folders import git_folders
 from planlog._core.effects import ABSENT
 from planlog._core.problems import PlanError
 
@@ -102,5 +102,5 @@ def test_a_broken_dot_git_hides_no_repository(work):
 
 
 def test_git_folders_loads_nothing_that_starts_a_process():
-    code = "import sys; from planlog._adapters.git import git_folders; sys.exit('subprocess' in sys.modules)"
+    code = "import sys; from planlog._adapters.git.folders import git_folders; sys.exit('subprocess' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

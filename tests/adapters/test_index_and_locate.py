@@ -5,7 +5,8 @@ import pytest
 from support.files import Unwatched, create, delete, edit, refused, tree
 from support.observing import Project
 
-from planlog._adapters.observe.symbols import IndexAdapter, index, languages, sources
+from planlog._adapters.observe.symbols import index, languages, sources
+from planlog._adapters.observe.symbols.index import IndexAdapter
 from planlog._adapters.observe.symbols.store import location
 from planlog._adapters.observe.walk import Walk
 from planlog._core.effects import Effect

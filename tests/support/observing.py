@@ -3,7 +3,8 @@
 from support.files import Folder, Unwatched
 
 from planlog._adapters.observe.search import SearchObserver
-from planlog._adapters.observe.symbols import IndexAdapter, LocateObserver
+from planlog._adapters.observe.symbols.index import IndexAdapter
+from planlog._adapters.observe.symbols.locate import LocateObserver
 from planlog._core.effects import Admitted, Effect
 from planlog._kb.symbols import prolog_symbols
 

@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from planlog._adapters.git import SyncAdapter
+from planlog._adapters.git.adapter import SyncAdapter
 from planlog._adapters.view import Overlay
 from planlog._core.effects import Admitted, Effect
 from planlog._core.ports import Roots

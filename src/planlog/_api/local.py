@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from planlog._adapters.git import git_folders
+from planlog._adapters.git.folders import git_folders
 from planlog._adapters.registry import LOCATOR, performer
 from planlog._adapters.view import Overlay
 from planlog._core.attempts import UNDO
