@@ -4,41 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from planlog._api.language import parse
-    from planlog._api.operator import Operator
-    from planlog._api.pure import check
-    from planlog._api.schemas import json_schema, lark_grammar, prompt
-    from planlog._api.workspace import Workspace
-    from planlog._core.options import Budget
-    from planlog._core.plan import Plan
-    from planlog._core.problems import PlanError, Problem
-    from planlog._core.reports import Report
-    from planlog._core.requests import Request, Watcher
-    from planlog._experts.model import Model
-    from planlog._kb.routing import route, routes
-    from planlog._kb.verdict import evaluate
+    from planlog._api.language import parse as parse
+    from planlog._api.operator import Operator as Operator
+    from planlog._api.pure import check as check
+    from planlog._api.schemas import json_schema as json_schema
+    from planlog._api.schemas import lark_grammar as lark_grammar
+    from planlog._api.schemas import prompt as prompt
+    from planlog._api.workspace import Workspace as Workspace
+    from planlog._core.options import Budget as Budget
+    from planlog._core.plan import Plan as Plan
+    from planlog._core.problems import PlanError as PlanError
+    from planlog._core.problems import Problem as Problem
+    from planlog._core.reports import Report as Report
+    from planlog._core.requests import Request as Request
+    from planlog._core.requests import Watcher as Watcher
+    from planlog._experts.model import Model as Model
+    from planlog._kb.routing import route as route
+    from planlog._kb.routing import routes as routes
+    from planlog._kb.verdict import evaluate as evaluate
 
 __version__ = "0.1.0"
-__all__ = [
-    "Budget",
-    "Model",
-    "Operator",
-    "Plan",
-    "PlanError",
-    "Problem",
-    "Report",
-    "Request",
-    "Watcher",
-    "Workspace",
-    "check",
-    "evaluate",
-    "json_schema",
-    "lark_grammar",
-    "parse",
-    "prompt",
-    "route",
-    "routes",
-]
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 _MODULES = {
@@ -63,6 +48,7 @@ _MODULES = {
 }
 
 if not TYPE_CHECKING:
+    __all__ = [*_MODULES]
 
     def __getattr__(name: str) -> object:
         if name not in _MODULES:

@@ -23,11 +23,9 @@ def identify(pid: int) -> list[psutil.Process]:
         return []
 
 
-def birth(process: psutil.Process) -> float | None:
-    try:
-        return process.create_time()
-    except psutil.Error:
-        return None
+def birth(pid: int) -> float | None:
+    """When the process began, if it still lives."""
+    return next((process.create_time() for process in living(identify(pid))), None)
 
 
 def living(processes: Iterable[psutil.Process]) -> list[psutil.Process]:

@@ -16,25 +16,22 @@ class Record:
     def __init__(self, path: str, root: str) -> None:
         self.mark = secrets.token_hex(16)
         self._path = path
-        self._facts: dict[str, Any] = {"mark": self.mark, "root": root, "stand_ins": {}}
-        self._note(owner=_identity(os.getpid()))
+        self.facts: dict[str, Any] = {"mark": self.mark, "root": root, "stand_ins": {}}
+        self._note(owner=(os.getpid(), family.birth(os.getpid())))
 
     def stand_in(self, paths: Mapping[str, str]) -> None:
         if paths:
-            self._note(stand_ins={**self._facts["stand_ins"], **paths})
+            self._note(stand_ins={**self.facts["stand_ins"], **paths})
             stand_ins.make(paths)
 
     def started(self, pid: int) -> None:
-        self._note(leader=_identity(pid))
-
-    def close(self) -> None:
-        _close(self._path, self._facts)
+        self._note(leader=(pid, family.birth(pid)))
 
     def _note(self, **facts: object) -> None:
         """Not synced: what it describes does not outlive the machine."""
-        self._facts |= facts
+        self.facts |= facts
         with open(f"{self._path}.new", "w", encoding="ascii") as file:
-            json.dump(self._facts, file)
+            json.dump(self.facts, file)
         os.replace(file.name, self._path)
 
 
@@ -53,8 +50,10 @@ class Records:
         except OSError as error:
             message = f"The command was not started, because {self._folder} cannot be written: {error.strerror}."
             raise refusal("setup", message, "Make room there, or set PLANLOG_HOME to another folder.") from error
-        with contextlib.closing(record):
+        try:
             yield record
+        finally:
+            _close(self._path(attempt), record.facts)
 
     def alive(self, attempt: str) -> bool:
         facts = _read(self._path(attempt))
@@ -72,13 +71,9 @@ class Records:
         return os.path.join(self._folder, f"{attempt}.json")
 
 
-def _identity(pid: int) -> tuple[int, float | None]:
-    return pid, next(map(family.birth, family.identify(pid)), None)
-
-
 def _lives(identity: tuple[int, float | None]) -> bool:
     pid, born = identity
-    return any(family.birth(process) == born for process in family.living(family.identify(pid)))
+    return born is not None and family.birth(pid) == born
 
 
 def _goes_on(facts: Mapping[str, Any]) -> bool:

@@ -66,7 +66,9 @@ class Supervised:
                 self._init = family.identify(pid)
             stop = process.attend(self._command.seconds, lambda: "interrupted" if self._watch.cancelled() else None)
         finally:
-            self._end()
+            self._end_family()
+            if self._process:
+                self._process.hear_out()
         (stdout, cut_out), (stderr, cut_err) = (capture.text() for capture in self._captures.values())
         code = launch.exit_code(process.returncode or 0)
         broke = code is None and stop is None and launch.broke(stderr)
@@ -75,13 +77,6 @@ class Supervised:
     def _hear(self, stream: Stream, data: bytes) -> None:
         self._captures[stream].add(data)
         self._watch.output(stream, data)
-
-    def _end(self) -> None:
-        try:
-            self._end_family()
-        finally:
-            if self._process:
-                self._process.hear_out()
 
     def _end_family(self) -> None:
         process, mark = self._process, self._record.mark

@@ -55,20 +55,14 @@ def restore(before: Mapping[str, str | None]) -> list[str]:
         if locked := os.stat(folder).st_uid == os.getuid() and mode & 0o300 != 0o300:
             os.chmod(folder, mode | 0o300)
         if _destination(path) != destination or (destination is None and os.path.lexists(path)):
-            _put_back(path, destination)
+            with contextlib.suppress(FileNotFoundError):
+                (shutil.rmtree if os.path.isdir(path) and not os.path.islink(path) else os.unlink)(path)
+            if destination is not None:
+                os.symlink(destination, path)
             changed.append(path)
         if locked:
             os.chmod(folder, mode)
     return changed
-
-
-def _put_back(path: str, destination: str | None) -> None:
-    if os.path.isdir(path) and not os.path.islink(path):
-        shutil.rmtree(path)
-    elif os.path.lexists(path):
-        os.unlink(path)
-    if destination is not None:
-        os.symlink(destination, path)
 
 
 def _destination(path: str) -> str | None:
