@@ -197,7 +197,7 @@ def test_as_an_ordinary_user():
     code = """if True:
         import os, pathlib, sys, planlog._adapters.process.launch, planlog._adapters.sandbox.bubblewrap, encodings.ascii
         from support.commands import Shop
-        Shop(pathlib.Path(sys.argv[1]))  # Prolog loads while its files can still be read.
+        Shop(pathlib.Path(sys.argv[1]), home="unused")  # Prolog loads while its files can still be read.
         os.setgroups([]), os.setgid(65534), os.setuid(65534)
         base = pathlib.Path(sys.argv[1])
         shop = Shop(base / "work", home=base / "state").with_repository()
