@@ -6,6 +6,7 @@
 The host's pairs go into a trie, and stored releases onto a shelf. tests/prolog/spec.plt holds the two forms equal.
 */
 
+:- use_module(library(lists), [member/2]).
 :- autoload(releases, [shelved/2, shelf_cover/6]).
 
 %!  coverage(+Mode:atom, +Effects:list, +Authority, -Covers:list, -Gap:atom) is det.
@@ -14,24 +15,21 @@ The host's pairs go into a trie, and stored releases onto a shelf. tests/prolog/
 
 coverage(plan, Effects, _, Covers, none) :-
     !,
-    planned(Effects, Covers).
+    findall(planned, member(_, Effects), Covers).
 coverage(_, Effects, authority(Vouched, Stored, Now), Covers, Gap) :-
     % A variable would match every target.
     ( ground(Effects-Vouched-Stored) -> true ; throw(error(instantiation_error, _)) ),
     ( Stored == [] -> Shelf = empty ; shelved(Stored, Shelf) ),
-    setup_call_cleanup(trie_new(Trie), ( vouch(Vouched, Trie), covers(Effects, Trie, Now, Shelf, Covers) ),
+    setup_call_cleanup(trie_new(Trie),
+                       ( forall(member(Pair, Vouched), trie_update(Trie, Pair, true)),
+                         covers(Effects, Trie, Now, Shelf, Covers)
+                       ),
                        trie_destroy(Trie)),
     sort(Covers, Distinct),
-    gap(Distinct, none, Gap).
-
-planned([], []).
-planned([_|Effects], [planned|Covers]) :-
-    planned(Effects, Covers).
-
-vouch([], _).
-vouch([Pair|Pairs], Trie) :-
-    ( trie_insert(Trie, Pair, true) -> true ; true ),
-    vouch(Pairs, Trie).
+    (   member(Cover, Distinct), Cover \== unknown, \+ passes(Cover) -> Gap = missing
+    ;   memberchk(unknown, Distinct) -> Gap = unknown
+    ;   Gap = none
+    ).
 
 covers([], _, _, _, []).
 covers([Effect|Effects], Trie, Now, Shelf0, [Cover|Covers]) :-
@@ -44,13 +42,6 @@ covers([Effect|Effects], Trie, Now, Shelf0, [Cover|Covers]) :-
     ;   Shelf = empty, Cover = missing
     ),
     covers(Effects, Trie, Now, Shelf, Covers).
-
-gap([], Gap, Gap).
-gap([Cover|Covers], Gap0, Gap) :-
-    (   passes(Cover)    -> gap(Covers, Gap0, Gap)
-    ;   Cover == unknown -> gap(Covers, unknown, Gap)
-    ;   Gap = missing
-    ).
 
 %!  passes(+Cover) is semidet.
 

@@ -10,8 +10,9 @@ with a workspace to resolve the paths in, and a law holds the two equal.
 :- use_module('../language/objects').
 :- use_module('../language/shapes', [key_default/3, shape/2]).
 :- use_module('../ops').
-:- autoload(library(apply), [foldl/4, maplist/3]).
-:- autoload(library(lists), [append/2, member/2, reverse/2]).
+:- autoload('../policy/paths', [canonical/2, under/2]).
+:- autoload(library(apply), [maplist/3]).
+:- autoload(library(lists), [append/2, member/2]).
 
 %!  step_footprint(+Op:atom, +Arguments, -Footprint) is det.
 %
@@ -46,19 +47,8 @@ resolved(Paths, Resolved) :-
     sort(Each, Resolved).
 resolved(Path, Resolved) :-
     string(Path),
-    split_string(Path, "/", "", Names),
-    foldl(walked, Names, [], Reversed),
-    reverse(Reversed, Way),
-    (   Way == [] -> Resolved = "."
-    ;   Way == [""] -> Resolved = "/"
-    ;   Way = [".."|_] -> joined([""|Way], "/", Resolved)
-    ;   joined(Way, "/", Resolved)
-    ).
-
-walked("..", [""], [""]) :- !.
-walked("..", [Name|Above], Above) :- Name \== "..", !.
-walked(".", Way, Way) :- !.
-walked(Name, Way, [Name|Way]).
+    canonical(Path, Canonical),
+    ( under(Canonical, "..") -> string_concat("/", Canonical, Resolved) ; Resolved = Canonical ).
 
 effect_name(named(Key, _), _, Arguments, Name) :-
     !,

@@ -10,18 +10,20 @@
 
 canonical(Written, Path) :-
     split_string(Written, "/", "", Names),
-    foldl(enter, Names, [], Backwards),
+    ( string_code(1, Written, 0'/) -> Top = [""] ; Top = [] ),
+    foldl(enter, Names, Top, Backwards),
     reverse(Backwards, Kept),
     foldl(join, Kept, Pieces, []),
-    (   Pieces == [] -> ( sub_string(Written, 0, 1, _, "/") -> Path = "/" ; Path = "." )
-    ;   sub_string(Written, 0, 1, _, "/") -> atomics_to_string(Pieces, Path)
-    ;   Pieces = [_|Relative], atomics_to_string(Relative, Path)
+    (   Kept == [] -> Path = "."
+    ;   Kept == [""] -> Path = "/"
+    ;   Pieces = [_|Joined], atomics_to_string(Joined, Path)
     ).
 
 join(Name, ["/", Name|Pieces], Pieces).
 
 enter("", Names, Names) :- !.
 enter(".", Names, Names) :- !.
+enter("..", [""], [""]) :- !.
 enter("..", [Name|Names], Names) :- Name \== "..", !.
 enter(Name, Names, [Name|Names]).
 

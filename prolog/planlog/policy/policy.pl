@@ -12,6 +12,7 @@ span is From-To, in characters.
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(pairs), [pairs_keys/2, pairs_values/2]).
+:- autoload(library(solution_sequences), [limit/2]).
 :- use_module(checks).
 :- use_module(facts, [step_number/2]).
 :- use_module(language, [entry/3]).
@@ -39,20 +40,13 @@ refuse([], _) :-
     !.
 refuse(Faults, Text) :-
     sort(1, @<, Faults, Sorted),
-    first(20, Sorted, Shown),
-    maplist(worded(Text), Shown, Worded),
+    findall(Each, ( limit(20, member(Fault, Sorted)), worded(Text, Fault, Each) ), Worded),
     throw(policy_faults(Worded)).
 
 worded(Text, fault(From-To, What), fault(From-To, Message, Hint)) :-
     Length is min(To - From, 80),
     ( From >= 0, sub_string(Text, From, Length, _, Source) -> true ; Source = "" ),
     fault_words(What, Source, Message, Hint).
-
-first(Most, List, Start) :-
-    length(List, Length),
-    Count is min(Most, Length),
-    length(Start, Count),
-    append(Start, _, List).
 
 %!  program_rules(+Policy, -Rules:list) is det.
 %
@@ -89,17 +83,14 @@ program_proofs(Policy, Steps, Only, Most, Proofs) :-
     solving(Policy, Steps, Solver, Traced, proofs(Solver, Traced, Only, Most, Proofs)).
 
 proofs(Solver, Traced, Only, Most, Proofs) :-
-    findall(Conclusion-Trace,
-            ( member(Conclusion, [denied(Step, _, _), issued(Step, _)]),
-              member(Conclusion-Trace, Traced),
-              once(( Only == all ; Step == Only ; Step == plan ))
+    findall(Conclusion-Nodes,
+            ( limit(Most, ( member(Conclusion, [denied(Step, _, _), issued(Step, _)]),
+                            member(Conclusion-Trace, Traced),
+                            once(( Only == all ; Step == Only ; Step == plan ))
+                          )),
+              trace_nodes(Solver, Trace, Nodes)
             ),
-            Wanted),
-    first(Most, Wanted, Shown),
-    maplist(proved(Solver), Shown, Proofs).
-
-proved(Solver, Conclusion-Trace, Conclusion-Nodes) :-
-    trace_nodes(Solver, Trace, Nodes).
+            Proofs).
 
 solving(policy(Text, _, _, Program), Steps, Solver, Traced, Then) :-
     catch(with_solver(Program, Steps, Solver, ( traced(Program, Solver, Traced), Then )),

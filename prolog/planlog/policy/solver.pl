@@ -8,7 +8,7 @@ No part of a policy is ever called: solve//3 knows a fixed set of goals. It leav
 Whatever goes wrong is thrown as fault(Span, What), so a rule that breaks is never taken for one that does not apply.
 */
 
-:- use_module(library(apply), [exclude/3, foldl/4, maplist/2]).
+:- use_module(library(apply), [exclude/3, foldl/4, maplist/2, maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(terms), [term_size/2]).
 :- use_module(facts).
@@ -153,9 +153,10 @@ goal(among(Step, Links, Key, Filter), Solver, At) -->
       Untried is ((2 << Count) - 2) xor Hopeless,
       foldl(narrow(Plan), Links, Untried, Candidates),
       bit_member(Number, Candidates),
-      step_id(Plan, Number, Step)
+      step_id(Plan, Number, Step),
+      maplist(arg(4), Links, Checks)
     },
-    links(Links, Solver, At),
+    solve(Checks, Solver, At),
     (   solve(Filter, Solver, At)
     *-> []
     ;   { arg(Key, Failed, Before), After is Before \/ (1 << Number), nb_setarg(Key, Failed, After), fail }
@@ -168,11 +169,6 @@ narrow(Plan, link(Sign, Table, Known, _), Before, After) :-
         ( Sign == within -> After is Before /\ Bits ; After is Before xor (Before /\ Bits) )
     ;   After = Before
     ).
-
-links([], _, _) --> [].
-links([link(_, _, _, Goal)|Links], Solver, At) -->
-    goal(Goal, Solver, At),
-    links(Links, Solver, At).
 
 call_helper(Goal, Solver, at(Caller, Depth)) :-
     Solver = solver(_, _, _, limits(_, Deepest)),

@@ -40,11 +40,11 @@ dropped([], _, _, _, []) :-
     !.
 dropped(Established, Validating, Steps, Owed, Dropped) :-
     Table =.. [steps|Steps],
-    functor(Table, _, Count),
-    functor(Marks, before, Count),
     at(Validating, Table, Facts),
+    compound_name_arity(Table, _, Count),
+    functor(Marks, before, Count),
     marked(Facts.requires, Table, Marks),
-    findall(Id, ( member(Id-Step, Owed), establishes(Step, Table, Marks) ), Met),
+    findall(Id, ( member(Id-Step, Owed), is_effect_step(Step, Table), at(Step, Marks, Mark), Mark == before ), Met),
     sort(Established, Wanted),
     sort(Met, Kept),
     ord_subtract(Wanted, Kept, Missing),
@@ -60,11 +60,6 @@ marked([Step|Steps], Table, Marks) :-
         append(Facts.requires, Steps, Next)
     ),
     marked(Next, Table, Marks).
-
-establishes(Step, Table, Marks) :-
-    is_effect_step(Step, Table),
-    at(Step, Marks, Mark),
-    Mark == before.
 
 is_effect_step(Step, Table) :-
     at(Step, Table, Facts),

@@ -9,7 +9,7 @@ from planlog._core.plan import Obligation
 from planlog._core.policies import WHOLE_PLAN, Denial, Policy, StepFacts
 from planlog._core.problems import PlanError, Problem
 from planlog._core.reports import status_of
-from planlog._core.runs import Run
+from planlog._core.runs import Progress, Run
 from planlog._engine.case import Finding, as_finding
 from planlog._engine.ports import Ports
 from planlog._engine.steps import StepPreview
@@ -60,7 +60,8 @@ def step_facts(previews: Sequence[StepPreview]) -> list[StepFacts]:
         step = run.parent.plan.steps[run.parent.index_of(run.parent_step)]
         return linked(run.parent, getattr(step, field)) + inherited(run.parent, field)
 
-    handed = {id(run): (inherited(run, "requires"), inherited(run, "sources")) for run in _runs(previews)}
+    runs = previews[0].run.root.family() if previews else ()
+    handed = {id(run): (inherited(run, "requires"), inherited(run, "sources")) for run in runs}
     facts = []
     for previewed in previews:
         run, step, seen = previewed.run, previewed.step, previewed.footprint
@@ -74,20 +75,12 @@ def step_facts(previews: Sequence[StepPreview]) -> list[StepFacts]:
     return facts
 
 
-def _runs(previews: Sequence[StepPreview]) -> list[Run]:
-    return list(previews[0].run.root.family()) if previews else []
-
-
 def _effects(previewed: StepPreview) -> tuple[tuple[str, str], ...]:
-    pairs = {
-        planned.key: (planned.effect, UNKNOWN if planned.target is None else planned.target)
-        for planned in previewed.effects
-    }
-    progress = previewed.run.progress.get(previewed.step.id)
-    done = (
-        {key: (tried.effect.name, tried.effect.target) for key, tried in progress.attempts.items()} if progress else {}
-    )
-    return tuple((done | pairs).values())
+    progress = previewed.run.progress.get(previewed.step.id, Progress())
+    pairs = {key: (tried.effect.name, tried.effect.target) for key, tried in progress.attempts.items()}
+    for planned in previewed.effects:
+        pairs[planned.key] = (planned.effect, UNKNOWN if planned.target is None else planned.target)
+    return tuple(pairs.values())
 
 
 def _unordered_writes(ports: Ports, run: Run, previews: Sequence[StepPreview]) -> list[Problem]:

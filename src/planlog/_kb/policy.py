@@ -33,13 +33,8 @@ _LOOKALIKES = (
 def read_policy(text: str, name: str) -> Policy:
     """The policy, if every clause of it is sound."""
     policy = Policy(text, name)
-    _examples(policy)
+    examples(policy)
     return policy
-
-
-def examples(policy: Policy) -> list[Example]:
-    """The example plans that the policy carries, in order."""
-    return list(_examples(policy))
 
 
 def rule(policy: Policy, steps: Sequence[StepFacts]) -> Ruling:
@@ -78,10 +73,11 @@ def explain(policy: Policy, steps: Sequence[StepFacts], only: str | None = None)
 
 
 @lru_cache(maxsize=16)
-def _examples(policy: Policy) -> tuple[Example, ...]:
+def examples(policy: Policy) -> list[Example]:
+    """The example plans that the policy carries, in order."""
     source = _Source(policy)
     rows = source.ask("policy_examples", source.text)
-    return tuple(Example(source.line(start), plan, expected, *reason) for start, expected, plan, *reason in rows)
+    return [Example(source.line(start), plan, expected, *reason) for start, expected, plan, *reason in rows]
 
 
 class _Source:

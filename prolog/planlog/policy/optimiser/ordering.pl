@@ -1,4 +1,4 @@
-:- module(planlog_policy_ordering, [ordered/4]).
+:- module(planlog_policy_ordering, [ordered/4, with_variables/3]).
 :- encoding(utf8).
 
 /** <module> A cheap order for the goals of a rule
@@ -92,6 +92,8 @@ with_facts([], Found, Found).
 with_facts([Goal|Goals], Before, After) :-
     ( Goal = fact(_) -> with_variables(Goal, Before, Middle) ; Middle = Before ),
     with_facts(Goals, Middle, After).
+
+%!  with_variables(+Term, +Before:ordset, -After:ordset) is det.
 
 with_variables(Term, Before, After) :-
     term_variables(Term, Variables),

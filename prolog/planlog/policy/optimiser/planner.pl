@@ -13,7 +13,7 @@ Three goals are added to those of policy/values.pl. None changes which conclusio
 */
 
 :- use_module(library(apply), [foldl/5]).
-:- use_module(library(ordsets), [ord_disjoint/2, ord_intersection/3, ord_memberchk/2, ord_subset/2, ord_union/3]).
+:- use_module(library(ordsets), [ord_disjoint/2, ord_intersection/3, ord_memberchk/2, ord_subset/2]).
 :- use_module(ordering).
 
 %!  rules_program(+Rules:list, -Program) is det.
@@ -25,15 +25,15 @@ rules_program(Rules, program(Planned, Queries, Count)) :-
     queries(Rules, Queries, Used, Count).
 
 planned_rule(rule(Span, Head, Body), rule(Span, Head, Planned)) -->
-    { variables(Head, Given), ordered(helper, Body, Given, Ordered) },
+    { with_variables(Head, [], Given), ordered(helper, Body, Given, Ordered) },
     planned(Ordered, Given, Planned).
 
 queries([], []) --> [].
 queries([Rule|Rules], Queries) -->
     (   { Rule = rule(Span, deny(Step, Reason), Body) }
     ->  key(Key),
-        { variables(Step-Reason, InHead),
-          variables(Body, InBody),
+        { with_variables(Step-Reason, [], InHead),
+          with_variables(Body, [], InBody),
           ord_intersection(InHead, InBody, Variables),
           ordered(query, Body, [], Ordered),
           one_proof(Ordered, [], Key, Variables, Pruned),
@@ -52,7 +52,7 @@ one_proof(Body, Seen, Key, Variables, Pruned) :-
     ->  Pruned = [undecided(Key, Variables), first(Variables, Body)]
     ;   Body = [Goal|Goals],
         Pruned = [Goal|Rest],
-        seen(Goal, Seen, Now),
+        with_variables(Goal, Seen, Now),
         one_proof(Goals, Now, Key, Variables, Rest)
     ).
 
@@ -75,7 +75,7 @@ planned([Goal|Goals], Seen, [Planned|Rest]) -->
     ;   planned_goal(Goal, Seen, Planned),
         { Later = Goals }
     ),
-    { seen(Planned, Seen, Now) },
+    { with_variables(Planned, Seen, Now) },
     planned(Later, Now, Rest).
 
 planned_goal(not(Body), Seen, Goal) -->
@@ -125,13 +125,5 @@ order(after(First, Second), after, First, Second).
 order(flows(First, Second), flows, First, Second).
 
 independent(Term, Seen) :-
-    variables(Term, Variables),
+    with_variables(Term, [], Variables),
     ord_disjoint(Variables, Seen).
-
-seen(Goal, Before, After) :-
-    variables(Goal, Variables),
-    ord_union(Before, Variables, After).
-
-variables(Term, Set) :-
-    term_variables(Term, Variables),
-    sort(Variables, Set).
