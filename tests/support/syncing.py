@@ -7,8 +7,9 @@ from types import SimpleNamespace
 
 from planlog._adapters.git.adapter import SyncAdapter
 from planlog._adapters.view import Overlay
-from planlog._core.effects import Admitted, Effect
+from planlog._core.effects import Admitted, Effect, Outcome
 from planlog._core.ports import Roots
+from planlog._core.problems import PlanError
 
 ATTEMPT = "attempt-1"
 
@@ -30,7 +31,10 @@ def effect(work, op, **args):
 
 
 def perform(work, admitted_effect, cancelled=lambda: False):
-    return adapter(work).perform(Admitted(ATTEMPT, admitted_effect), SimpleNamespace(cancelled=cancelled))
+    try:
+        return adapter(work).perform(Admitted(ATTEMPT, admitted_effect), SimpleNamespace(cancelled=cancelled))
+    except PlanError as error:
+        return Outcome("failed", problem=error.errors[0])
 
 
 def sync(work, op, cancelled=lambda: False, **args):

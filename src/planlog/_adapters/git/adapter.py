@@ -8,7 +8,6 @@ from planlog._adapters.git.program import find_program
 from planlog._core.effects import Admitted, Effect, Outcome, Preview
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View, Watch
-from planlog._core.problems import PlanError
 
 
 class SyncAdapter:
@@ -30,22 +29,16 @@ class SyncAdapter:
 
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
         trace = self._trace(admitted.attempt)
-        try:
-            with trace.held() as lock:
-                connection = Connection(self._roots.root, admitted.effect, watch.cancelled, lock)
-                if connection.op == "push":
-                    return outgoing.push(connection, trace)
-                return incoming.pull(connection) if connection.op == "pull" else incoming.fetch(connection)
-        except PlanError as error:
-            return Outcome("failed", problem=error.errors[0])
+        with trace.held() as lock:
+            connection = Connection(self._roots.root, admitted.effect, watch.cancelled, lock)
+            if connection.op == "push":
+                return outgoing.push(connection, trace)
+            return incoming.pull(connection) if connection.op == "pull" else incoming.fetch(connection)
 
     def settle(self, attempt: str, effect: Effect) -> Outcome | None:
         if effect.payload["op"] != "push" or self.alive(attempt):
             return None
-        try:
-            return outgoing.settle(Connection(self._roots.root, effect, lambda: False), self._trace(attempt))
-        except PlanError:
-            return None
+        return outgoing.settle(Connection(self._roots.root, effect, lambda: False), self._trace(attempt))
 
     def alive(self, attempt: str) -> bool:
         return self._trace(attempt).is_held()

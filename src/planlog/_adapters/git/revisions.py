@@ -6,6 +6,7 @@ and the working side can be a view that holds the plan's earlier edits.
 
 import os
 import re
+import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -23,7 +24,7 @@ MAX_COMPARED_BYTES = 8 << 20
 
 _UNBORN = ""
 _FILE, _PROGRAM, _LINK, _SUBMODULE = "100644", "100755", "120000", "160000"
-_BATCH = 50  # Their ids fit into the smallest pipe.
+_BATCH = 50
 _BATCHED_BYTES = 256 << 10
 _BLOB_HEADER = re.compile(rb"\w+ blob (\d+)\n")
 
@@ -164,25 +165,19 @@ class Revisions:
 
     def _blobs(self, entries: list[_Entry]) -> dict[str, bytes]:
         wanted = list({entry.object for entry in entries if entry.mode != _SUBMODULE})
-        blobs = {}
-        for start in range(0, len(wanted), _BATCH):
-            batch = wanted[start : start + _BATCH]
-            output, at = self._cat(batch), 0
-            for name in batch:
-                header = _BLOB_HEADER.match(output, at)
-                if header is None:
-                    message = f"The repository lacks the object {name}, and a diff never fetches."
-                    raise refusal("unsupported", message, "In a partial clone, `git diff` fetches what is missing.")
-                at = header.end() + int(header[1]) + 1
-                blobs[name] = output[header.end() : at - 1]
+        with tempfile.TemporaryFile("w+") as requests:
+            requests.writelines(f"{name}\n" for name in wanted)
+            requests.seek(0)
+            output = replace(self._git, stdin=requests.fileno()).run("cat-file", "--batch").output if wanted else b""
+        blobs, at = {}, 0
+        for name in wanted:
+            header = _BLOB_HEADER.match(output, at)
+            if header is None:
+                message = f"The repository lacks the object {name}, and a diff never fetches."
+                raise refusal("unsupported", message, "In a partial clone, `git diff` fetches what is missing.")
+            at = header.end() + int(header[1]) + 1
+            blobs[name] = output[header.end() : at - 1]
         return blobs
-
-    def _cat(self, objects: list[str]) -> bytes:
-        reader, writer = os.pipe()
-        with open(reader, "rb"):
-            with open(writer, "w", encoding="ascii") as requests:
-                requests.write("\n".join(objects) + "\n")
-            return replace(self._git, stdin=reader).run("cat-file", "--batch").output
 
     def _working(self, path: str, stored: Version | None) -> Version | None:
         view, absolute = self._view, os.path.join(self._view.root, path)
