@@ -7,7 +7,7 @@ from planlog._api.arguments import PathLike
 from planlog._api.language import parse
 from planlog._api.wiring import Wiring, database, located
 from planlog._core.problems import refusal
-from planlog._ledger.copying import Copied, copy
+from planlog._ledger.audit import Copied, copy
 from planlog._ledger.home import Home
 from planlog._ledger.keys import Keyring
 from planlog._ledger.sqlite import SqliteDatabase

@@ -28,8 +28,7 @@ from planlog._engine import granting, lifecycle, recovery, undo
 from planlog._kb.verdict import release_states
 
 if TYPE_CHECKING:
-    from planlog._ledger.audit import Audit
-    from planlog._ledger.copying import Copied
+    from planlog._ledger.audit import Audit, Copied
     from planlog._ledger.keys import TrustedKey
 
 DEFAULT_TTL = "24h"

@@ -1,11 +1,13 @@
 """Releases and revocations in the ledger. A release is believed only as far as its signature covers it."""
 
+import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from planlog._core.releases import Release, Scope
 from planlog._ledger.format import RELEASE
-from planlog._ledger.signatures import columns_of, examined
+from planlog._ledger.keys import signer
 from planlog._ledger.tables import Tables
 
 Wanted = Mapping[str, tuple[str, str, Scope | None]]
@@ -16,6 +18,8 @@ _REVOKED = "(SELECT COUNT(*) FROM revocations WHERE release_id = r.id)"
 _SELECT = f"SELECT r.seq, r.workspace, r.id, r.slot, r.expires, r.uses, {_USED}, {_REVOKED}, r.body FROM releases r"
 _LIVE = f"r.expires > ? AND (r.uses IS NULL OR r.uses > {_USED}) AND {_REVOKED} = 0"
 _SLOTS_AT_ONCE = 400
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_YEAR_10000 = 253_402_300_800_000
 
 
 class ReleaseBook(Tables):
@@ -99,3 +103,36 @@ class ReleaseBook(Tables):
 def _standing_for(release: Release, effect: str, target: str, scope: Scope | None) -> Release:
     """Whatever a row that is not believed says now, it is named as the cause for the pair that it is filed under."""
     return release._replace(effect=effect, target=target, scope=scope and scope._replace(content=None, pins={}))
+
+
+def columns_of(release: Release) -> tuple[Any, ...]:
+    # A rule's release is spent in the transaction that mints it, so it is filed where nothing looks.
+    return (release.id, release.id if release.by_rule else release.slot, release.expires, release.uses)
+
+
+def examined(workspace: str, columns: Sequence[Any], text: str) -> tuple[Release, str | None]:
+    """The key is None unless its signature holds and the row is filed as it was signed."""
+    try:
+        body = json.loads(text)
+        release = RELEASE.read(body["release"])
+        if _is_well_formed(release):
+            filed_as_signed = (release.workspace, *columns_of(release)) == (workspace, *columns)
+            key = signer(body) if filed_as_signed else None
+            return release._replace(id=str(columns[0]), workspace=str(workspace)), key
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
+        pass
+    return Release(str(columns[0]), str(workspace), "?", "?", "unknown", 0, 0), None
+
+
+def _is_well_formed(release: Release) -> bool:
+    """Anyone who can write the database can sign any JSON with a key of their own."""
+    scope = Scope("", "", None, {}) if release.scope is None else release.scope
+    texts = [release.effect, release.target, scope.binding, scope.part]
+    texts += [text for text in (scope.content, scope.run) if text is not None]
+    texts += [*scope.pins.keys(), *scope.pins.values()]
+    return (
+        all(isinstance(text, str) and not _SURROGATE.search(text) for text in texts)
+        and isinstance(release.issuer, str)
+        and all(type(time) is int and 0 <= time < _YEAR_10000 for time in (release.created, release.expires))
+        and (release.uses is None or (type(release.uses) is int and 0 < release.uses < 1 << 63))
+    )

@@ -4,11 +4,13 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice
+from json import JSONDecodeError
 from typing import Any, NamedTuple
 
 from planlog._core.problems import PlanError, Position, Problem
 from planlog._core.syntax import limits
 from planlog._core.syntax.source import Source, clipped
+from planlog._core.syntax.term_faults import odd_character
 from planlog._core.syntax.terms import Numeral
 
 Way = Sequence[str | int | list[str]]
@@ -20,6 +22,8 @@ _BLANKS = re.compile(r"[ \t\n\r,:]*+")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},:'))
 _NESTING = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _SKIPPER = json.JSONDecoder(parse_int=len, parse_float=len)
+_SEND_ALL = "If it was cut off, send all of it again."
+_PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
 
 class Document(NamedTuple):
@@ -119,8 +123,6 @@ def _decoded(source: Source, text: str, **hook: Any) -> Any:
     try:
         return json.loads(text, parse_int=_integer, parse_float=Numeral, parse_constant=refuse, **hook)
     except json.JSONDecodeError as error:
-        from planlog._core.syntax.json_faults import diagnosis
-
         raise PlanError([diagnosis(source, error)]) from None
 
 
@@ -191,3 +193,42 @@ def plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     return [plain(item) for item in value] if isinstance(value, list) else value
+
+
+def diagnosis(source: Source, error: JSONDecodeError) -> Problem:
+    text, at = error.doc, error.pos
+    if not text.strip():
+        return source.fault(f"{source.name or 'The plan'} is empty.", "Write one JSON value.", 0)
+    if error.msg.startswith("Unterminated"):
+        return source.fault("This string is never closed.", f'Close it with ". {_SEND_ALL}', at, len(text))
+    if not text[at:].strip():
+        return source.fault("The JSON ends before its brackets are closed.", _SEND_ALL, len(text.rstrip()))
+    if "control character" in error.msg:
+        hint = 'Close the string with ", or write a line break as \\n and a tab as \\t.'
+        return source.fault("A JSON string cannot hold a raw line break or control character.", hint, at)
+    if "escape" in error.msg:
+        at = text.rfind("\\", 0, at + 1)
+        return source.fault("This is not a JSON escape.", "For a backslash, write two: \\\\.", at, at + 2)
+    if error.msg == "Extra data":
+        hint = "Keep exactly one. If prose has to stay, put the JSON inside a ``` fence."
+        return source.fault("More text follows the end of the JSON value.", hint, at, len(text))
+    return odd_character(source, at, at + 1) or _unexpected(source, text, at, error.msg)
+
+
+def _unexpected(source: Source, text: str, at: int, expected: str) -> Problem:
+    before = text[:at].rstrip()
+    # Python 3.13 points at the comma, and earlier ones at the bracket.
+    if "trailing comma" in expected or (text[at] in "]}" and before.endswith(",")):
+        return source.fault("There is a trailing comma.", "Remove it.", at if text[at] == "," else len(before) - 1)
+    if text[at] == "'":
+        return source.fault("JSON has no single quotes.", 'Use " around keys and text.', at)
+    if "','" in expected:
+        hint = 'Add the comma or the right bracket, and write any " inside a string as \\".'
+        return source.fault("A comma or a closing bracket was expected here.", hint, at)
+    if "':'" in expected:
+        return source.fault("A colon was expected after the key.", 'Write "key": value.', at)
+    if word := re.compile(r"[\w./-]+").match(text, at):
+        cure = _PYTHON_WORDS.get(word[0]) or f'"{clipped(word[0])}"'
+        return source.fault(f"{clipped(word[0])} is not JSON.", f"Write {cure}.", *word.span())
+    wanted = "A key in double quotes" if "property" in expected else "A value"
+    return source.fault(f"{wanted} was expected here.", "Add it, or remove what stands here.", at)

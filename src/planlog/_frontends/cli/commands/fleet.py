@@ -8,12 +8,13 @@ from dataclasses import replace
 
 import click
 
+from planlog._api.arguments import seconds_of
 from planlog._api.health import require_extra
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.reports import Report, report_of_error
 from planlog._frontends.cli.console import Console, Styled, show_failure, show_problems
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, command, content_of
-from planlog._frontends.cli.report_view import show_next, toned
+from planlog._frontends.cli.report_view import show_next, show_verdict, toned
 
 _SERVER = (
     click.option("--address", metavar="HOST:PORT", help="Temporal. Default: $TEMPORAL_ADDRESS, or localhost:7233."),
@@ -152,7 +153,7 @@ class _Log:
             del self._last[next(iter(self._last))]
         if before != now:
             err = self._console.err
-            err.line(toned(report.status, "bold"), f": {report.summary}", Styled(f"  {report.run or ''}", "dim"))
+            show_verdict(err, report, [])
             show_problems(self._console, report.errors[:1], None)
             if self._call and report.run and report.status == "held":
                 show_next(err, [self._call.typed("release", "--run", report.run)])
@@ -165,8 +166,7 @@ def _show_end(call: Call, report: Report, where: dict[str, str], file: str) -> i
         console.json({name: whole[name] for name in ("status", "pass", "summary", "run", "errors")} | where)
     else:
         show_problems(console, report.errors, file)
-        console.out.line(toned(report.status, "bold"), f": {report.summary}", Styled(f"  {report.run or ''}", "dim"))
-        show_next(console.out, [call.typed("status", report.run)] if report.run else [])
+        show_verdict(console.out, report, [call.typed("status", report.run)] if report.run else [])
     return report.exit_code
 
 
@@ -188,8 +188,6 @@ def _checked(queue: str) -> str:
 
 
 def _seconds(flag: str, given: str, least: float) -> float:
-    from planlog._api.arguments import seconds_of
-
     seconds = seconds_of(given)
     if seconds < least:
         raise refusal("invalid_args", f"{flag} {given} is too short.", f"Give at least {least:g}s.")

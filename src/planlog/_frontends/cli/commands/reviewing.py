@@ -58,8 +58,7 @@ def graph(call: Call, file: str, form: str) -> int:
       planlog graph fix.plan
       planlog graph fix.plan --format dot | dot -Tsvg > fix.svg
     """
-    from planlog._frontends.diagrams import dot, mermaid
-    from planlog._frontends.outline import outline
+    from planlog._frontends.outline import dot, mermaid, outline
 
     report = call.open_workspace().plan(content_of(file), inputs=call.values)
     if not report.passed:
