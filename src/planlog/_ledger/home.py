@@ -1,13 +1,12 @@
 """The folder that holds the ledger, keys, undo data and indexes, and the locks that go with it."""
 
-import errno
 import fcntl
 import hashlib
 import os
 import stat
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cached_property
 
 from planlog._core.problems import PlanError, refusal
@@ -49,44 +48,50 @@ class Home:
         return _named(self.host, self._root)
 
     def make(self) -> None:
-        try:
+        with self.in_use():
             os.makedirs(self.path, 0o700, exist_ok=True)
             if not os.path.exists(os.path.join(self.path, "host")):
                 # An empty folder was made for us. One that is in use, such as /tmp, keeps its mode.
                 if not os.listdir(self.path) and not os.stat(self.path).st_mode & stat.S_ISVTX:
                     os.chmod(self.path, 0o700)
                 self.put("host", f"{self.host}\n".encode())
-        except OSError as error:
-            raise self.unusable(error) from error
 
     def put(self, name: str, data: bytes, *, replace: bool = False) -> None:
         """Make a private file appear whole. Unless it is to be replaced, one that is there already stays."""
-        with suppress(FileExistsError), entry_at(self.path, name) as entry:
+        with self.in_use(), suppress(FileExistsError), entry_at(self.path, name) as entry:
             put_new(entry, data, os.urandom(6).hex(), 0o600, replace=replace)
 
-    def unusable(self, error: OSError) -> PlanError:
-        message = f"planlog's home, {self.path}, cannot be used: {error.strerror or error}."
-        return refusal("setup", message, "Set PLANLOG_HOME to a folder that you can write.")
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Turns the system's refusal into an error that names the home."""
+        try:
+            yield
+        except OSError as error:
+            message = f"planlog's home, {self.path}, cannot be used: {error.strerror or error}."
+            raise refusal("setup", message, "Set PLANLOG_HOME to a folder that you can write.") from error
 
     @contextmanager
     def workspace_lock(self) -> Iterator[None]:
         """The folder itself is locked, which writes nothing into it and holds between homes and users."""
         busy = refusal("busy", "Another run is performing effects in this workspace.", "See `planlog status`.")
-        try:
-            with _flocked(os.open(self._root, os.O_RDONLY | os.O_DIRECTORY), busy):
-                yield
-                return
-        except _CannotLock:
-            pass
-        # NFS locks only what is open for writing.
-        with self._file_lock(hashlib.sha256(os.fsencode(self._root)).hexdigest(), busy, patience=0):
+        with ExitStack() as held:
+            descriptor = os.open(self._root, os.O_RDONLY | os.O_DIRECTORY)
+            held.callback(os.close, descriptor)
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                # A child that the host forked meanwhile shares the lock, and closing would not free it.
+                held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)
+            except BlockingIOError:
+                raise busy from None
+            except OSError:
+                # NFS locks only what is open for writing.
+                name = hashlib.sha256(os.fsencode(self._root)).hexdigest()
+                held.enter_context(self._file_lock(name, busy, patience=0))
             yield
 
-    @contextmanager
-    def run_lock(self, run: str) -> Iterator[None]:
+    def run_lock(self, run: str) -> AbstractContextManager[None]:
         busy = refusal("busy", f"The run {run} is going on in another process.", "See `planlog status`.")
-        with self._file_lock(run, busy, patience=_PROBE_SECONDS):
-            yield
+        return self._file_lock(run, busy, patience=_PROBE_SECONDS)
 
     def trust_lock(self) -> AbstractContextManager[None]:
         busy = refusal("busy", "Another process is changing the trusted keys.", "Try again.")
@@ -117,11 +122,9 @@ class Home:
             os.close(descriptor)
 
     def _try_file(self, path: str) -> int | None:
-        try:
+        with self.in_use():
             os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
             descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
-        except OSError as error:
-            raise self.unusable(error) from error
         # The last holder removes the file, so the one that was opened may be nobody's by now.
         with suppress(BlockingIOError, FileNotFoundError):
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -132,26 +135,6 @@ class Home:
 
     def _lock_path(self, name: str) -> str:
         return os.path.join(self.path, "locks", os.path.basename(name))
-
-
-class _CannotLock(Exception):
-    pass
-
-
-@contextmanager
-def _flocked(descriptor: int, busy: PlanError) -> Iterator[None]:
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            raise (busy if error.errno == errno.EWOULDBLOCK else _CannotLock()) from None
-        try:
-            yield
-        finally:
-            # A child that the host forked meanwhile shares the lock, and closing would not free it.
-            fcntl.flock(descriptor, fcntl.LOCK_UN)
-    finally:
-        os.close(descriptor)
 
 
 def _named(host: str, path: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -67,14 +68,12 @@ class Keyring:
         from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
         path = os.path.join(self._home.path, _KEY_FILE)
+        if not os.path.exists(path):
+            self._home.make()
+            self._home.put(_KEY_FILE, Ed25519PrivateKey.generate().private_bytes_raw().hex().encode())
         try:
-            if not os.path.exists(path):
-                self._home.make()
-                self._home.put(_KEY_FILE, Ed25519PrivateKey.generate().private_bytes_raw().hex().encode())
-            with open(path, encoding="ascii") as file:
+            with self._home.in_use(), open(path, encoding="ascii") as file:
                 return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(file.read()))
-        except OSError as error:
-            raise self._home.unusable(error) from error
         except ValueError as error:
             hint = "Restore it, or delete it to have a new one made. Releases signed with the old one then lapse."
             raise refusal("setup", f"The signing key {path} is damaged.", hint) from error
@@ -82,22 +81,15 @@ class Keyring:
     def _others(self) -> dict[str, str]:
         path = os.path.join(self._home.path, _TRUST_FILE)
         try:
-            with open(path, encoding="utf-8") as file:
+            with self._home.in_use(), suppress(FileNotFoundError, NotADirectoryError), open(path, "rb") as file:
                 return {str(key): str(name) for key, name in json.load(file).items()}
-        except (FileNotFoundError, NotADirectoryError):
-            return {}
-        except OSError as error:
-            raise self._home.unusable(error) from error
         except (ValueError, AttributeError) as error:
-            raise refusal(
-                "setup", f"The list of trusted keys, {path}, is damaged.", "Delete it and add them again."
-            ) from error
+            message = f"The list of trusted keys, {path}, is damaged."
+            raise refusal("setup", message, "Delete it and add them again.") from error
+        return {}
 
     def _store(self, others: dict[str, str]) -> None:
-        try:
-            self._home.put(_TRUST_FILE, json.dumps(others, indent=2).encode(), replace=True)
-        except OSError as error:
-            raise self._home.unusable(error) from error
+        self._home.put(_TRUST_FILE, json.dumps(others, indent=2).encode(), replace=True)
 
 
 def signer(body: dict[str, Any]) -> str | None:
