@@ -7,26 +7,17 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TextIO
 
+import click
+
 from planlog._core.problems import Problem
 from planlog._core.reports import Report
 from planlog._core.text import visible
-
-_CODES = {
-    "bold": "1",
-    "dim": "2",
-    "red": "31",
-    "green": "32",
-    "yellow": "33",
-    "blue": "34",
-    "magenta": "35",
-    "cyan": "36",
-}
 
 
 class Styled(NamedTuple):
     text: str
     style: str = ""
-    """Names from `_CODES`, with spaces between them."""
+    """`bold`, `dim` and the names of colours, with spaces between them."""
 
 
 Span = str | Styled
@@ -67,7 +58,8 @@ class Stream:
         text, style = (span, "") if isinstance(span, str) else span
         if not (self.colour and style and text):
             return visible(text)
-        return f"\x1b[{';'.join(_CODES[name] for name in style.split())}m{visible(text)}\x1b[0m"
+        colour = next((name for name in style.split() if name not in ("bold", "dim")), None)
+        return click.style(visible(text), colour, bold="bold" in style or None, dim="dim" in style or None)
 
 
 class Console:

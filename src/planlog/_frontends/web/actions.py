@@ -1,7 +1,6 @@
 """What a person can do from the page. Nothing is released or run unless it is still just what the page showed."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
@@ -44,15 +43,15 @@ class Recent(Generic[_T]):
     """A mapping that forgets all but its newest entries."""
 
     def __init__(self) -> None:
-        self._entries: OrderedDict[str, _T] = OrderedDict()
+        self._entries: dict[str, _T] = {}
         self._lock = threading.Lock()
 
     def put(self, key: str, value: _T) -> None:
         with self._lock:
+            self._entries.pop(key, None)
             self._entries[key] = value
-            self._entries.move_to_end(key)
             if len(self._entries) > _REMEMBERED:
-                self._entries.popitem(last=False)
+                del self._entries[next(iter(self._entries))]
 
     def get(self, key: str) -> _T | None:
         return self._entries.get(key)
@@ -97,7 +96,6 @@ class Actions:
             if model.seal != seal:
                 return run, self._stale(model, seal, "Nothing was run")
             job = self.job = Job(lambda watcher: self._perform(model, watcher))
-            job.wait_for_start()
         if job.run or job.report is None:
             return job.run, None
         return job.report.run or run, Notice("warn", "Nothing was run", job.report.summary, job.report.errors)

@@ -31,14 +31,12 @@ class Job(Watcher):
         self._count = self._size = 0
         self._thread = threading.Thread(target=self._work, args=(perform,), name="planlog-run")
         self._thread.start()
+        # Until the run has passed its check, or has been turned away.
+        self._begun.wait()
 
     @property
     def going(self) -> bool:
         return self.report is None
-
-    def wait_for_start(self) -> None:
-        """Until the run has passed its check, or has been turned away."""
-        self._begun.wait()
 
     def stop_and_wait(self) -> None:
         self.stopping = True
@@ -47,7 +45,7 @@ class Job(Watcher):
     def news(self, after: int) -> tuple[dict[str, str], list[Piece]]:
         """The status of each step that has started, and the output that follows the piece numbered `after`."""
         with self._lock:
-            return dict(self._statuses), [piece for piece in self._pieces if piece.number > after]
+            return self._statuses.copy(), [piece for piece in self._pieces if piece.number > after]
 
     def run_started(self, run: str, steps: int) -> None:
         self.run = run
@@ -55,8 +53,7 @@ class Job(Watcher):
 
     def step_started(self, step: StepReport) -> None:
         self._filters = {stream: OutputFilter(colour=False) for stream in ("stdout", "stderr")}
-        with self._lock:
-            self._statuses[step.id] = step.status
+        self._statuses[step.id] = step.status
 
     def output(self, step: str, stream: Literal["stdout", "stderr"], data: bytes) -> None:
         if text := self._filters[stream].feed(data)[-_KEPT_CHARACTERS:]:
@@ -67,8 +64,7 @@ class Job(Watcher):
                     self._size -= len(self._pieces.popleft().text)
 
     def step_ended(self, step: StepReport) -> None:
-        with self._lock:
-            self._statuses[step.id] = step.status
+        self._statuses[step.id] = step.status
 
     def cancelled(self) -> bool:
         return self.stopping

@@ -1,7 +1,7 @@
 """The page's addresses. A GET only looks. A POST acts, and sends the browser to a page that says what came of it."""
 
 import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import cast
 from urllib.parse import parse_qs
@@ -27,23 +27,14 @@ from planlog._frontends.web.pages import Pages
 _MAX_FORM_BYTES = 4 << 20
 
 _Form = Mapping[str, list[str]]
-_Action = Callable[[str | None, _Form], tuple[str, Notice | None]]
 
 
 class Routes:
     def __init__(self, actions: Actions, token: str, first_run: str | None) -> None:
         self._actions, self._pages = actions, Pages(actions, token)
         self._notices: Recent[Notice] = Recent()
-        posts: dict[str, _Action] = {
-            "/plan/release": self._release,
-            "/plan/run": self._run,
-            "/runs/{id}/release": self._release,
-            "/runs/{id}/run": self._run,
-            "/runs/{id}/stop": self._stop,
-            "/runs/{id}/undo": self._undo,
-            "/runs/{id}/resolve": self._resolve,
-            "/releases/{id}/revoke": self._revoke,
-        }
+        posts = ["/plan/release", "/plan/run", "/releases/{id}/revoke"]
+        posts += [f"/runs/{{id}}/{verb}" for verb in ("release", "run", "stop", "undo", "resolve")]
         routes = [
             Route("/", lambda request: HTMLResponse(self._pages.first(first_run))),
             Route("/plan", self._review),
@@ -52,7 +43,7 @@ class Routes:
             Route("/runs/{id}/receipts", self._receipts),
             Route("/inbox", lambda request: HTMLResponse(self._pages.inbox(self._notice(request)))),
             Route("/inbox/seal", lambda request: JSONResponse({"seal": inbox_of(actions).seal})),
-            *(Route(path, self._posted(action), methods=["POST"]) for path, action in posts.items()),
+            *(Route(path, self._posted, methods=["POST"]) for path in posts),
         ]
         handlers = {PlanError: self._failure, HTTPException: self._failure, Exception: self._failure}
         self.app = Starlette(routes=routes, exception_handlers=handlers, lifespan=self._lifespan)
@@ -82,45 +73,36 @@ class Routes:
         rows = receipt_rows(operator.receipts(run), outline(operator.status(run)), running=True)
         return JSONResponse([{field: plain(text) for field, text in row._asdict().items()} for row in rows])
 
-    def _release(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
-        keys, ttl = set(form.get("step", ())), _field(form, "ttl") or DEFAULT_TTL
-        return _page_of(run), self._actions.release(run, _field(form, "seal"), keys, ttl)
+    def _act(self, verb: str, subject: str | None, form: _Form) -> tuple[str | None, Notice | None]:
+        """Gives the run to show next, and what came of it."""
+        actions, seal, notice = self._actions, _field(form, "seal"), None
+        match verb:
+            case "release":
+                notice = actions.release(subject, seal, set(form.get("step", ())), _field(form, "ttl") or DEFAULT_TTL)
+            case "run":
+                return actions.start(subject, seal)
+            case "stop":
+                actions.stop(str(subject))
+            case "undo":
+                notice = actions.undo(str(subject))
+            case "resolve":
+                # The operator refuses any other word.
+                notice = actions.resolve(str(subject), _field(form, "step"), cast(Resolution, _field(form, "as")))
+            case "revoke":
+                notice = actions.revoke(str(subject))
+        return subject, notice
 
-    def _run(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
-        run, notice = self._actions.start(run, _field(form, "seal"))
-        return _page_of(run), notice
-
-    def _stop(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
-        self._actions.stop(str(run))
-        return _page_of(run), None
-
-    def _undo(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
-        return _page_of(run), self._actions.undo(str(run))
-
-    def _resolve(self, run: str | None, form: _Form) -> tuple[str, Notice | None]:
-        # The operator refuses any other word.
-        return _page_of(run), self._actions.resolve(
-            str(run), _field(form, "step"), cast(Resolution, _field(form, "as"))
-        )
-
-    def _revoke(self, release: str | None, form: _Form) -> tuple[str, Notice | None]:
-        return "/inbox", self._actions.revoke(str(release))
-
-    def _posted(self, action: _Action) -> Callable[[Request], Awaitable[Response]]:
-        async def endpoint(request: Request) -> Response:
-            subject, form = request.path_params.get("id"), await _form_of(request)
-            try:
-                page, notice = await run_in_threadpool(action, subject, form)
-            except PlanError as error:
-                page = "/inbox" if action == self._revoke else _page_of(subject)
-                notice = Notice("bad", "That could not be done", problems=error.errors)
-            address = self._pages.link(page)
-            if notice:
-                self._notices.put(key := secrets.token_hex(8), notice)
-                address += f"&notice={key}"
-            return RedirectResponse(address, 303)
-
-        return endpoint
+    async def _posted(self, request: Request) -> Response:
+        verb, subject = request.scope["path"].rpartition("/")[2], request.path_params.get("id")
+        try:
+            subject, notice = await run_in_threadpool(self._act, verb, subject, await _form_of(request))
+        except PlanError as error:
+            notice = Notice("bad", "That could not be done", problems=error.errors)
+        address = self._pages.link("/inbox" if verb == "revoke" else "/plan" if subject is None else f"/runs/{subject}")
+        if notice:
+            self._notices.put(key := secrets.token_hex(8), notice)
+            address += f"&notice={key}"
+        return RedirectResponse(address, 303)
 
     def _notice(self, request: Request) -> Notice | None:
         return self._notices.get(request.query_params.get("notice", ""))
@@ -144,7 +126,3 @@ async def _form_of(request: Request) -> _Form:
 
 def _field(form: _Form, name: str) -> str:
     return form.get(name, [""])[0]
-
-
-def _page_of(run: str | None) -> str:
-    return "/plan" if run is None else f"/runs/{run}"
