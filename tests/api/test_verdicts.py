@@ -9,7 +9,7 @@ from support.project import details, kinds, statuses
 from support.repositories import with_remote
 
 import planlog
-from planlog._kb.bridge import ask
+from planlog._kb.language import described
 
 NATIVE = ["sync_remote/1", "run/1", "index/1", "delete/1"]
 
@@ -193,9 +193,9 @@ def test_a_folder_that_is_in_use_keeps_its_mode_when_it_becomes_the_home(project
 
 
 def test_every_effect_in_the_op_table_has_a_pair_and_no_observation_has():
-    for op, example, _, _ in ask("language/examples", "op_examples", []):
-        pairs = {"external_effect": [1], "observation": [0], "orchestration": [0, 1]}[planlog.route(op).effect_class]
-        assert len(planlog.check(example, "plan").checks) in pairs, op
+    for route, example in described(()).ops:
+        pairs = {"external_effect": [1], "observation": [0], "orchestration": [0, 1]}[route.effect_class]
+        assert len(planlog.check(example, "plan").checks) in pairs, route.op
 
 
 def test_only_the_boundary_admits():

@@ -2,10 +2,11 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 
 from planlog._api.language import parse
-from planlog._kb.bridge import ask
+from planlog._kb.language import described
 from planlog._kb.routing import routes
 
 ROOT = Path(__file__).parents[2]
@@ -14,10 +15,11 @@ TABLE = re.compile(r"(?<=<!-- ops -->\n).*?(?=<!-- /ops -->)", re.DOTALL)
 
 
 def op_table():
-    examples = {op: (term, keys) for op, term, _, keys in ask("language/examples", "op_examples", [])}
+    language = described(())
     rows = [("op", "does", "example", "JSON keys", "result fields", "route"), ("---",) * 6]
-    for route in routes():
-        term, keys = examples[route.name]
+    for route, term in language.ops:
+        required, optional = language.shapes[route.name].parts
+        keys = [*(key for key, _ in required), *(f"{key}?" for key, _ in optional)]
         fields = ", ".join(route.result_fields) or "the tool's own"
         rows.append((f"`{route.op}`", route.summary, f"`{term}`", ", ".join(keys), fields, route.route))
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
@@ -33,7 +35,11 @@ def test_every_plan_in_the_reference_is_valid():
 
 
 def test_each_ops_two_examples_are_one_plan():
-    for op, term, args, _ in ask("language/examples", "op_examples", []):
+    goal = "forall(op_example(Op, Term, Json), format('~w\\t~w\\t~w~n', [Op, Term, Json]))"
+    command = ["swipl", "-q", "-f", "none", "-g", goal, "-t", "halt", ROOT / "prolog" / "planlog" / "ops.pl"]
+    rows = subprocess.run(command, capture_output=True, check=True, text=True).stdout.splitlines()
+    assert len(rows) == len(routes())
+    for op, term, args in (row.split("\t") for row in rows):
         assert parse(term) == parse({"steps": [{"id": "s1", "op": op, "args": json.loads(args)}]})
 
 

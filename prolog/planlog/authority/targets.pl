@@ -87,14 +87,11 @@ widened(Op, Arguments, Option) :-
 widening_option(Op, Key) :-
     op_target(Op, words(Spellings)),
     (   shape(Op, object(_, Optional)),
-        member_key(Optional, Key),
+        picked(Optional, Key:_, _),
         \+ op_neutral(Op, Key),
         \+ ( picked(Spellings, Spelling, _), ( memberchk(Key, Spelling) ; memberchk(_+Key, Spelling) ) )
     ;   op_host_option(Op, Key)
     ).
-
-member_key(Members, Key) :-
-    picked(Members, Key:_, _).
 
 option_word(Key, true, Key) :- !.
 option_word(Key, Value, Word) :-
@@ -168,9 +165,3 @@ meaning(Op, Row) :-
     findall(Inner, op_performs(Op, Inner), Performs),
     ( op_asks_git(Op) -> AsksGit = true ; AsksGit = false ),
     as_data([Op, Paths, ReadsAll, Target, Widening, Neutral, Hosts, Defaults, Performs, AsksGit], Row).
-
-% An atom becomes text, and a compound term a list that starts with its name.
-as_data(Term, Term) :- ( memberchk(Term, [[], {}, true, false]) ; string(Term) ; Term = {_} ), !.
-as_data([Term|Terms], [Value|Values]) :- !, as_data(Term, Value), as_data(Terms, Values).
-as_data(Atom, Text) :- atom(Atom), !, atom_string(Atom, Text).
-as_data(Term, Values) :- Term =.. Terms, as_data(Terms, Values).

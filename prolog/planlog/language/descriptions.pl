@@ -6,10 +6,12 @@
 A description holds only the ops that some capabilities grant, and the shapes that those ops use.
 */
 
+:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../authority/capabilities').
 :- use_module(examples).
 :- use_module(leaves, [checked_text/3]).
+:- use_module(objects, [as_data/2]).
 :- use_module('../ops').
 :- use_module(shapes).
 
@@ -66,7 +68,7 @@ shape_row(Shape, Grants, [Name, Kind, Parts, Shorthand, Aliases, Templates, Advi
     shape(Shape, Written),
     narrowed(Written, Grants, Definition),
     Definition =.. [Functor|Arguments],
-    plain([Shape, Functor|Arguments], [Name, Kind|Plain]),
+    as_data([Shape, Functor|Arguments], [Name, Kind|Plain]),
     ( Definition = text(Rule) -> text_pattern(Rule, Pattern), append(Plain, [Pattern], Parts) ; Parts = Plain ),
     ( shorthand(Shape, Shorthand) -> true ; Shorthand = null ),
     findall([Alias, Key], key_alias(Shape, Alias, Key), Aliases),
@@ -112,26 +114,18 @@ granted_example(Op, _, Text) :-
     example(Op, term, Written),
     atom_string(Written, Text).
 
-plain([], []) :- !.
-plain([Term|Terms], [Value|Values]) :- !, plain(Term, Value), plain(Terms, Values).
-plain(Key:Shape, [Key, Name]) :- !, atom_string(Shape, Name).
-plain(Atom, Text) :- atom(Atom), !, atom_string(Atom, Text).
-plain(Value, Value).
-
 % A tree is [Kind, Name, Parts].
 template_tree(Key, ["key", Key, []]) :- string(Key), !.
 template_tree(each(Key), ["each", Key, []]) :- !.
 template_tree(dict(Tag), ["dict", Name, []]) :- !, atom_string(Tag, Name).
 template_tree(optional(Term), ["optional", Name, Parts]) :- !, template_tree(Term, ["call", Name, Parts]).
-template_tree(either(Title, Terms), ["either", Name, Parts]) :- !, atom_string(Title, Name), trees(Terms, Parts).
-template_tree(Terms, ["list", "", Parts]) :- is_list(Terms), !, trees(Terms, Parts).
+template_tree(either(Title, Terms), ["either", Name, Parts]) :-
+    !,
+    atom_string(Title, Name),
+    maplist(template_tree, Terms, Parts).
+template_tree(Terms, ["list", "", Parts]) :- is_list(Terms), !, maplist(template_tree, Terms, Parts).
 template_tree(Word, ["word", Name, []]) :- atom(Word), !, atom_string(Word, Name).
 template_tree(Term, ["call", Name, Parts]) :-
     Term =.. [Functor|Terms],
     atom_string(Functor, Name),
-    trees(Terms, Parts).
-
-trees([], []).
-trees([Term|Terms], [Tree|Trees]) :-
-    template_tree(Term, Tree),
-    trees(Terms, Trees).
+    maplist(template_tree, Terms, Parts).

@@ -1,10 +1,10 @@
-:- module(planlog_examples, [example/3, wanted/2, op_examples/2]).
+:- module(planlog_examples, [example/3, wanted/2]).
 :- encoding(utf8).
 
 /** <module> How each shape is named and shown, in hints and in the docs */
 
-:- use_module(library(lists), [append/3, member/2]).
-:- use_module('../ops', [op_arity/2, op_example/3]).
+:- use_module(library(lists), [append/3]).
+:- use_module('../ops', [op_example/3]).
 :- use_module(shapes, [shape/2, option/2, key_shape/3]).
 
 %!  example(+Shape, +Style:atom, -Text) is semidet.
@@ -60,22 +60,6 @@ shown_option(Op, Option, Shown) :-
     key_shape(Op, Key, Shape),
     ( memberchk(Shape-Value, [environment-'Name, Value', seconds-'Seconds', path-'Path', paths-'Path']) -> true ; Value = 'N' ),
     format(string(Shown), "~w(~w)", [Name, Value]).
-
-%!  op_examples(+Request, -Rows:list) is det.
-%
-%   One [Op, Term, Json, Keys] for each op. An optional key ends in a question mark.
-
-op_examples(_, Rows) :-
-    findall(Row, example_row(Row), Rows).
-
-example_row([Name, Term, Json, Keys]) :-
-    op_arity(Op, _),
-    spellings(Op, AsTerm, AsJson),
-    atom_string(Op, Name),
-    atom_string(AsTerm, Term),
-    atom_string(AsJson, Json),
-    shape(Op, object(Required, Optional)),
-    findall(Key, ( member(Key:_, Required) ; member(Plain:_, Optional), string_concat(Plain, "?", Key) ), Keys).
 
 %!  wanted(+Shape:atom, -Text:string) is det.
 

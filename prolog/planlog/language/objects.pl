@@ -1,4 +1,4 @@
-:- module(planlog_objects, [object_members/2, members_object/2, object_value/3, value_at/3, picked/3]).
+:- module(planlog_objects, [object_members/2, members_object/2, object_value/3, value_at/3, picked/3, as_data/2]).
 :- encoding(utf8).
 
 /** <module> JSON objects as they come over the wire
@@ -52,3 +52,13 @@ value_at([Key|Keys], Object, Value) :-
 picked([Item|Items], Item, Items).
 picked([Other|Items], Item, [Other|Rest]) :-
     picked(Items, Item, Rest).
+
+%!  as_data(+Term, -Data) is det.
+%
+%   An atom becomes text, Key:Value a pair, and any other compound term a list that starts with its name.
+
+as_data(Term, Term) :- ( memberchk(Term, [[], {}, true, false]) ; string(Term) ; number(Term) ; Term = {_} ), !.
+as_data(Key:Value, Pair) :- !, as_data([Key, Value], Pair).
+as_data([Term|Terms], [Value|Values]) :- !, as_data(Term, Value), as_data(Terms, Values).
+as_data(Atom, Text) :- atom(Atom), !, atom_string(Atom, Text).
+as_data(Term, Values) :- Term =.. Terms, as_data(Terms, Values).

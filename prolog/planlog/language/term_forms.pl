@@ -165,24 +165,15 @@ leaf(expr(E), {"expr": Expression}) :- !, expression(E, Expression).
 leaf(Items, Leaves) :- is_list(Items), !, each(Items, leaf, Leaves).
 leaf(Term, Term).
 
-sync_action(Action, ["op":Op|Members], Rest) :-
-    (   sync_form(Action, Op, Named)
-    ->  named_leaves(Named, Members, Rest)
-    ;   leaf(Action, Op),
-        Members = Rest
-    ).
-
-sync_form(fetch(R),    "fetch", ["remote":R]).
-sync_form(fetch(R, B), "fetch", ["remote":R, "branch":B]).
-sync_form(pull(R),     "pull",  ["remote":R]).
-sync_form(pull(R, B),  "pull",  ["remote":R, "branch":B]).
-sync_form(push(R),     "push",  ["remote":R]).
-sync_form(push(R, B),  "push",  ["remote":R, "branch":B]).
-
-named_leaves([], Rest, Rest).
-named_leaves([Key:Term|Named], [Key:Leaf|Members], Rest) :-
-    leaf(Term, Leaf),
-    named_leaves(Named, Members, Rest).
+sync_action(Action, ["op":Op, "remote":Remote|Members], Rest) :-
+    compound(Action),
+    compound_name_arguments(Action, Name, [R|Others]),
+    memberchk(Name-Op, [fetch-"fetch", pull-"pull", push-"push"]),
+    ( Others == [] -> Members = Rest ; Others = [B], leaf(B, Branch), Members = ["branch":Branch|Rest] ),
+    !,
+    leaf(R, Remote).
+sync_action(Action, ["op":Op|Rest], Rest) :-
+    leaf(Action, Op).
 
 sync_option("hooks", "hooks":true) :- !.
 sync_option("no_hooks", "hooks":false) :- !.

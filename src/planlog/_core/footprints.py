@@ -69,7 +69,7 @@ def footprint(meaning: Meaning, args: Args, late: frozenset[str], resolve: Resol
             paths = (real,) if isinstance(real, str) else real
             for access in accesses:
                 setattr(seen, _FIELDS[access], getattr(seen, _FIELDS[access]) + paths)
-    if meaning.reads_all and all(form in args[key] for _, key, form in meaning.reads_all[0]):
+    if meaning.reads_all and all(form in args[key] for key, form in meaning.reads_all[0]):
         seen.reads += (".",)
     if meaning.target == "path":
         paths = seen.writes or seen.reads

@@ -1,11 +1,12 @@
 """The `index/1` effect: bring the stored definitions of a scope up to date."""
 
 import os
+import sqlite3
 import time
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 from planlog._adapters.observe.symbols import languages
+from planlog._adapters.observe.symbols.store import Entry, Store
 from planlog._adapters.observe.symbols.symbol import ReadProlog
 from planlog._adapters.observe.walk import Walk, scope_path
 from planlog._adapters.view import Overlay
@@ -14,9 +15,6 @@ from planlog._core.fingerprints import digest
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View, Watch
 from planlog._core.problems import PlanError, refusal
-
-if TYPE_CHECKING:
-    from planlog._adapters.observe.symbols.store import Entry, Store
 
 # The coarsest file systems count time in steps of two seconds.
 _TICK_NS = 3_000_000_000
@@ -39,10 +37,6 @@ class IndexAdapter:
         return Preview(dict(args))
 
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
-        import sqlite3
-
-        from planlog._adapters.observe.symbols.store import Store
-
         view = Overlay(self._roots.root)
         scope = self._scope(admitted.effect.payload, view)
         try:
@@ -67,7 +61,7 @@ class IndexAdapter:
                 raise refusal("unsupported", f"{path} {obstacle}.", f"The index holds {languages.PARSED}.")
         return path
 
-    def _update(self, store: "Store", walk: Walk, scope: str, watch: Watch) -> Json:
+    def _update(self, store: Store, walk: Walk, scope: str, watch: Watch) -> Json:
         paths = []
         for path in walk.files(scope):
             _stop_if_cancelled(store, watch)
@@ -90,9 +84,7 @@ class IndexAdapter:
         store.commit()
         return {"files": len(kept), "symbols": symbols, "parsed": parsed}
 
-    def _entry(self, walk: Walk, path: str, old: "Entry | None") -> "Entry | None":
-        from planlog._adapters.observe.symbols.store import Entry
-
+    def _entry(self, walk: Walk, path: str, old: Entry | None) -> Entry | None:
         # The stamp is taken before the bytes, so a write between the two leaves a stamp that no longer matches.
         stamp = _stamp(os.path.join(self._roots.root, path))
         if old and stamp and old.stamp == stamp:
@@ -117,7 +109,7 @@ def _stamp(absolute: str) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
-def _stop_if_cancelled(store: "Store", watch: Watch) -> None:
+def _stop_if_cancelled(store: Store, watch: Watch) -> None:
     if watch.cancelled():
         store.commit()
         raise refusal("command_failed", "Indexing was stopped before its end.", "The next index goes on from there.")

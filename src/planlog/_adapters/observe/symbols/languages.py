@@ -2,7 +2,6 @@
 
 import re
 
-from planlog._adapters.observe.symbols import prolog
 from planlog._adapters.observe.symbols.symbol import ReadProlog, Symbol
 
 MAX_SOURCE_BYTES = 4 << 20
@@ -63,10 +62,24 @@ def symbols_in(path: str, data: bytes, read_prolog: ReadProlog, uses_of: str | N
     """A file's definitions, and the references to one name."""
     language = _LANGUAGES[_ending(path)]
     if language == "prolog":
-        return prolog.symbols(data, read_prolog, uses_of)
+        return _prolog_symbols(data, read_prolog, uses_of)
     from planlog._adapters.observe.symbols import syntax
 
     return syntax.symbols(language, data, uses_of)
+
+
+def _prolog_symbols(data: bytes, read_prolog: ReadProlog, uses_of: str | None) -> list[Symbol]:
+    """The reader counts characters, and spans count bytes."""
+    try:
+        text, encoding = data.decode(), "utf-8"
+    except UnicodeDecodeError:
+        text, encoding = data.decode("latin-1"), "latin-1"
+    found = [Symbol._make(row) for row in read_prolog(text) if row[1] or row[0] == uses_of]
+    offsets, characters, size = {}, 0, 0
+    for offset in sorted({offset for symbol in found for offset in (symbol.start, symbol.end)}):
+        size += len(text[characters:offset].encode(encoding))
+        offsets[offset], characters = size, offset
+    return [one._replace(owners=tuple(one.owners), start=offsets[one.start], end=offsets[one.end]) for one in found]
 
 
 def may_hide(path: str, data: bytes, name: str) -> bool:

@@ -2,9 +2,10 @@
 
 import re
 from contextlib import closing
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from planlog._adapters.observe.symbols.languages import PARSED
+from planlog._adapters.observe.symbols.sources import Sources
 from planlog._adapters.observe.symbols.symbol import ReadProlog, Symbol
 from planlog._adapters.observe.walk import as_unicode
 from planlog._core.effects import Json
@@ -12,9 +13,6 @@ from planlog._core.plan import Args
 from planlog._core.ports import Roots, View
 from planlog._core.problems import PlanError, refusal
 from planlog._core.text import line_number
-
-if TYPE_CHECKING:
-    from planlog._adapters.observe.symbols.sources import Sources
 
 MAX_NAME_LENGTH = 1000
 _LISTED = 10
@@ -51,8 +49,6 @@ class LocateObserver:
         self.observe(args, view)
 
     def observe(self, args: Args, view: View) -> Json:
-        from planlog._adapters.observe.symbols.sources import Sources
-
         wanted = args["symbol"]
         if not 0 < len(wanted["name"]) <= MAX_NAME_LENGTH or not wanted["name"].isprintable():
             message = f"A symbol's name has 1 to {MAX_NAME_LENGTH:,} printable characters."
@@ -67,7 +63,7 @@ class LocateObserver:
         return _result(places[0], others)
 
 
-def _gather(sources: "Sources", wanted: Json) -> tuple[list[_Place], list[_Place], list[_Place]]:
+def _gather(sources: Sources, wanted: Json) -> tuple[list[_Place], list[_Place], list[_Place]]:
     """The places with the name that fit exactly, loosely and not at all: of each, one more than can be listed."""
     exact: list[_Place] = []
     loose: list[_Place] = []
@@ -127,7 +123,7 @@ def _ambiguous(name: str, places: list[_Place]) -> PlanError:
     return refusal("ambiguous", f"{name} fits {count} places: {_listing(places)}.", hint)
 
 
-def _not_found(sources: "Sources", wanted: Json, others: list[_Place]) -> PlanError:
+def _not_found(sources: Sources, wanted: Json, others: list[_Place]) -> PlanError:
     from difflib import get_close_matches
 
     name = wanted["name"]
