@@ -16,7 +16,7 @@ from support.loopback import free_port
 from support.project import kinds
 
 import planlog
-from planlog._experts.conversation import action_format
+from planlog._experts.asking import action_format
 
 pytestmark = pytest.mark.slow
 

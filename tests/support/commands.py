@@ -4,7 +4,7 @@ import itertools
 import os
 import subprocess
 
-from planlog._adapters.process import CommandAdapter
+from planlog._adapters.process.adapter import CommandAdapter
 from planlog._adapters.view import Overlay
 from planlog._core.effects import Admitted, Effect
 from planlog._core.ports import Roots

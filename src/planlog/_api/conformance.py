@@ -12,8 +12,8 @@ from planlog._core.syntax.term_parser import read_clauses
 from planlog._engine.ports import Ports
 from planlog._engine.preview import Previewer
 from planlog._engine.rulings import step_facts
-from planlog._kb.claims import claim_faults
 from planlog._kb.policy import examples, read_policy, rule
+from planlog._kb.specs import claim_faults
 
 
 def require_plan(text: str, *, judged: bool) -> None:

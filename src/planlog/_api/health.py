@@ -1,16 +1,24 @@
-"""Try each thing that planlog and its extras need of a machine. Nothing is created."""
+"""Look after a machine: try each thing that planlog needs of it, and copy its ledger to a server."""
 
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from planlog._api.wiring import Wiring, located, session
+from planlog._api.arguments import PathLike
+from planlog._api.language import parse
+from planlog._api.wiring import Wiring, database, located, session
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._kb.installation import find_installation
 from planlog._kb.routing import routes
+from planlog._ledger.audit import Copied, copy
+from planlog._ledger.home import Home
+from planlog._ledger.keys import Keyring
+from planlog._ledger.sqlite import SqliteDatabase
+from planlog._ledger.tables import Tables
 
 EXTRAS = {
     "mcp": ("mcp",),
@@ -85,3 +93,18 @@ def require_extra(extra: str) -> None:
         if find_spec(module) is None:
             message = f"The Python package {module} is needed, and is not installed."
             raise refusal("setup", message, f"Install planlog with the extra [{extra}].")
+
+
+def copy_ledger(wiring: Wiring, file: PathLike | None, to: str | None) -> list[Copied]:
+    address = wiring.ledger if to is None else located(wiring.root, wiring.home, to).ledger
+    if address is None:
+        hint = "Set PLANLOG_LEDGER=postgresql://USER@HOST/DATABASE, or give that with --to."
+        raise refusal("invalid_args", "No server is named to copy the ledger to.", hint)
+    if file is not None and "://" in os.fspath(file):
+        raise refusal("invalid_args", "The ledger to copy must be a SQLite file.", "Between servers, use pg_dump.")
+    home = Home(wiring.home, wiring.root)
+    source = database(None, home) if file is None else SqliteDatabase(os.path.abspath(file), home.make)
+    if not os.path.isfile(source.name):
+        raise refusal("not_found", f"There is no ledger file {source.name}.", "Name one with --from.")
+    with closing(source), closing(database(address, home)) as target:
+        return copy(Tables(source, home.workspace, Keyring(home), parse), target)

@@ -31,7 +31,7 @@ def _raw_plan(source: str | bytes | Mapping[str, Any]) -> RawPlan:
 
 def format_plan(source: str | bytes | Mapping[str, Any] | Plan, to: Literal["term", "json"] | None = None) -> str:
     """A valid plan laid out afresh, by default in its own spelling. Terms that stay terms keep their comments."""
-    from planlog._core.syntax import layout, printing
+    from planlog._core.syntax import layout
 
     if isinstance(source, str | bytes) and to != "json" and not is_json((text := unwrapped(decoded(source))).text):
         reading = read_terms(text)
@@ -39,8 +39,8 @@ def format_plan(source: str | bytes | Mapping[str, Any] | Plan, to: Literal["ter
         return layout.laid_out(reading.clauses, text.text, reading.comments)
     plan = parse(source)
     if to == "term":
-        return layout.laid_out(printing.clauses(plan, language.op_terms(plan)))
-    return printing.json_text(plan)
+        return layout.laid_out(layout.clauses(plan, language.op_terms(plan)))
+    return layout.json_text(plan)
 
 
 def read_releases(data: bytes | str, name: str) -> list[tuple[str, str]]:

@@ -182,7 +182,7 @@ class Operator:
 
     def copy_ledger(self, to: str | None = None, *, source: PathLike | None = None) -> "list[Copied]":
         """Copy a SQLite ledger, by default the home's, to a server, by default this operator's. It may be repeated."""
-        from planlog._api.copying import copy_ledger
+        from planlog._api.health import copy_ledger
 
         return copy_ledger(self._wiring, source, to)
 

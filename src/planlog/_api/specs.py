@@ -32,8 +32,7 @@ def read_spec(data: str | bytes, name: str) -> Spec:
 
 def verified(spec: Spec, commands: Mapping[str, Outcome], view: View, roots: Roots) -> Outcome:
     """Observe every requirement. `commands` holds what came of the spec's commands, by requirement."""
-    from planlog._adapters.observe.symbols.presence import occurrence
-    from planlog._adapters.observe.symbols.soundness import syntax_fault
+    from planlog._adapters.observe.symbols.soundness import occurrence, syntax_fault
     from planlog._experts.verify import Verifier
     from planlog._kb.symbols import prolog_fault, prolog_symbols
 

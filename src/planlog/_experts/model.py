@@ -8,7 +8,7 @@ from typing import Any
 
 from planlog._core.problems import PlanError, refusal
 from planlog._core.requests import Request
-from planlog._experts.conversation import action_format, messages
+from planlog._experts.asking import action_format, messages
 from planlog._experts.endpoint import AGAIN, Endpoint, Reply, error_text
 
 _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)

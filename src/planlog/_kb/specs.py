@@ -1,16 +1,19 @@
-"""Specs: Prolog says whether a term is one, and what one demands of a plan."""
+"""Specs and a design doc's claims: Prolog says whether a term is one, what a spec demands, and if a claim holds."""
 
 from collections.abc import Sequence
 
+from planlog._core.attempts import STAGES
 from planlog._core.cases import Fault
 from planlog._core.plan import Obligation
 from planlog._core.policies import StepFacts
 from planlog._core.problems import Problem
 from planlog._core.specs import Requirement, Spec
+from planlog._core.syntax.limits import MAX_FAULTS
 from planlog._core.syntax.source import Source, all_of
 from planlog._core.syntax.terms import Term
 from planlog._kb.bridge import ask, ask_term
 from planlog._kb.language import wire_term
+from planlog._kb.wire import encode
 
 
 def checked_spec(source: Source, term: Term) -> Spec:
@@ -38,3 +41,12 @@ def placed(source: Source, term: Term, kind: str, message: str, hint: str, way: 
     for turn in way:
         term = term.parts[turn] if turn < len(term.parts) else term
     return source.fault(message, hint, term.start, term.end, kind)
+
+
+def claim_faults(source: Source, claims: Sequence[Term]) -> list[Problem]:
+    """One problem for each claim that is malformed or false, in order."""
+    request = f"[{encode(STAGES)},{MAX_FAULTS},[{','.join(map(wire_term, claims))}]]"
+    return [
+        source.fault(message, hint, claims[index].start, claims[index].end, kind)
+        for index, kind, message, hint in ask_term("specs/claims", "claim_faults", request)
+    ]

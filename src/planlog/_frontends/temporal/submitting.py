@@ -1,4 +1,4 @@
-"""Send a plan to a workspace's queue, and follow it."""
+"""Reach a Temporal server, send a plan to a workspace's queue, and follow it."""
 
 import asyncio
 import json
@@ -11,19 +11,44 @@ from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client, WorkflowFailureError, WorkflowHandle
 from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.envconfig import ClientConfig
 from temporalio.exceptions import CancelledError, TerminatedError
 from temporalio.service import RPCError
 
 from planlog._core.fingerprints import fingerprint
 from planlog._core.plan import Plan
-from planlog._core.problems import refusal
+from planlog._core.problems import PlanError, refusal
 from planlog._core.reports import Report
 from planlog._core.text import byte_size
-from planlog._frontends.temporal.connection import Server, unusable
 from planlog._frontends.temporal.messages import WORKFLOW, Standing, Submission
 
 MAX_SUBMISSION_BYTES = 1_000_000
 _LOOK_SECONDS = 1.0
+_USUAL_ADDRESS = "localhost:7233"
+_CONNECT_SECONDS = 20
+_HINT = "Check --address and --namespace. `temporal server start-dev` starts a server on this machine."
+
+
+class Server(NamedTuple):
+    """None is what the TEMPORAL_* variables or Temporal's settings file say. TLS and API keys come from those too."""
+
+    address: str | None
+    namespace: str | None
+
+    async def connect(self) -> Client:
+        try:
+            settings = ClientConfig.load_client_connect_config()
+            settings["target_host"] = self.address or settings.get("target_host") or _USUAL_ADDRESS
+            settings["namespace"] = self.namespace or settings.get("namespace") or "default"
+            async with asyncio.timeout(_CONNECT_SECONDS):
+                return await Client.connect(**settings)
+        except (RuntimeError, ValueError, OSError, RPCError) as error:
+            raise unusable(error) from error
+
+
+def unusable(error: BaseException) -> PlanError:
+    cause = str(error).partition("\n")[0][:300] or "it did not answer"
+    return refusal("setup", f"Temporal cannot be used: {cause.rstrip('.')}.", _HINT)
 
 
 class Sent(NamedTuple):

@@ -13,8 +13,8 @@ from temporalio.worker import Worker
 from planlog._api.workspace import Workspace
 from planlog._core.reports import Report
 from planlog._frontends.temporal.activities import BEAT_SECONDS, Activities, Pace
-from planlog._frontends.temporal.connection import Server, unusable
 from planlog._frontends.temporal.messages import task_queue
+from planlog._frontends.temporal.submitting import Server, unusable
 from planlog._frontends.temporal.workflow import PlanWorkflow
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)

@@ -52,8 +52,8 @@ def worker(
     import asyncio
 
     from planlog._frontends.temporal.activities import Pace
-    from planlog._frontends.temporal.connection import Server
     from planlog._frontends.temporal.messages import task_queue
+    from planlog._frontends.temporal.submitting import Server
     from planlog._frontends.temporal.worker import serve
 
     pace, console = Pace(_seconds("--poll", poll, 0.1), _seconds("--lost-after", lost_after, 2)), call.console
@@ -109,9 +109,8 @@ def submit(
 
     from planlog._api.language import parse
     from planlog._core.syntax.source import decoded
-    from planlog._frontends.temporal.connection import Server
     from planlog._frontends.temporal.messages import Submission, task_queue
-    from planlog._frontends.temporal.submitting import follow, send
+    from planlog._frontends.temporal.submitting import Server, follow, send
 
     console, workspace, content = call.console, _addressed(call, to), content_of(file)
     try:
