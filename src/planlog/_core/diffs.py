@@ -4,6 +4,7 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from planlog._core.patches import fit_to_show, shared_start
 from planlog._core.text import narrowed, shown
 
 _CONTEXT = 3
@@ -13,21 +14,44 @@ _MAX_COMPARISONS = 1_000_000
 _Change = tuple[int, int, int, int]
 
 
-def unified(before: bytes | None, after: bytes | None, left: str, right: str | None = None) -> str:
-    """The diff between two versions of a file. None is a file that does not exist."""
+def unified(
+    before: bytes | None,
+    after: bytes | None,
+    left: str,
+    right: str | None = None,
+    *,
+    header: str = "",
+    written: Sequence[str] | None = None,
+) -> str:
+    """The diff between two versions of a file, bounded and without secrets. None is a file that does not exist.
+
+    `written` is the text that a plan states for this change, which is never masked.
+    """
     if before == after:
         return ""
-    old, new = _lines(before), _lines(after)
-    hunks = "".join(_hunk(old, new, group) for group in _grouped(_changes(old, new)))
-    old_name, new_name = _quoted(f"a/{left}"), _quoted(f"b/{right or left}")
-    names = f"--- {_label(old_name, before)}\n+++ {_label(new_name, after)}\n"
+    old, new, skipped = _lines_that_matter(narrowed(before or b"")[0], narrowed(after or b"")[0])
+    hunks = "".join(_hunk(old, new, group, skipped) for group in _grouped(_changes(old, new)))
+    names = f"--- {_label(f'a/{left}', before)}\n+++ {_label(f'b/{right or left}', after)}\n"
     if hunks or None not in (before, after):
-        return names + hunks
+        return fit_to_show(header + names + hunks, written)
     # An empty file has no hunk, so only git's own header can tell of it. The blank line ends that header.
-    return f"diff --git {old_name} {new_name}\n{'new' if before is None else 'deleted'} file mode 100644\n{names}\n"
+    old_mode, new_mode = (None if data is None else "100644" for data in (before, after))
+    return f"{header or git_header(left, right or left, old_mode, new_mode)}{names}\n"
 
 
-def _quoted(name: str) -> str:
+def git_header(left: str, right: str, old_mode: str | None, new_mode: str | None) -> str:
+    """What only git's form of a diff can say: modes, and that a file has moved. None is a file that does not exist."""
+    header = f"diff --git {quoted(f'a/{left}')} {quoted(f'b/{right}')}\n"
+    if old_mode is None or new_mode is None:
+        return header + f"{'deleted' if old_mode else 'new'} file mode {old_mode or new_mode}\n"
+    if old_mode != new_mode:
+        header += f"old mode {old_mode}\nnew mode {new_mode}\n"
+    if left != right:
+        header += f"similarity index 100%\nrename from {quoted(left)}\nrename to {quoted(right)}\n"
+    return header
+
+
+def quoted(name: str) -> str:
     """git's quoting. A line break in a name must not be able to pass for a line of the diff."""
     return name if all(map(_is_plain, name)) else '"' + "".join(map(_escaped, name)) + '"'
 
@@ -44,11 +68,22 @@ def _escaped(character: str) -> str:
 
 def _label(name: str, data: bytes | None) -> str:
     """A tab marks the end of a name that has spaces."""
-    return "/dev/null" if data is None else name + "\t" * (" " in name)
+    return "/dev/null" if data is None else quoted(name) + "\t" * (" " in name)
 
 
-def _lines(data: bytes | None) -> list[bytes]:
-    *whole, rest = narrowed(data or b"")[0].split(b"\n")
+def _lines_that_matter(old: bytes, new: bytes) -> tuple[list[bytes], list[bytes], int]:
+    """The lines from just before the first difference to just after the last, and how many came before them."""
+    start = shared_start(old, new)
+    end = len(old) - min(shared_start(old, new, backwards=True), min(len(old), len(new)) - start)
+    for _ in range(_CONTEXT + 1):
+        start = max(old.rfind(b"\n", 0, start), 0)
+        end = old.find(b"\n", end) + 1 or len(old)
+    start += start > 0
+    return _lines(old[start:end]), _lines(new[start : end + len(new) - len(old)]), old.count(b"\n", 0, start)
+
+
+def _lines(data: bytes) -> list[bytes]:
+    *whole, rest = data.split(b"\n")
     return [line + b"\n" for line in whole] + ([rest] if rest else [])
 
 
@@ -106,10 +141,11 @@ def _grouped(changes: list[_Change]) -> Iterator[list[_Change]]:
         yield group
 
 
-def _hunk(old: list[bytes], new: list[bytes], group: list[_Change]) -> str:
+def _hunk(old: list[bytes], new: list[bytes], group: list[_Change], skipped: int) -> str:
     lead, trail = min(_CONTEXT, group[0][0]), min(_CONTEXT, len(old) - group[-1][1])
     at, end = group[0][0] - lead, group[-1][1] + trail
-    parts = [f"@@ -{_range(at, end)} +{_range(group[0][2] - lead, group[-1][3] + trail)} @@\n"]
+    new_range = _range(skipped + group[0][2] - lead, skipped + group[-1][3] + trail)
+    parts = [f"@@ -{_range(skipped + at, skipped + end)} +{new_range} @@\n"]
     for old_start, old_end, new_start, new_end in group:
         parts += [_marked(" ", old[at:old_start]), _marked("-", old[old_start:old_end])]
         parts.append(_marked("+", new[new_start:new_end]))
@@ -122,5 +158,5 @@ def _range(start: int, end: int) -> str:
 
 
 def _marked(mark: str, lines: list[bytes]) -> str:
-    text = "".join(mark + shown(line) for line in lines)
+    text = shown(mark.encode().join([b"", *lines]))
     return text if not lines or text.endswith("\n") else text + "\n\\ No newline at end of file\n"

@@ -1,0 +1,107 @@
+"""Keep secrets that nobody asked for out of what is shown."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+MASK = "***"
+
+_DATA = r"(\.(json|ya?ml|toml|ini|cfg|conf|properties|txt|xml))?"
+_SECRET_FILE = re.compile(
+    rf"""(^|/)(\.env([.-][^/]*)?|[^/]*\.(env|pem|key|tfvars)|\.envrc|\.dev\.vars|\.(npm|pypi|net)rc|\.pgpass|\.htpasswd
+    |\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|\.?(secrets?|credentials){_DATA}|\.?secrets/[^/.]+{_DATA})$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_EXAMPLE_FILE = re.compile(r"(^|[/._-])(example|sample|template|dist)(\.\w+)?$", re.IGNORECASE)
+_TOKEN = re.compile(
+    r"""\b(?P<token>(gh[oprsu]_|github_pat_|glpat-|xox[abprs]-|sk-|[rs]k_live_|hf_|npm_|pypi-)
+        (?=[\w-]{0,80}\d)[\w-]{20,} | A[KS]IA[A-Z0-9]{16}\b)
+    | ://[^/\s:@]{0,80}:(?P<password>[\w.~%+=!*-]{6,200})@
+    | \b[A-Z0-9_]{0,40}(TOKEN|SECRET|PASSWORD|API_KEY)=["']?(?P<value>[\w+/=-]{12,})["']?\s*$""",
+    re.VERBOSE | re.MULTILINE,
+)
+_SETTING = re.compile(
+    r"""\ufeff?[\s\#;{-]{0,40}(export\s+)?["']?(?P<key>@?[\w./:-]{1,80}?)["']?\s{0,40}(=|:\s|(?<=["']):)\s*
+    (?P<value>[^=\s].*)""",
+    re.VERBOSE,
+)
+_NO_VALUE = re.compile(r"\s*([#;].*|\[[\w .:/-]*\]|[\[\]{},]*|-----[A-Z ]+-----|(export )?([A-Z0-9_]+|[a-z_]+)[=:])")
+_HARMLESS = re.compile(r"""["']?(\d{0,5}|true|false|yes|no|on|off|null|[\[{])["']?,?""", re.IGNORECASE)
+_SECRET_KEY = re.compile(r"pass|pin|secret|token|key", re.IGNORECASE)
+_KEY_LINE = re.compile(r"[A-Za-z0-9+/=]+")
+_FRAGMENT = 8
+
+_Span = tuple[int, int]
+
+
+def holds_secrets(path: str) -> bool:
+    """Whether files of this name are where people keep secrets."""
+    return bool(_SECRET_FILE.search(path)) and not _EXAMPLE_FILE.search(path)
+
+
+def masked_line(path: str, line: str) -> str:
+    return _covered(line, _values(line) if holds_secrets(path) else _tokens(line))
+
+
+def masked_lines(path: str, lines: list[str], written: Sequence[str] | None) -> list[str]:
+    """The lines of a file's hunks, each with its mark. The lines that need no mask are given back as they are.
+
+    `written` is what a plan states, which is never masked. Of added lines, only what they took over from removed ones
+    is then masked. With None nobody wrote them, and they are masked like the rest.
+    """
+    whole_file, text = holds_secrets(path), "\n".join(lines)
+    if not (whole_file or "PRIVATE KEY-----" in text or _TOKEN.search(text)):
+        return lines
+    stated = "\n".join(written or ())
+    found = list(_secrets(lines, whole_file))
+    old = {line[a:b] for line, spans in zip(lines, found, strict=True) if line[:1] == "-" for a, b in spans}
+    fragments = {value[at : at + _FRAGMENT] for value in old for at in range(max(len(value) - _FRAGMENT, 0) + 1)}
+    shown = []
+    for line, spans in zip(lines, found, strict=True):
+        spans = [(a, b) for a, b in spans if line[a:b] not in stated]
+        if line[:1] == "+" and written is not None:
+            spans = [part for span in spans for part in _taken_over(line, span, fragments)]
+        shown.append(_covered(line, spans))
+    return shown
+
+
+def _secrets(lines: list[str], whole_file: bool) -> Iterator[list[_Span]]:
+    in_key = False
+    for line in lines:
+        body = line[1:]
+        if "PRIVATE KEY-----" in body:
+            in_key = "-----BEGIN" in body and "-----END" not in body
+        if line[:1] == "\\":
+            yield []
+        elif in_key and _KEY_LINE.fullmatch(body.strip()):
+            yield [(1, len(line))]
+        else:
+            yield [(a + 1, b + 1) for a, b in (_values(body) if whole_file else _tokens(body))]
+
+
+def _tokens(line: str) -> list[_Span]:
+    """What is a secret in any file, by its look."""
+    return [next(filter(lambda span: span[0] >= 0, map(each.span, each.groupdict()))) for each in _TOKEN.finditer(line)]
+
+
+def _values(line: str) -> list[_Span]:
+    """All of a line but its key. A line that is not understood is masked whole."""
+    line = line.rstrip()
+    if setting := _SETTING.fullmatch(line):
+        harmless = _HARMLESS.fullmatch(setting["value"]) and not _SECRET_KEY.search(setting["key"])
+        return [] if harmless else [setting.span("value")]
+    return _tokens(line) if _NO_VALUE.fullmatch(line) else [(0, len(line))]
+
+
+def _taken_over(line: str, span: _Span, fragments: set[str]) -> list[_Span]:
+    start, end = span
+    windows = ((at, min(at + _FRAGMENT, end)) for at in range(start, max(end - _FRAGMENT, start) + 1))
+    return [(a, b) for a, b in windows if line[a:b] in fragments] if fragments else []
+
+
+def _covered(line: str, spans: list[_Span]) -> str:
+    parts, at = [], -1
+    for start, end in spans:
+        if start > at:
+            parts += [line[max(at, 0) : start], MASK]
+        at = end
+    return "".join(parts) + line[max(at, 0) :]
