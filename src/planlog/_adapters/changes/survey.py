@@ -1,0 +1,195 @@
+"""Walk a workspace to find which files are watched, reading none of them."""
+
+import os
+import stat
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, Self
+
+from planlog._adapters.changes.repositories import Repository, repository
+from planlog._adapters.changes.stamps import SIZE, Stamp
+from planlog._adapters.git.folders import small_file
+from planlog._adapters.observe.ignore import IgnoreFile
+from planlog._adapters.observe.walk import is_ignored, outer_rules, repository_rules
+from planlog._adapters.sandbox.credentials import credential_paths
+from planlog._core.fingerprints import digest
+from planlog._core.problems import refusal
+from planlog._core.text import byte_size
+
+MAX_FILES = 500_000
+MAX_BYTES = 10 * 10**9
+_EVERYTHING = {b"*", b"**", b"/*", b"/**", b"**/*"}
+
+_Source = list[str]
+"""An ignore file as JSON has it: its folder, its bytes as Latin-1, and its lead."""
+
+
+@dataclass
+class Survey:
+    """Paths are relative to the workspace. Those that key rules and repositories are empty or end in a slash."""
+
+    began: int = 0
+    stamps: dict[str, Stamp] = field(default_factory=dict)
+    """Of each watched file and link."""
+    folders: dict[str, int] = field(default_factory=dict)
+    """The mode of each folder that was walked."""
+    unwatched: list[str] = field(default_factory=list)
+    """Ignored folders, each `.git`, and folders that cannot be read."""
+    unreadable: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    """The watched files that are ignored."""
+    rules: dict[str, list[_Source]] = field(default_factory=dict)
+    """For each folder where they change, all the ignore files that apply in it, strongest first."""
+    repositories: dict[str, Repository] = field(default_factory=dict)
+    basis: str = ""
+    """A digest of all that decided which files are ignored."""
+
+    @classmethod
+    def from_json(cls, value: dict[str, Any]) -> Self:
+        repositories = {folder: Repository(*row) for folder, row in value["repositories"].items()}
+        return cls(**{**value, "repositories": repositories})
+
+
+def survey(
+    root: str, home: str, last: Survey, *, frozen: bool = False, cancelled: Callable[[], bool] = bool
+) -> Survey:
+    """`last` spares work. If it is `frozen`, its rules and folders hold, and no limit does."""
+    return _Walk(root, home, last, frozen, cancelled).run()
+
+
+class _Walk:
+    def __init__(self, root: str, home: str, last: Survey, frozen: bool, cancelled: Callable[[], bool]) -> None:
+        self._root, self._prefix = root, root.rstrip("/") + "/"
+        self._last, self._frozen, self._cancelled = last, frozen, cancelled
+        self._found = Survey(time.time_ns())
+        self._closed = {path.removeprefix(self._prefix) for path in (home, *credential_paths())}
+        self._were_unwatched = set(last.unwatched) - set(last.unreadable) if frozen else set()
+        self._groups: list[tuple[list[str], list[_Source], Repository | None]] = []
+        self._size = 0
+
+    def run(self) -> Survey:
+        found = self._found
+        outer = [] if self._frozen else [_source(*file.source) for file in outer_rules(self._root)]
+        pending: list[tuple[str, list[_Source], Repository | None, bool]] = [("", outer, None, False)]
+        while pending:
+            if self._cancelled():
+                raise refusal("interrupted", "The workspace was still being read when the run was interrupted.")
+            folder, rules, tracker, ignored = pending.pop()
+            files, folders, has_git = self._listed(folder)
+            if not ignored:
+                rules, tracker = self._entered(folder, rules, tracker, has_git, f"{folder}.gitignore" in files)
+                self._groups.append((list(files), rules, tracker))
+            else:
+                files = {path: stamp for path, stamp in files.items() if tracker and tracker.tracks(path)}
+            self._count(files)
+            for path, mode in folders.items():
+                inside = ignored or self._is_ignored_folder(path, rules)
+                if inside and not ignored:
+                    found.unwatched.append(path)
+                if not inside or (tracker and tracker.tracks(f"{path}/")):
+                    found.folders[path] = mode
+                    pending.append((f"{path}/", rules, tracker, inside))
+        self._mark_ignored()
+        found.unwatched.sort()
+        return found
+
+    def _listed(self, folder: str) -> tuple[dict[str, Stamp], dict[str, int], bool]:
+        files, folders, has_git = {}, {}, False
+        try:
+            descriptor = os.open(self._prefix + folder[:-1], os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            try:
+                for name in os.listdir(descriptor):
+                    try:
+                        status = os.lstat(name, dir_fd=descriptor)
+                    except FileNotFoundError:
+                        continue
+                    path, mode = folder + name, status.st_mode
+                    if name == ".git":
+                        has_git = True
+                        self._found.unwatched.append(path)
+                    elif path in self._closed:
+                        pass
+                    elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+                        files[path] = [status.st_ctime_ns, status.st_mtime_ns, status.st_ino, status.st_size, mode]
+                    elif stat.S_ISDIR(mode):
+                        folders[path] = stat.S_IMODE(mode)
+            finally:
+                os.close(descriptor)
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError:
+            self._found.unreadable.append(folder[:-1] or ".")
+            self._found.unwatched.append(folder[:-1] or ".")
+        return files, folders, has_git
+
+    def _entered(
+        self, folder: str, rules: list[_Source], tracker: Repository | None, has_git: bool, has_rules: bool
+    ) -> tuple[list[_Source], Repository | None]:
+        """The rules and the repository that hold in a folder."""
+        found, known = self._found, self._last.repositories.get(folder)
+        is_top = known is not None if self._frozen else has_git or not folder
+        if is_top and (now := repository(self._root, folder, known, found.began)):
+            found.repositories[folder] = tracker = now
+        if self._frozen:
+            own, tracker = self._last.rules.get(folder, rules), known or tracker
+        else:
+            # A repository is not bound by the rules of one around it.
+            excludes = repository_rules(self._prefix + folder, folder) if has_git else None
+            own = rules if excludes is None else [_source(*file.source) for file in excludes]
+            if has_rules and (text := small_file(f"{self._prefix}{folder}.gitignore")):
+                own = [_source(folder, text, ""), *own]
+        if own is not rules or not folder:
+            found.rules[folder] = own
+        return own, tracker
+
+    def _is_ignored_folder(self, path: str, rules: list[_Source]) -> bool:
+        if path in self._were_unwatched:
+            return True
+        if self._frozen and path in self._last.folders:
+            return False
+        return is_ignored(f"{path}/", _compiled(rules)) or _ignores_itself(self._prefix + path)
+
+    def _count(self, files: dict[str, Stamp]) -> None:
+        self._found.stamps |= files
+        self._size += sum(stamp[SIZE] for stamp in files.values())
+        if not self._frozen and (len(self._found.stamps) > MAX_FILES or self._size > MAX_BYTES):
+            past = f"{MAX_FILES:,} files" if len(self._found.stamps) > MAX_FILES else f"{byte_size(MAX_BYTES)} of files"
+            hint = "List the folders that hold data or build products in .gitignore."
+            raise refusal("limit_exceeded", f"The workspace has more than {past} to watch.", hint)
+
+    def _mark_ignored(self) -> None:
+        """Under the same rules, only a new file has to be matched."""
+        found, last = self._found, self._last
+        indexes = sorted((folder, each.index) for folder, each in found.repositories.items())
+        found.basis = last.basis if self._frozen else digest(repr((sorted(found.rules.items()), indexes)).encode())
+        known = last.stamps if found.basis == last.basis else {}
+        found.ignored = [path for path in last.ignored if path in known and path in found.stamps]
+        for paths, rules, tracker in self._groups:
+            if rules and (new := [path for path in paths if path not in known]):
+                compiled = _compiled(rules)
+                matched = (path for path in new if is_ignored(path, compiled))
+                found.ignored += [path for path in matched if not (tracker and tracker.tracks(path))]
+        found.ignored.sort()
+
+
+def _ignores_itself(folder: str) -> bool:
+    lines = [line.strip() for line in small_file(f"{folder}/.gitignore").removeprefix(b"\xef\xbb\xbf").splitlines()]
+    if _EVERYTHING.isdisjoint(lines):
+        return False
+    last = max(at for at, line in enumerate(lines) if line in _EVERYTHING)
+    return not any(line.startswith(b"!") for line in lines[last:])
+
+
+def _source(folder: str, text: bytes, lead: str) -> _Source:
+    return [folder, text.decode("latin-1"), lead]
+
+
+def _compiled(rules: list[_Source]) -> tuple[IgnoreFile, ...]:
+    return tuple(_ignore_file(*source) for source in rules)
+
+
+@lru_cache(maxsize=256)
+def _ignore_file(folder: str, text: str, lead: str) -> IgnoreFile:
+    return IgnoreFile(folder, text.encode("latin-1"), lead)
