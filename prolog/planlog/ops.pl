@@ -49,7 +49,7 @@ op_summary(tool,        "Call a tool that the host provides.").
 %   object, or `any` where the op cannot know.
 
 op_result(sync_remote, [op, remote, branch, before, after]).
-op_result(run,         [exit_code, stdout, stderr, truncated, confined]).
+op_result(run,         [exit_code, stdout, stderr, truncated, confined, changed-any, diff, unsaved-any, watched]).
 op_result(index,       [files, symbols, parsed]).
 op_result(delete,      [path, files, bytes]).
 op_result(edit,        [path, before, after, diff]).

@@ -4,7 +4,7 @@ import errno
 import os
 import posixpath
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _NO_HARD_LINKS = (errno.EPERM, errno.ENOTSUP, errno.ENOSYS)
 _ACL = "system.posix_acl_access"
 MOVED = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
+Content = bytes | Iterable[bytes]
+"""Pieces may end in an error, and nothing is written then."""
 
 
 class Entry(NamedTuple):
@@ -74,7 +76,7 @@ def scratch_name(attempt: str) -> str:
     return f".planlog-{attempt}"
 
 
-def put_new(entry: Entry, data: bytes, attempt: str, mode: int = 0o666, *, replace: bool = False) -> None:
+def put_new(entry: Entry, data: Content, attempt: str, mode: int = 0o666, *, replace: bool = False) -> None:
     """Make a file appear whole. Unless it is to replace, it raises FileExistsError rather than overwrite."""
     with _prepared(entry.beside(scratch_name(attempt)), data, mode) as scratch:
         try:
@@ -87,12 +89,12 @@ def put_new(entry: Entry, data: bytes, attempt: str, mode: int = 0o666, *, repla
             move_without_overwriting(scratch, entry)
 
 
-def put_over(entry: Entry, data: bytes, attempt: str, stamp: tuple[int, ...] | None) -> None:
-    """Replace a file's content at one stroke, keeping its mode, owner and extended attributes.
+def put_over(entry: Entry, data: Content, attempt: str, stamp: tuple[int, ...] | None, mode: int | None = None) -> None:
+    """Replace a file's content at one stroke, keeping its owner, its extended attributes and by default its mode.
 
     `stamp` is from before the file was read. Syncing takes long enough for an editor to save it meanwhile.
     """
-    with _prepared(entry.beside(scratch_name(attempt)), data, 0o600, like=entry) as scratch:
+    with _prepared(entry.beside(scratch_name(attempt)), data, mode, like=entry) as scratch:
         if entry.stamp() != stamp:
             raise overtaken(entry.name)
         scratch.move_to(entry)
@@ -104,6 +106,17 @@ def move_without_overwriting(source: Entry, destination: Entry) -> None:
     source.move_to(destination)
 
 
+def renamed(source: Entry, destination: Entry) -> bool:
+    """Not to another file system, and not a read-only folder, which can be renamed only where it is."""
+    try:
+        move_without_overwriting(source, destination)
+    except OSError as error:
+        if error.errno not in (errno.EXDEV, errno.EACCES):
+            raise
+        return False
+    return True
+
+
 def remove_empty_folders(root: str, folders: Sequence[str]) -> None:
     """Remove the folders that a `create` made, innermost first, as far as nothing else has come to be in them."""
     for folder in reversed(folders):
@@ -112,9 +125,12 @@ def remove_empty_folders(root: str, folders: Sequence[str]) -> None:
             os.fsync(entry.folder)
 
 
-def sync_path(path: str) -> None:
+def sync_path(path: str, mode: int | None = None) -> None:
+    """A mode is set on the way, since it may not let the file be opened again."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     try:
+        if mode is not None:
+            os.fchmod(descriptor, mode)
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
@@ -135,14 +151,14 @@ def unchanged(path: str, error: OSError) -> PlanError:
 
 
 @contextmanager
-def _prepared(scratch: Entry, data: bytes, mode: int, like: Entry | None = None) -> Iterator[Entry]:
-    descriptor = scratch.open(os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+def _prepared(scratch: Entry, data: Content, mode: int | None, like: Entry | None = None) -> Iterator[Entry]:
+    descriptor = scratch.open(os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if like or mode is None else mode)
     try:
         with open(descriptor, "wb") as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             if like:
-                _copy_metadata(like, descriptor)
+                _copy_metadata(like, descriptor, mode)
             os.fsync(descriptor)
         yield scratch
     finally:
@@ -155,28 +171,28 @@ def _prepared(scratch: Entry, data: bytes, mode: int, like: Entry | None = None)
             raise
 
 
-def _copy_metadata(original: Entry, copy: int) -> None:
+def _copy_metadata(original: Entry, copy: int, mode: int | None) -> None:
     source = original.open(os.O_RDONLY)
     try:
         old, new = os.fstat(source), os.fstat(copy)
         if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
             os.fchown(copy, old.st_uid, old.st_gid)
         # A new file takes on its folder's default ACL, which the original may not have.
-        if _ACL in _attribute_names(copy):
+        if _ACL in attribute_names(copy):
             os.removexattr(copy, _ACL)
-        for name in _attribute_names(source):
+        for name in attribute_names(source):
             # The system labels a new file itself, and lets few users set these.
             with suppress(*([OSError] if name.startswith("security.") else [])):
                 os.setxattr(copy, name, os.getxattr(source, name))
         # Last, because a change of owner clears the set-id bits.
-        os.fchmod(copy, stat.S_IMODE(old.st_mode))
+        os.fchmod(copy, stat.S_IMODE(old.st_mode) if mode is None else mode)
     finally:
         os.close(source)
 
 
-def _attribute_names(descriptor: int) -> list[str]:
+def attribute_names(file: int | str) -> list[str]:
     try:
-        return os.listxattr(descriptor) if hasattr(os, "listxattr") else []
+        return os.listxattr(file) if hasattr(os, "listxattr") else []
     except OSError as error:
         if error.errno != errno.ENOTSUP:
             raise

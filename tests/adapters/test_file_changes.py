@@ -4,6 +4,7 @@ import struct
 import pytest
 from support.files import Folder, create, delete, edit, refused, tree
 
+from planlog._adapters.changes.store import Store
 from planlog._adapters.view import MAX_FILE_BYTES
 from planlog._core.fingerprints import digest
 
@@ -55,15 +56,13 @@ def test_undo_data_is_synced_before_the_file_and_the_file_before_its_name(work, 
     admitted = work.admit(edit("f", "new"))
 
     def noting(descriptor):
-        synced.append((os.fstat(descriptor).st_ino, work.get("f")))
+        synced.append((os.fstat(descriptor).st_ino, work.get("f"), Store(work.roots.home).has(digest(b"old\n"))))
         fsync(descriptor)
 
     monkeypatch.setattr(os, "fsync", noting)
     work.perform(admitted)
-    saved = work.home / "undo" / admitted.attempt
-    order = [(saved, b"old\n"), (saved.parent, b"old\n"), (file, b"old\n"), (work.root, b"new")]
-    assert synced[-4:] == [(path.stat().st_ino, content) for path, content in order]
-    assert saved.parent.stat().st_mode & 0o077 == 0
+    assert synced[-2:] == [(file.stat().st_ino, b"old\n", True), (work.root.stat().st_ino, b"new", True)]
+    assert [path for path in work.home.rglob("*") if path.stat().st_mode & 0o077] == []
 
 
 def test_a_file_that_changed_after_the_look_is_left(work):
@@ -129,7 +128,7 @@ def test_delete_takes_names_literally_and_follows_no_link(work, tmp_path):
     (work.root / "alias").symlink_to("keep")
     for path in ("~", "*", "$HOME", "-rf", "out/", "alias"):
         work.do(delete(path))
-    assert work.adapter("restore").prune(lambda attempt: True) == 6
+    assert work.prune(lambda attempt: True) == 6
     assert (work.tree(), tree(tmp_path / "outside")) == before
 
 

@@ -3,13 +3,16 @@
 import errno
 import os
 import shutil
+import sqlite3
 import tempfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path
 
 import pytest
 from support.files import Folder, create, delete, edit, refused, restore
+
+from planlog._adapters.changes.trees import copy_tree
 
 STEPS = [edit("f", "new"), create("n/e/w"), delete("f"), delete("out")]
 
@@ -48,7 +51,7 @@ def test_later_work_is_a_conflict_and_stays(work, step):
     late = work.admit(restore(done))
     work.put(done.effect.target, "mine")
     problem = work.preview(restore(done)).misfit
-    assert (problem.kind, done.attempt in problem.hint) == ("already_exists", step[0] != "create")
+    assert (problem.kind, "kept/run-1/before" in problem.hint) == ("already_exists", step[0] != "create")
     assert (refused(work.perform, late).kind, work.get(done.effect.target)) == ("already_exists", b"mine")
 
 
@@ -71,18 +74,69 @@ def test_a_restore_does_not_follow_a_link_that_took_a_folders_place(work):
     assert work.preview(restore(done)).misfit.kind == "already_exists"
 
 
-def test_damaged_undo_data_is_not_written_back(work):
-    done = work.do(edit("f", "new"))
-    (work.home / "undo" / done.attempt).write_text("rot")
-    assert ("damaged" in refused(work.undo, done).message, work.get("f")) == (True, b"new")
+@pytest.mark.parametrize("step", [edit("f", "new"), delete("f"), delete("out")])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE objects SET data = substr(data, 1, 10) WHERE length(data) < 20",
+        "DELETE FROM objects WHERE length(data) < 20",
+        "UPDATE objects SET data = (SELECT data FROM objects ORDER BY length(data) DESC) WHERE length(data) < 20",
+        "DELETE FROM objects",
+    ],
+)
+def test_damaged_undo_data_is_not_written_back(work, step, damage):
+    done = work.do(step)
+    after = work.tree()
+    with closing(sqlite3.connect(work.home / "store/objects.sqlite")) as store, store:
+        store.execute(damage)
+    assert ("damaged" in refused(work.undo, done).message, work.tree()) == (True, after)
+
+
+def as_the_first_release_kept_it(work, step):
+    """It kept the old file, or the deleted tree, whole under the attempt's name."""
+    path = work.root / step[1].get("path", "f")
+    copy = work.home / "undo/first"
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    copy_tree(str(path), str(copy))
+    done = work.do(step)
+    work.prune(lambda attempt: attempt == done.attempt)
+    return done._replace(attempt="first"), copy
+
+
+@pytest.mark.parametrize("step", [edit("f", "new"), delete("f"), delete("out")])
+def test_undo_data_of_the_first_release_restores(work, step):
+    before = work.tree()
+    work.undo(as_the_first_release_kept_it(work, step)[0])
+    assert work.tree() == before
+
+
+@pytest.mark.parametrize("harm", [lambda file: os.truncate(file, 1), os.unlink])
+def test_a_harmed_tree_of_the_first_release_is_not_called_restored(work, harm):
+    done, copy = as_the_first_release_kept_it(work, delete("out"))
+    (copy / "deep/x").chmod(0o600), harm(copy / "deep/x")
+    assert "damaged" in refused(work.undo, done).message
+    assert not (work.root / "out").exists()
+
+
+def test_a_deleted_tree_comes_back_with_its_times_hard_links_and_holes(work):
+    os.link(work.root / "out/deep/x", work.root / "out/twin")
+    os.truncate(work.put("out/holes", "start"), 8 << 20)
+    os.utime(work.root / "out/twin", ns=(5, 5)), os.utime(work.root / "out/deep", ns=(7, 7))
+    before = work.tree()
+    work.undo(work.do(delete("out")))
+    x, twin, deep, holes = ((work.root / "out" / name).stat() for name in ("deep/x", "twin", "deep", "holes"))
+    assert (work.tree(), x.st_ino, x.st_mtime_ns, deep.st_mtime_ns) == (before, twin.st_ino, 5, 7)
+    assert holes.st_blocks * 512 < 1 << 20
 
 
 def test_prune_frees_old_data_and_what_an_interruption_left(work):
     old, recent = work.do(delete("out")), work.do(edit("f", "new"))
     (work.home / "undo/.planlog-half/way").mkdir(parents=True)
-    assert work.adapter("restore").prune(lambda attempt: attempt in (old.attempt, "half")) == 2
-    assert os.listdir(work.home / "undo") == [recent.attempt]
+    assert work.prune(lambda attempt: attempt in (old.attempt, "half")) == 2
+    assert os.listdir(work.home / "undo") == []
     assert "pruned" in refused(work.undo, old).message
+    work.undo(recent)
+    assert work.get("f") == b"old\n"
 
 
 def test_a_file_that_is_neither_version_does_not_settle(work):
@@ -154,5 +208,5 @@ def test_an_error_after_the_change_is_not_reported_as_no_change(work, monkeypatc
 
     monkeypatch.setattr(os, "fsync", failing)
     outcome = work.perform(admitted)
-    assert (outcome.status, admitted.attempt in outcome.problem.hint) == ("indeterminate", True)
+    assert (outcome.status, "planlog undo" in outcome.problem.hint) == ("indeterminate", True)
     assert work.settle(admitted) == "observed"

@@ -27,7 +27,6 @@ def full_workspace(work):
     for step in (edit("f", "newer"), edit("f", "new"), create("n/e/w"), restore(edited), restore(deleted)):
         assert "No space left" in refused(work.do, step).message
         assert work.tree() == before
-    assert sorted(os.listdir(work.home / "undo")) == [edited.attempt, deleted.attempt]
     work.do(delete("filler")), work.undo(edited), work.undo(deleted)
     assert work.get("f") == work.get("gone/x") == b"old\n"
 
@@ -37,7 +36,7 @@ def full_home(work):
     before = work.tree()
     for step in (edit("f", "new"), delete("f"), delete("out")):
         assert "No space left" in refused(work.do, step).message
-        assert (work.tree(), os.listdir(work.home / "undo")) == (before, [])
+        assert work.tree() == before
 
 
 def permissions(work):
@@ -52,7 +51,7 @@ def permissions(work):
     for admitted in done:
         work.undo(admitted)
     assert work.tree() == before
-    assert work.adapter("restore").prune(lambda attempt: True) == 2
+    assert work.prune(lambda attempt: True) == 2
 
 
 def mount_point(work):

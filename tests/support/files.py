@@ -8,8 +8,11 @@ import pytest
 
 from planlog._adapters.changes.ops import CreateAdapter, DeleteAdapter, EditAdapter
 from planlog._adapters.changes.restore import RestoreAdapter
+from planlog._adapters.changes.undoing import Undoer
+from planlog._adapters.changes.upkeep import prune
 from planlog._adapters.view import Overlay
-from planlog._core.effects import Admitted, Effect
+from planlog._core.attempts import Attempt
+from planlog._core.effects import Admitted, Effect, Preview
 from planlog._core.ports import Roots
 from planlog._core.problems import PlanError
 
@@ -91,12 +94,21 @@ class Folder:
 
     def preview(self, step, view=None):
         (op, args), view = step, view or self.view()
+        if op == "restore":
+            return self._restoration(args)
         if op == "delete":
             args = {"path": view.resolve(args["path"], follow=False)}
-        elif op != "restore":
+        else:
             path = view.resolve(args["target"]["path"], follow=op == "edit")
             args = {**args, "target": {**args["target"], "path": path}, "basis": view.digest(path)}
         return self.adapter(op).preview(args, view)
+
+    def _restoration(self, attempt):
+        [found] = Undoer(self.roots, "run-1", dry_run=False).restorations([attempt], {})
+        return found.preview or Preview({}, misfit=found.conflicts[0][1])
+
+    def prune(self, is_old):
+        return prune(self.roots.home, 0, is_old)
 
     def admit(self, step):
         seen = self.preview(step)
@@ -123,4 +135,4 @@ class Folder:
 
 def restore(admitted):
     attempt, effect = admitted
-    return "restore", {"attempt": attempt, "fingerprint": effect.fingerprint, "evidence": effect.evidence}
+    return "restore", Attempt(attempt, "run-1", "s1", "s1", effect, effect.fingerprint, "host", ())

@@ -12,6 +12,7 @@ from planlog._api.arguments import PathLike
 from planlog._api.language import parse
 from planlog._api.wiring import Wiring, database, located, session
 from planlog._core.problems import PlanError, Problem, refusal
+from planlog._core.text import byte_size
 from planlog._kb.installation import find_installation
 from planlog._kb.routing import routes
 from planlog._ledger.audit import Copied, copy
@@ -67,7 +68,11 @@ def _home(path: str) -> str:
         nearest = os.path.dirname(nearest)
     if not (os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)):
         raise refusal("setup", f"{nearest} is not a folder that you can write.", "Set PLANLOG_HOME to one that is.")
-    return path if nearest == path else f"{path}, which the first run or release makes"
+    if nearest != path:
+        return f"{path}, which the first run or release makes"
+    from planlog._adapters.changes.upkeep import size_of
+
+    return f"{path}, {byte_size(size_of(path))}; `planlog prune` frees what is old"
 
 
 def _ledger(wiring: Wiring) -> str:

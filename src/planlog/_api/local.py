@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
+from planlog._adapters.changes.local import LocalChanges
 from planlog._adapters.git.folders import git_folders
 from planlog._adapters.registry import LOCATOR, performer
 from planlog._adapters.view import Overlay
 from planlog._core.attempts import UNDO
 from planlog._core.cases import Guard
-from planlog._core.effects import Effect
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View
 from planlog._kb.routing import meaning
@@ -61,8 +62,9 @@ class LocalWorkspace:
         span: Args = self.observer(LOCATOR).observe({"symbol": symbol}, view)["span"]
         return span
 
-    def tidy(self, attempt: str, effect: Effect) -> None:
-        self.adapter(UNDO).tidy(attempt, effect)
+    @cached_property
+    def changes(self) -> LocalChanges:
+        return LocalChanges(self.roots)
 
 
 def _sendable(path: str) -> str:

@@ -18,13 +18,13 @@ from planlog._api.arguments import (
 )
 from planlog._api.language import parse
 from planlog._api.wiring import Session, located, session
-from planlog._core.attempts import UNDO
 from planlog._core.effects import Json
 from planlog._core.problems import PlanError, refusal
 from planlog._core.releases import Release
 from planlog._core.reports import Report, report_of_error
 from planlog._core.runs import Resolution, Run, RunLine
 from planlog._engine import granting, lifecycle, recovery, undo
+from planlog._engine.undo import Undone as Undone
 from planlog._kb.verdict import release_states
 
 if TYPE_CHECKING:
@@ -152,33 +152,40 @@ class Operator:
         with session(self._wiring) as now:
             return recovery.resolve(now.ports, run, step, resolution)
 
-    def undo(self, run: str | None = None) -> undo.Undone:
-        """Take back a run's changes to files, and close it. By default, the latest run that changed one."""
+    def undo(self, run: str | None = None, *, dry_run: bool = False) -> Undone:
+        """Take back a run's changes to files, and close it. A dry run only says what that would give."""
         with session(self._wiring) as now:
-            found = run or now.ledger.latest_run_that_changed_a_file()
-            if found is None:
-                hint = "Only edit, create and delete can be taken back."
-                raise refusal("not_found", "No run has changed a file in this workspace.", hint)
-            return undo.undo(now.ports, found)
+            return undo.undo(now.ports, run, dry_run=dry_run)
+
+    def run_to_undo(self) -> str:
+        """The run that `undo` takes by default: the latest that changed a file."""
+        with session(self._wiring) as now:
+            return undo.run_to_undo(now.ports)
 
     def prune(self, older_than: str | float) -> int:
         """Free the undo data of the home's effects that ended longer ago, and count them. No row is removed."""
+        from planlog._adapters.changes.upkeep import prune
+
         seconds = seconds_of(older_than)
         with session(self._wiring) as now:
             if not now.ledger.database.exists():
                 return 0
             latest = now.ledger.now() - seconds * 1000
-            freed: int = now.workspace.adapter(UNDO).prune(
-                lambda attempt: (now.ledger.ended_at(attempt) or latest + 1) <= latest
-            )
-            return freed
+            return prune(self._wiring.home, latest, lambda each: (now.ledger.ended_at(each) or latest + 1) <= latest)
+
+    def home_size(self) -> int:
+        """The bytes that the home takes on its disk."""
+        from planlog._adapters.changes.upkeep import size_of
+
+        return size_of(self._wiring.home)
 
     def verify(self, head: str | None = None) -> "Audit":
         """Check every chain and signature. `head` is a digest that an earlier call gave, which must still be there."""
+        from planlog._adapters.changes.upkeep import attempts_with_data
         from planlog._ledger.audit import audit
 
         with session(self._wiring) as now:
-            return audit(now.ledger, head)
+            return audit(now.ledger, head, attempts_with_data(self._wiring.home))
 
     def copy_ledger(self, to: str | None = None, *, source: PathLike | None = None) -> "list[Copied]":
         """Copy a SQLite ledger, by default the home's, to a server, by default this operator's. It may be repeated."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from planlog._core.changes import ChangeSet
-from planlog._core.effects import Effect, Json
+from planlog._core.effects import Effect, Json, Preview
 from planlog._core.problems import Problem, refusal
 from planlog._core.text import timestamp
 
@@ -61,6 +61,8 @@ class Attempt:
     seq: int = 0
     at: int = 0
     receipt: Receipt | None = None
+    seen: Json | None = None
+    """A command's result, which says what it changed. It outlasts a later receipt by which a person resolves it."""
 
     @property
     def state(self) -> AttemptState:
@@ -74,6 +76,23 @@ class Attempt:
     @property
     def changes_file(self) -> bool:
         return self.effect.op != UNDO and bool(self.changes)
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether what it changes is found out afterwards. `reach` lists what it may do beyond the workspace."""
+        return "reach" in self.effect.evidence
+
+    @property
+    def diff(self) -> str:
+        if self.changes_file and self.state == "observed":
+            told = {**self.effect.evidence["result"], **self.effect.evidence}
+        else:
+            told = dict(self.seen or {})
+        diff: str = told.get("diff", "")
+        return diff
+
+    def sees(self, receipt: Receipt) -> Json | None:
+        return receipt.result if self.is_watched and receipt.result and "changed" in receipt.result else None
 
     def require_transition(self, receipt: Receipt) -> None:
         if receipt.status not in TRANSITIONS[self.state]:
@@ -98,4 +117,15 @@ class Attempt:
             "source": receipt.source if receipt else None,
             "satisfies": list(self.satisfies),
             "error": receipt.problem.to_json() if receipt and receipt.problem else None,
+            **({key: self.seen[key] for key in ("changed", "unsaved", "diff", "watched")} if self.seen else {}),
         }
+
+
+class Restoration(NamedTuple):
+    """What undo can do about one attempt."""
+
+    attempt: Attempt
+    preview: Preview | None
+    """The effect that takes `paths` back, if there is anything to do."""
+    paths: tuple[str, ...]
+    conflicts: tuple[tuple[str, Problem], ...]

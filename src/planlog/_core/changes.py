@@ -134,7 +134,7 @@ class ChangeSet(tuple[Change, ...]):
             if (size := size + len(text)) > MAX_DIFF_BYTES:
                 break
         left = len(self) - len(self.moves()) - len(parts)
-        return joined(parts) + (f"{CUT} before {counted(left, 'more changed file')}.)\n" if left else "")
+        return joined([joined(parts), f"{CUT} before {counted(left, 'more changed file')}.)\n" if left else ""])
 
 
 def listing(files: Files) -> bytes:

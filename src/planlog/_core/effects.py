@@ -35,6 +35,10 @@ class Preview(NamedTuple):
     """Paths that it would change besides its target, where the rules on paths must hear of them."""
     opaque: bool = False
     """Whether it may change the workspace's files in ways that cannot be previewed."""
+    watched: bool = False
+    """Whether those changes are found out afterwards."""
+    undoable: bool = False
+    """Whether undo can take back all that it does, though it names no path."""
 
     @property
     def changes(self) -> ChangeSet:

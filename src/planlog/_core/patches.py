@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from planlog._core.expressions import PartialText
 from planlog._core.masking import masked_lines
 from planlog._core.text import counted
 
@@ -32,7 +33,7 @@ class _Section(NamedTuple):
 
 def fit_to_show(diff: str, written: Sequence[str] | None = None) -> str:
     """`written` is the text that a plan states, if the added lines are somebody's own work. They then stay visible."""
-    return bounded(_masked(bounded(diff), written))
+    return bounded(_masked(_cut(diff), written))
 
 
 def joined(diffs: Iterable[str]) -> str:
@@ -49,6 +50,12 @@ def line_counts(diff: str) -> tuple[int, int]:
 
 
 def bounded(diff: str) -> str:
+    """A diff with a remark is not the whole truth, so it must not be written to a file as if it were."""
+    diff = _cut(diff)
+    return PartialText(diff) if diff.startswith("(") or "\n(" in diff else diff
+
+
+def _cut(diff: str) -> str:
     """Past the limit, very long lines are shortened to where they change, and what is still too much is left out."""
     if len(diff) <= MAX_DIFF_BYTES // 4 or _size(diff) <= MAX_DIFF_BYTES:
         return diff

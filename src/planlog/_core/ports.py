@@ -15,6 +15,8 @@ class Roots(NamedTuple):
     root: str
     home: str
     policy_files: tuple[str, ...] = ()
+    must_watch: bool = False
+    """Whether a command that cannot be watched must not run."""
 
 
 class View(Protocol):

@@ -138,7 +138,7 @@ class Run:
 
     def apply_receipt(self, attempt: Attempt, receipt: Receipt) -> None:
         attempt.require_transition(receipt)
-        attempt.receipt = receipt
+        attempt.receipt, attempt.seen = receipt, attempt.sees(receipt) or attempt.seen
         if attempt.effect.op == UNDO:
             return
         progress = self.progress[attempt.step]

@@ -30,7 +30,7 @@ class Explainer:
                 yield from (performed(previewed.name, attempt) for attempt in progress.attempts.values())
             for planned in previewed.effects:
                 check = self.check(previewed, planned, next(covers))
-                yield check._replace(shown=_shown(previewed, planned)) if show else check
+                yield check._replace(shown=_shown(self._ports, previewed, planned)) if show else check
 
     def check(self, previewed: StepPreview, planned: PlannedEffect, cover: Cover) -> Check:
         detail, passed, release, pin, issuer = cover
@@ -72,13 +72,16 @@ def performed(step: str, attempt: Attempt) -> Check:
     return Check(step, attempt.effect.name, attempt.effect.target, "exact-release", True, release=attempt.release)
 
 
-def _shown(previewed: StepPreview, planned: PlannedEffect) -> Shown:
+def _shown(ports: Ports, previewed: StepPreview, planned: PlannedEffect) -> Shown:
     scope, preview = previewed.scope(planned), planned.preview
     if preview is None:
         return Shown(scope, undoable=bool(previewed.footprint.writes))
     # What an earlier step has yet to make cannot be pinned for its own step, but nobody else may make it meanwhile.
     scope = scope._replace(pins={"start:" * (name in preview.unpinned) + name: pin for name, pin in scope.pins.items()})
-    return Shown(scope, preview.unpinned, preview.note, preview.diff, bool(previewed.footprint.writes))
+    if preview.watched and ports.here.workspace.changes.unwatched:
+        preview = preview._replace(note=f"{preview.note}, not watched", undoable=False)
+    undoable = preview.undoable or bool(previewed.footprint.writes)
+    return Shown(scope, preview.unpinned, preview.note, preview.diff, undoable)
 
 
 def _reason(detail: str, release: Release, pin: str | None) -> str:

@@ -12,7 +12,7 @@ from planlog._core.runs import Run, State
 from planlog._engine.check import PlanCheck, check_plan
 from planlog._engine.ports import Ports
 from planlog._engine.recovery import as_it_stands, exclusively, found_run, set_state
-from planlog._engine.reporting import checks_of, report_check, report_run, standing
+from planlog._engine.reporting import checks_of, report_check, report_run, standing, warnings_of
 from planlog._engine.runner import Runner, Stop
 
 
@@ -101,8 +101,8 @@ def _says_the_same(state: State, stored: State | None) -> bool:
 
 def _opening_state(ports: Ports, checked: PlanCheck) -> State:
     if checked.status == "covered":
-        return State("running", checks=_without_review(checks_of(ports, checked)))
-    summary, errors, warnings = checked.decision.verdict.summary, checked.errors, checked.warnings
+        return State("running", checks=checks_of(ports, checked, show=False))
+    summary, errors, warnings = checked.decision.verdict.summary, checked.errors, warnings_of(ports, checked)
     return State(checked.status, summary, checks_of(ports, checked), tuple(errors), tuple(warnings))
 
 
@@ -117,7 +117,7 @@ def _drive(ports: Ports, checked: PlanCheck, watcher: Watcher, *, retry: bool) -
         stop = runner.run()
         checks = run.state.checks
         if runner.checked is not checked:
-            checks = _without_review(checks_of(ports, runner.checked))
+            checks = checks_of(ports, runner.checked, show=False)
         set_state(ports, run, _closing_state(ports, run, stop, checks))
     except PlanError as error:
         # The ledger or the machine gave way. Whoever comes next finds the run as a crash would have left it.
@@ -140,10 +140,6 @@ def _closing_state(ports: Ports, run: Run, stop: Stop | None, checks: tuple[Chec
         for check in checks_of(ports, checked)
     )
     return State("held", checks=checks, warnings=(*checked.errors, *checked.warnings))
-
-
-def _without_review(checks: tuple[Check, ...]) -> tuple[Check, ...]:
-    return tuple(check._replace(shown=None) for check in checks)
 
 
 def _broken_off(ports: Ports, run: Run, error: PlanError) -> Report:

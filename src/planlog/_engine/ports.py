@@ -1,13 +1,14 @@
 """All that the engine is handed: the knowledge base, the workspace, the experts and the ledger."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol, TypeVar
 
-from planlog._core.attempts import Attempt, Receipt
+from planlog._core.attempts import Attempt, Receipt, Restoration
 from planlog._core.cases import Case, Fault, Guard, Verdict
+from planlog._core.changes import Files
 from planlog._core.edits import EditAction
-from planlog._core.effects import Effect, Json, Outcome
+from planlog._core.effects import Json, Outcome
 from planlog._core.footprints import Meaning
 from planlog._core.plan import Args, Obligation, Plan
 from planlog._core.policies import Policy, Ruling, StepFacts
@@ -16,7 +17,7 @@ from planlog._core.problems import Problem
 from planlog._core.releases import Release, Scope
 from planlog._core.requests import Request
 from planlog._core.routes import Route
-from planlog._core.runs import Note, Run, State
+from planlog._core.runs import Note, Run, RunLine, State
 from planlog._core.specs import Spec
 
 _Accepted = TypeVar("_Accepted")
@@ -57,6 +58,36 @@ class Experts(Protocol):
         """Ask for a child's plan until `accept` raises no fault of it."""
 
 
+class Undoer(Protocol):
+    @property
+    def kept(self) -> str | None:
+        """Where people find what the run's undo has replaced, if it has."""
+
+    def restorations(self, attempts: Sequence[Attempt], done: Mapping[str, Collection[str]]) -> Iterator[Restoration]:
+        """Last first. `done` has the paths that are taken back already. Perform each before asking for the next."""
+
+
+class Changes(Protocol):
+    """What has happened to a workspace's files, and the way back."""
+
+    @property
+    def unwatched(self) -> Problem | None:
+        """Why a command would not be watched. It takes a walk of the workspace."""
+
+    def ignored_among(self, paths: Iterable[str]) -> set[str]: ...
+
+    def present_files(self) -> Files | None:
+        """The watched files that are not ignored, unless they are past the limits. Nothing is saved."""
+
+    def files_of(self, ran_on: str) -> Files | None:
+        """The same as they were before a command, unless that has been pruned."""
+
+    def recover(self, attempt: Attempt) -> Json | None:
+        """Clear away what an attempt left when its process died. For a command, give what it has changed."""
+
+    def undoer(self, run: str, *, dry_run: bool) -> Undoer: ...
+
+
 class WorkspacePort(Protocol):
     """One workspace, and the machine that it is on."""
 
@@ -80,8 +111,8 @@ class WorkspacePort(Protocol):
     def locate(self, symbol: Args, view: View) -> Args:
         """The span of a symbol."""
 
-    def tidy(self, attempt: str, effect: Effect) -> None:
-        """Clear away what a file effect left when its process died."""
+    @property
+    def changes(self) -> Changes: ...
 
 
 class Home(Protocol):
@@ -94,6 +125,9 @@ class Home(Protocol):
     def run_lock(self, run: str) -> AbstractContextManager[None]: ...
 
     def is_running(self, run: str) -> bool: ...
+
+    def way_back_to(self, workspace: str) -> str:
+        """What to do about a workspace of this machine whose folder is gone. Empty for any other."""
 
 
 class Ledger(Protocol):
@@ -123,6 +157,10 @@ class Ledger(Protocol):
     def indeterminate_run(self, binding: str) -> str | None: ...
 
     def run_with_open_attempt(self) -> str | None: ...
+
+    def latest_run_that_changed_a_file(self) -> str | None: ...
+
+    def run_lines(self, limit: int, *, everywhere: bool = False) -> list[RunLine]: ...
 
     def candidates(self, slots: Mapping[str, tuple[str, str, Scope | None]]) -> list[Release]:
         """For each slot, the releases that may still be in force and the newest of all. Newest first."""

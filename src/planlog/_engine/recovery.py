@@ -29,7 +29,8 @@ def found_run(ports: Ports, run_id: str, *, anywhere: bool = False) -> Run:
         raise refusal("not_found", f"There is no run {run_id}.", "`planlog runs` lists them.")
     if run.workspace != ports.here.workspace.id and not anywhere:
         message = f"The run {run_id} belongs to another workspace, {run.workspace}."
-        raise refusal("not_found", message, "Go there, or name it with --workspace.")
+        moved = ports.here.home.way_back_to(run.workspace)
+        raise refusal("not_found", message, moved or "Go there, or name it with --workspace.")
     return run
 
 
@@ -73,8 +74,8 @@ def set_state(ports: Ports, run: Run, state: State) -> None:
 def _recover(ports: Ports, root: Run) -> None:
     for member, attempt in _open_attempts(root):
         receipt = settled(ports, attempt)
-        if attempt.changes_file or attempt.effect.op == UNDO:
-            ports.here.workspace.tidy(attempt.id, attempt.effect)
+        if attempt.changes_file or attempt.is_watched or attempt.effect.op == UNDO:
+            receipt = receipt._replace(result=ports.here.workspace.changes.recover(attempt) or receipt.result)
         with ports.here.ledger.transaction():
             record(ports, member, attempt, receipt)
             _restate(ports, root, standing(root))

@@ -1,8 +1,10 @@
 """Reports: of a check, and of a run as the ledger has it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from planlog._core.attempts import Attempt
+from planlog._core.patches import joined
 from planlog._core.plan import Step
 from planlog._core.problems import Problem
 from planlog._core.reports import Check, Report, Status, StepReport, StepStatus
@@ -15,9 +17,19 @@ _NO_PROGRESS = Progress()
 _SUBJECT_KEYS = "source pattern symbol left spec task path span file ref name revision fingerprint".split()  # noqa: SIM905
 
 
-def checks_of(ports: Ports, checked: PlanCheck) -> tuple[Check, ...]:
+def checks_of(ports: Ports, checked: PlanCheck, *, show: bool = True) -> tuple[Check, ...]:
     checker = Explainer(ports, checked.decision, checked.issuers)
-    return tuple(checker.checks(checked.previews, show=ports.local is not None and not checked.refused))
+    return tuple(checker.checks(checked.previews, show=show and ports.local is not None and not checked.refused))
+
+
+def warnings_of(ports: Ports, checked: PlanCheck) -> tuple[Problem, ...]:
+    """Those of a review. Whether commands can be watched takes a walk to tell, which a run leaves to its commands."""
+    effects = (effect for previewed in checked.previews for effect in previewed.effects)
+    watches = not checked.refused and any(effect.preview and effect.preview.watched for effect in effects)
+    if watches and (obstacle := ports.here.workspace.changes.unwatched):
+        message = f"Commands are not watched here: what they change is neither shown nor undone. {obstacle.message}"
+        return (*checked.warnings, obstacle._replace(message=message))
+    return tuple(checked.warnings)
 
 
 def report_check(ports: Ports, checked: PlanCheck) -> Report:
@@ -31,7 +43,7 @@ def report_check(ports: Ports, checked: PlanCheck) -> Report:
         run=run.id if run.state else None,
         workspace=run.workspace or None,
         errors=checked.errors,
-        warnings=checked.warnings,
+        warnings=warnings_of(ports, checked) if ports.local else checked.warnings,
         diff=_diff(checks or ()),
         checks=lambda: checks_of(ports, checked) if checks is None else checks,
         steps=lambda: step_reports(ports, run),
@@ -43,7 +55,7 @@ def report_run(ports: Ports, run: Run, *, running: bool = False) -> Report:
     status = "running" if running else standing(run)
     current = status == state.status
     checks = _with_attempts(run, [check for check in state.checks if check.step.startswith(run.prefix)])
-    made = (attempt.receipt.result for _, attempt in run.family_attempts() if attempt.receipt and attempt.changes_file)
+    attempts = run.family_attempts()
     return Report(
         status,
         state.summary if current else "",
@@ -51,8 +63,8 @@ def report_run(ports: Ports, run: Run, *, running: bool = False) -> Report:
         run=run.id,
         workspace=run.workspace,
         errors=[*(state.errors if current else ()), *_step_problems(run)],
-        warnings=state.warnings if current else (),
-        diff=_diff(checks) if status == "held" else "".join(result.get("diff", "") for result in made if result),
+        warnings=[*(state.warnings if current else ()), *_not_watched(attempts)],
+        diff=_diff(checks) if status == "held" else joined(attempt.diff for _, attempt in attempts),
         checks=lambda: checks,
         steps=lambda: step_reports(ports, run),
     )
@@ -149,6 +161,13 @@ def _step_problems(run: Run) -> list[Problem]:
     return problems
 
 
+def _not_watched(attempts: Sequence[tuple[Run, Attempt]]) -> Iterator[Problem]:
+    for run, attempt in attempts:
+        if attempt.seen and not attempt.seen["watched"]:
+            message = "The command was not watched: what it changed is not shown, and cannot be undone."
+            yield Problem("not_watched", message, attempt.seen["not_watched"], run.prefix + attempt.step)
+
+
 def _in_doubt(run: Run, step: str) -> Problem:
     name = run.prefix + step
     hint = f"Look, then say which: planlog resolve {run.root.id} {name} --applied, --retry or --abandon."
@@ -156,4 +175,4 @@ def _in_doubt(run: Run, step: str) -> Problem:
 
 
 def _diff(checks: Sequence[Check]) -> str:
-    return "".join(check.shown.diff for check in checks if check.shown)
+    return joined(check.shown.diff for check in checks if check.shown)

@@ -1,10 +1,11 @@
 """Check a whole ledger, and copy one that is sound row for row, so that its digests and signatures still hold."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
 from planlog._core.problems import Problem, refusal
+from planlog._core.text import counted
 from planlog._ledger.chain import Chain, Entry, Head
 from planlog._ledger.database import Damaged, Database, damaged
 from planlog._ledger.release_book import examined
@@ -42,14 +43,17 @@ class Audit(NamedTuple):
         }
 
 
-def audit(tables: Tables, kept_head: str | None = None) -> Audit:
-    """`kept_head` is a head that an earlier audit gave, which must still be in a chain."""
+def audit(tables: Tables, kept_head: str | None = None, with_data: Collection[str] = ()) -> Audit:
+    """`kept_head` is a head that an earlier audit gave, which must still be in a chain.
+
+    `with_data` are the attempts for which the home has undo data, all of which the ledger should know.
+    """
     walk = _Walk(tables, kept_head)
     try:
         faults = list(islice(walk.faults(), _MOST_PROBLEMS))
     except Damaged as error:
         faults = [error.errors[0].message]
-    heads = walk.heads
+    heads, orphans = walk.heads, () if faults else _orphans(tables, with_data)
     unknown = walk.signers - {key.key for key in tables.keyring.trusted()}
     hint = "Its releases cover nothing here. If it is a colleague's, add it with `planlog trust add`."
     return Audit(
@@ -59,8 +63,19 @@ def audit(tables: Tables, kept_head: str | None = None) -> Audit:
         tuple(
             Problem("untrusted_key", f"Releases are signed by {key}, which is not trusted.", hint)
             for key in sorted(unknown)
-        ),
+        )
+        + orphans,
     )
+
+
+def _orphans(tables: Tables, attempts: Collection[str]) -> tuple[Problem, ...]:
+    sql = "SELECT 1 FROM attempts WHERE id = ?"
+    count = sum(not (attempt.isprintable() and tables.first(sql, (attempt,))) for attempt in attempts)
+    message = f"The home has undo data of {counted(count, 'effect')} that this ledger does not know."
+    hint = (
+        "The ledger was deleted or replaced, or PLANLOG_LEDGER names another one than it did. Restore it to undo them."
+    )
+    return (Problem("ledger_missing", message, hint),) if count else ()
 
 
 class _Walk:

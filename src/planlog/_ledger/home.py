@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import shlex
 import stat
 import time
 from collections.abc import Iterator
@@ -46,6 +47,13 @@ class Home:
     @property
     def workspace(self) -> str:
         return _named(self.host, self._root)
+
+    def way_back_to(self, workspace: str) -> str:
+        path = workspace.removeprefix(f"{self.host}:")
+        if path == workspace or "//" in path or os.path.lexists(path):
+            return ""
+        move = shlex.join(["mv", self._root, path])
+        return f"Runs stay with the path where they were made. If this is that folder, give it its name back: {move}"
 
     def make(self) -> None:
         with self.in_use():

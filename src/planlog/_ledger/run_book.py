@@ -23,6 +23,8 @@ _IS_ROOT = "CASE WHEN r.id = r.run THEN TRUE ELSE FALSE END"
 # Releasing a file and running it again leaves the first, held run behind, and nobody is waiting for that.
 _OVERTAKEN = """r.run_key IS NULL AND NOT EXISTS (SELECT 1 FROM attempts WHERE run = r.id) AND EXISTS
     (SELECT 1 FROM runs n WHERE n.workspace = r.workspace AND n.seq > r.seq AND n.binding = r.binding)"""
+_CHANGED_A_FILE = {"changed_a_file": True}
+"""It comes first in a receipt's body, where a query finds it without reading the rest."""
 
 
 class RunBook(Tables):
@@ -49,6 +51,9 @@ class RunBook(Tables):
 
     def add_receipt(self, run: Run, attempt: Attempt, receipt: Receipt) -> None:
         body = format.RECEIPT.write(receipt) | {"attempt": attempt.id} | format.spent_body(run.root.spent)
+        seen = attempt.sees(receipt)
+        if seen and len(seen["changed"]) > len(seen["products"]):
+            body = _CHANGED_A_FILE | body
         self.chain.append("receipts", (run.root.id, attempt.id, receipt.status), body)
 
     def run(self, run: str) -> Run | None:
@@ -69,10 +74,15 @@ class RunBook(Tables):
         return self._id(sql, self.workspace)
 
     def latest_run_that_changed_a_file(self) -> str | None:
-        sql = """SELECT run FROM attempts a WHERE workspace = ? AND changes_file = 1
+        """A file op says so when it is admitted, and a command in its receipt."""
+        sql = """SELECT seq, run FROM attempts a WHERE workspace = ? AND changes_file = 1
             AND NOT EXISTS (SELECT 1 FROM receipts WHERE attempt = a.id AND status = 'failed')
             ORDER BY seq DESC LIMIT 1"""
-        return self._id(sql, self.workspace)
+        seq, run = next(iter(self.read(sql, (self.workspace,))), (0, None))
+        sql = """SELECT run FROM receipts WHERE workspace = ? AND seq > ? AND substr(body, 1, ?) = ?
+            ORDER BY seq DESC LIMIT 1"""
+        start = json.dumps(_CHANGED_A_FILE, separators=(",", ":"))[:-1]
+        return self._id(sql, self.workspace, seq, len(start), start) or run
 
     def keyed_run(self, key: str) -> str | None:
         return self._id("SELECT id FROM runs WHERE workspace = ? AND run_key = ?", self.workspace, _filed(key))

@@ -3,24 +3,37 @@
 The evidence of each is a path with its digests before and after, so a crashed attempt settles itself.
 """
 
+import errno
+import os
+import stat
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from planlog._adapters.changes.store import UndoStore
 from planlog._adapters.changes.trees import measure
 from planlog._adapters.view import Overlay
-from planlog._core.changes import ChangeSet
-from planlog._core.effects import Admitted, Effect, Json, Outcome
+from planlog._core.changes import ChangeSet, FileState
+from planlog._core.effects import ABSENT, Admitted, Effect, Json, Outcome
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, Watch
-from planlog._core.problems import PlanError, Problem
-from planlog._disk import MOVED, unchanged
+from planlog._core.problems import PlanError, Problem, refusal
+from planlog._disk import MOVED, overtaken, unchanged
+
+if TYPE_CHECKING:
+    from planlog._adapters.changes.store import Store
 
 
 class FileAdapter(ABC):
     def __init__(self, roots: Roots) -> None:
-        self._root = roots.root
-        self._store = UndoStore(roots.home)
+        self._root, self._home = roots.root, roots.home
+
+    @cached_property
+    def _store(self) -> "Store":
+        """A preview needs none."""
+        from planlog._adapters.changes.store import Store
+
+        return Store(self._home)
 
     def ready(self, args: Args) -> None:  # noqa: B027
         """Files need nothing of the machine."""
@@ -28,6 +41,7 @@ class FileAdapter(ABC):
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
         evidence = admitted.effect.evidence
         try:
+            self._save(admitted.attempt, evidence)
             self._change(admitted.attempt, admitted.effect)
         except OSError as error:
             return self._after_error(admitted.attempt, evidence, error)
@@ -35,10 +49,9 @@ class FileAdapter(ABC):
 
     def settle(self, attempt: str, effect: Effect) -> Outcome | None:
         [change] = ChangeSet.of_evidence(effect.evidence)
-        state, (before, after) = self._state(change.path), change.digests
-        if state == after:
+        if self._is(change.path, change.after):
             return Outcome("observed", effect.evidence["result"])
-        return Outcome("failed") if state == before else None
+        return Outcome("failed") if self._is(change.path, change.before) else None
 
     def alive(self, attempt: str) -> bool:
         return False
@@ -46,26 +59,49 @@ class FileAdapter(ABC):
     @abstractmethod
     def _change(self, attempt: str, effect: Effect) -> None: ...
 
+    def _save(self, attempt: str, evidence: Json) -> None:
+        """What is at the path is on disk in the store before anything changes."""
+        if evidence["before"] == ABSENT:
+            return
+        from planlog._adapters.changes.saved import Saved, members_at
+        from planlog._adapters.changes.store import StoreError
+
+        path, is_file = evidence["path"], evidence["before"].startswith("sha256:")
+        on_disk = os.path.join(self._root, path)
+        if self._has_moved(path) or (is_file and os.path.islink(on_disk)):
+            raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
+        try:
+            with self._store.saving():
+                members = members_at(on_disk, self._store, clone=evidence["after"] == ABSENT)
+                if Saved(members, self._store).digest != evidence["before"]:
+                    raise overtaken(path)
+                self._store.hold(attempt, members)
+        except StoreError as error:
+            if error.errno == errno.ENOSPC:
+                raise
+            message = f"Undo data cannot be kept: {error.strerror}. Nothing was changed."
+            hint = f"Check that planlog's home is writable. If {self._store.folder} is damaged, move it away."
+            raise refusal("setup", message, hint) from error
+
     def _after_error(self, attempt: str, evidence: Json, error: OSError) -> Outcome:
         """Say that nothing changed only where that is so."""
-        path = evidence["path"]
-        intact = self._state(path) == evidence["before"]
-        if intact and self._store.has(attempt):
-            with suppress(OSError):
-                self._store.drop(attempt)
+        [change] = ChangeSet.of_evidence(evidence)
+        intact = self._is(change.path, change.before)
         if intact or isinstance(error, FileExistsError) or error.errno in MOVED:
-            raise unchanged(path, error) from error
+            raise unchanged(change.path, error) from error
         hint = "Look at it before you go on."
-        if self._store.has(attempt):
-            hint += f" What was there is kept at {self._store.path(attempt)}."
-        message = f"The change to {path} could not be finished: {error.strerror or error}."
+        hint += " `planlog undo` brings back what was there, or says where it is kept." * bool(change.before)
+        message = f"The change to {change.path} could not be finished: {error.strerror or error}."
         return Outcome("indeterminate", problem=Problem("unsupported", message, hint))
 
-    def _state(self, path: str) -> str | None:
-        """The digest of what is at the path, or None if that cannot be told."""
-        view = Overlay(self._root)
-        try:
-            tree = measure(path, view) if view.resolve(path, follow=False) == path else None
-        except PlanError:
-            return None
-        return tree.digest if tree and not tree.repository else None
+    def _has_moved(self, path: str) -> bool:
+        return Overlay(self._root).resolve(path, follow=False) != path
+
+    def _is(self, path: str, state: FileState | None) -> bool:
+        """Whether the path is known to be in this state."""
+        with suppress(PlanError, OSError):
+            tree = None if self._has_moved(path) else measure(path, Overlay(self._root))
+            if tree and not tree.repository and tree.digest == (state.digest if state else ABSENT):
+                mode = state and state.mode
+                return mode is None or mode == stat.S_IMODE(os.lstat(os.path.join(self._root, path)).st_mode)
+        return False

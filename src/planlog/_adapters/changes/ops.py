@@ -1,28 +1,27 @@
 """The adapters for `edit`, `create` and `delete`."""
 
-import errno
 import os
 from abc import abstractmethod
+from collections.abc import Sequence
 
 from planlog._adapters.changes.adapter import FileAdapter
-from planlog._adapters.changes.trees import measure, remove_tree
+from planlog._adapters.changes.trees import measure
 from planlog._core.diffs import unified
 from planlog._core.edits import edited
 from planlog._core.effects import ABSENT, Effect, Json, Preview
 from planlog._core.fingerprints import digest
+from planlog._core.patches import line_counts
 from planlog._core.places import place_path
 from planlog._core.plan import Args
 from planlog._core.ports import View
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.text import byte_size, counted, is_utf8
 from planlog._disk import (
-    Entry,
     entry_at,
     overtaken,
     put_new,
     put_over,
     remove_empty_folders,
-    scratch_name,
 )
 
 _MAX_SHOWN_DELETION = 64 << 10
@@ -74,7 +73,7 @@ class EditAdapter(_Change):
         except PlanError as error:
             return seen._replace(misfit=error.errors[0])
         view.write(path, after)
-        return _with_change(seen, path, before, after)
+        return _with_change(seen, path, before, after, (args["target"].get("match", ""), args["content"]))
 
     def _refuse_hard_links(self, path: str, view: View) -> None:
         if path not in view.written and os.lstat(os.path.join(self._root, path)).st_nlink > 1:
@@ -88,7 +87,6 @@ class EditAdapter(_Change):
             if digest(before) != action["basis"] or digest(before) != effect.evidence["before"]:
                 raise overtaken(path)
             after = edited(action["target"], action["operation"], action["content"], before)
-            self._store.keep_bytes(attempt, before)
             put_over(entry, after, attempt, stamp)
 
 
@@ -114,7 +112,7 @@ class CreateAdapter(_Change):
         if "operation" not in args:
             return seen._replace(opaque=True)
         view.write(path, args["content"].encode())
-        return _with_change(seen, path, None, view.read(path), folders=folders)
+        return _with_change(seen, path, None, view.read(path), (), folders=folders)
 
     @staticmethod
     def _missing_folders(path: str, view: View) -> list[str]:
@@ -150,35 +148,26 @@ class DeleteAdapter(_Change):
         diff += f"  and {tree.unlisted:,} more\n" if tree.unlisted else ""
         view.remove(path)
         result = {"path": path, "files": tree.files, "bytes": tree.size}
-        evidence = {"path": path, "before": tree.digest, "after": ABSENT, "result": result}
+        evidence = {"path": path, "before": tree.digest, "after": ABSENT, "result": result, "diff": diff}
         return seen._replace(evidence=evidence, result=result, note=note, diff=diff)
 
+    def _save(self, attempt: str, evidence: Json) -> None:
+        if self._is_copied(evidence):
+            super()._save(attempt, evidence)
+
     def _change(self, attempt: str, effect: Effect) -> None:
+        from planlog._adapters.changes.deleting import delete_saved, move_into_home
+
         path = effect.evidence["path"]
-        with entry_at(self._root, path) as entry, self._store.entry(attempt) as saved:
-            try:
-                entry.move_to(saved)
-                os.fsync(saved.folder)
-            except OSError as error:
-                # Another file system, or a read-only folder, which can be renamed only where it is.
-                if error.errno not in (errno.EXDEV, errno.EACCES):
-                    raise
-                self._store.keep_copy(attempt, os.path.join(self._root, path))
-                remove_tree(_set_aside(entry, attempt))
-            os.fsync(entry.folder)
+        if self._store.held_digest(attempt):
+            delete_saved(self._root, path, attempt, self._store)
+        else:
+            move_into_home(self._root, path, attempt, self._home)
 
-
-def _set_aside(entry: Entry, attempt: str) -> Entry:
-    """Rename a tree before it is taken apart, so that no half of it is ever seen under its name."""
-    doomed = entry.beside(scratch_name(attempt))
-    try:
-        entry.move_to(doomed)
-    except OSError as error:
-        # overlayfs cannot rename a folder that came with a container's image.
-        if error.errno != errno.EXDEV:
-            raise
-        return entry
-    return doomed
+    def _is_copied(self, evidence: Json) -> bool:
+        """A rename needs no room, so a tree that the store has none for can still be deleted."""
+        same_disk = os.path.isdir(self._home) and os.stat(self._home).st_dev == os.stat(self._root).st_dev
+        return not same_disk or self._store.has_room(evidence["result"]["bytes"])
 
 
 def _pinned(args: Args, path: str, state: str, *, unpinned: bool) -> Preview:
@@ -186,11 +175,12 @@ def _pinned(args: Args, path: str, state: str, *, unpinned: bool) -> Preview:
     return Preview(args, pins={name: state}, unpinned=(name,) if unpinned else ())
 
 
-def _with_change(seen: Preview, path: str, before: bytes | None, after: bytes, **more: object) -> Preview:
-    diff = unified(before, after, path)
+def _with_change(
+    seen: Preview, path: str, before: bytes | None, after: bytes, stated: Sequence[str], **more: object
+) -> Preview:
+    diff = unified(before, after, path, written=stated)
     old, new = seen.pins[f"file:{path}"], digest(after)
     result: Json = {"path": path, "before": None if before is None else old, "after": new, "diff": diff}
     evidence = {"path": path, "before": old, "after": new, "result": result, **more}
-    marks = [line[:1] for line in diff.partition("\n@@")[2].split("\n")]
-    note = f"+{marks.count('+')} -{marks.count('-')}"
+    note = "+{} -{}".format(*line_counts(diff))
     return seen._replace(evidence=evidence, result=result, diff=diff, note=note)

@@ -27,8 +27,8 @@ class Repository(NamedTuple):
     head: str
     stash: str
     refs: str
-    index: str
-    """A digest of its entries. `git status` rewrites the file without changing them."""
+    entries: str
+    """A digest of the index's. `git status` rewrites the file without changing them."""
     tracked: list[str]
     """Sorted, and relative to the workspace."""
 

@@ -1,9 +1,8 @@
-"""The state of every watched file, with its content safe in the store. Only what has changed since last time is read."""
+"""The state of every watched file, with its content safe in the store. Only what has changed is read."""
 
 import errno
 import json
 import os
-import shutil
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from planlog._adapters.changes.stamps import MAX_SAVED_BYTES, SIZE, content_of, is_settled, state_of
-from planlog._adapters.changes.store import BATCH_BYTES, Store, StoreError
+from planlog._adapters.changes.store import Store, StoreError
 from planlog._adapters.changes.survey import Survey, survey
 from planlog._core.changes import Change, ChangeSet, Files, FileState, listed_files, listing
 from planlog._core.fingerprints import digest
@@ -20,8 +19,6 @@ from planlog._core.text import byte_size
 
 LAST_SCAN = "scan/"
 """With a workspace's path, the name under which the store holds its stat cache."""
-_SPARE_BYTES = 256 << 10
-"""Left free for the ledger, which still has a receipt to write."""
 _SLOW_FILES, _SLOW_BYTES = 1000, 100 << 20
 
 
@@ -141,11 +138,7 @@ def foresee(root: str, store: Store) -> None:
 def require_room(found: Survey, unread: list[str], store: Store) -> None:
     """Filling the disk would fail the command as well, so it is not tried."""
     size = sum(found.stamps[path][SIZE] for path in unread if found.stamps[path][SIZE] <= MAX_SAVED_BYTES)
-    folder = store.folder
-    while not os.path.exists(folder):
-        folder = os.path.dirname(folder)
-    free = shutil.disk_usage(folder).free
-    if size + min(size, BATCH_BYTES) + _SPARE_BYTES > free:
+    if not store.has_room(size):
         raise StoreError(errno.ENOSPC, f"There is no room to save {byte_size(size)} in {store.folder}")
 
 

@@ -13,6 +13,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import sqlite3
 import stat
 import time
@@ -46,8 +47,8 @@ _SMALLEST_CLONE = 1 << 20
 _PIECE_BYTES = 1 << 20
 _WAIT_SECONDS = 60
 _FICLONE = 0x40049409
-BATCH_BYTES = 8 << 20
-"""How much is written in one commit. SQLite needs that much room again for its log."""
+_BATCH_BYTES = 8 << 20
+_SPARE_BYTES = 256 << 10
 
 
 class StoreError(OSError):
@@ -93,6 +94,14 @@ class Store:
                 return self.put(file.readall())
             cloned = clone and status.st_size >= _SMALLEST_CLONE and self._clone(file, status.st_dev)
             return cloned or self._put_chunks(file)
+
+    def has_room(self, size: int) -> bool:
+        """Whether so many bytes would fit even if none compressed, with some left for the ledger's next rows."""
+        folder = self.folder
+        while not os.path.exists(folder):
+            folder = os.path.dirname(folder)
+        # SQLite writes each commit to its log first.
+        return size + min(size, _BATCH_BYTES) + _SPARE_BYTES <= shutil.disk_usage(folder).free
 
     def has(self, wanted: str) -> bool:
         return bool(self._ask("SELECT 1 FROM objects WHERE digest = ?", wanted))
@@ -251,7 +260,7 @@ class Store:
         assert self._waiting is not None
         self._waiting.append((sql, parameters))
         self._waiting_bytes += len(parameters[-1]) + 256
-        if self._waiting_bytes > BATCH_BYTES:
+        if self._waiting_bytes > _BATCH_BYTES:
             self._commit()
 
     def _commit(self) -> None:

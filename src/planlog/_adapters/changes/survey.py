@@ -3,9 +3,10 @@
 import os
 import stat
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, Self
 
 from planlog._adapters.changes.repositories import Repository, repository
@@ -52,11 +53,15 @@ class Survey:
         return cls(**{**value, "repositories": repositories})
 
 
-def survey(
-    root: str, home: str, last: Survey, *, frozen: bool = False, cancelled: Callable[[], bool] = bool
-) -> Survey:
+def survey(root: str, home: str, last: Survey, *, frozen: bool = False, cancelled: Callable[[], bool] = bool) -> Survey:
     """`last` spares work. If it is `frozen`, its rules and folders hold, and no limit does."""
     return _Walk(root, home, last, frozen, cancelled).run()
+
+
+def ignored_among(root: str, paths: Iterable[str], last: Survey) -> set[str]:
+    """Which of these are ignored now, whether they exist or not. Only the folders that lead to them are looked at."""
+    walk = _Walk(root, root, last, False, bool)
+    return {path for path in paths if walk.ignores(path)}
 
 
 class _Walk:
@@ -68,11 +73,11 @@ class _Walk:
         self._were_unwatched = set(last.unwatched) - set(last.unreadable) if frozen else set()
         self._groups: list[tuple[list[str], list[_Source], Repository | None]] = []
         self._size = 0
+        self._inside: dict[str, tuple[list[_Source], Repository | None, bool]] = {}
 
     def run(self) -> Survey:
         found = self._found
-        outer = [] if self._frozen else [_source(*file.source) for file in outer_rules(self._root)]
-        pending: list[tuple[str, list[_Source], Repository | None, bool]] = [("", outer, None, False)]
+        pending: list[tuple[str, list[_Source], Repository | None, bool]] = [("", self._outer_rules(), None, False)]
         while pending:
             if self._cancelled():
                 raise refusal("interrupted", "The workspace was still being read when the run was interrupted.")
@@ -94,6 +99,29 @@ class _Walk:
         self._mark_ignored()
         found.unwatched.sort()
         return found
+
+    def ignores(self, path: str) -> bool:
+        is_folder = os.path.isdir(self._prefix + path) and not os.path.islink(self._prefix + path)
+        rules, tracker, ignored = self._within(path if is_folder else path.rpartition("/")[0])
+        if is_folder:
+            return ignored
+        return (ignored or is_ignored(path, _compiled(rules))) and not (tracker and tracker.tracks(path))
+
+    def _within(self, path: str) -> tuple[list[_Source], Repository | None, bool]:
+        """The rules and the repository that hold in a folder, and whether it is ignored."""
+        for folder in ["", *accumulate(f"{name}/" for name in path.split("/") if name)]:
+            if folder not in self._inside:
+                above = folder[: folder.rfind("/", 0, -1) + 1]
+                rules, tracker, ignored = self._inside[above] if folder else (self._outer_rules(), None, False)
+                ignored = ignored or (bool(folder) and self._is_ignored_folder(folder[:-1], rules))
+                if not ignored:
+                    has_git = os.path.lexists(f"{self._prefix}{folder}.git")
+                    rules, tracker = self._entered(folder, rules, tracker, has_git, True)
+                self._inside[folder] = rules, tracker, ignored
+        return self._inside[folder]
+
+    def _outer_rules(self) -> list[_Source]:
+        return [] if self._frozen else [_source(*file.source) for file in outer_rules(self._root)]
 
     def _listed(self, folder: str) -> tuple[dict[str, Stamp], dict[str, int], bool]:
         files, folders, has_git = {}, {}, False
@@ -162,7 +190,7 @@ class _Walk:
     def _mark_ignored(self) -> None:
         """Under the same rules, only a new file has to be matched."""
         found, last = self._found, self._last
-        indexes = sorted((folder, each.index) for folder, each in found.repositories.items())
+        indexes = sorted((folder, each.entries) for folder, each in found.repositories.items())
         found.basis = last.basis if self._frozen else digest(repr((sorted(found.rules.items()), indexes)).encode())
         known = last.stamps if found.basis == last.basis else {}
         found.ignored = [path for path in last.ignored if path in known and path in found.stamps]

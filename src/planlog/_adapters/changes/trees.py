@@ -1,11 +1,13 @@
 """Measure, copy and remove a file, a link or a whole folder. No link is ever followed."""
 
+import errno
 import hashlib
 import heapq
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from planlog._adapters.view import Overlay, kind_of, unreadable
@@ -13,7 +15,7 @@ from planlog._core.effects import ABSENT
 from planlog._core.fingerprints import digest
 from planlog._core.ports import View
 from planlog._core.problems import refusal
-from planlog._disk import Entry, sync_path
+from planlog._disk import Entry, entry_at, scratch_name, sync_path
 
 _MAX_DEPTH = 200
 """Copying and removing recurse, so a deeper tree could not be saved."""
@@ -49,12 +51,25 @@ def measure(path: str, view: View) -> Measure:
     files = sum(content != "folder" for _, content in rows)
     if view.kind(path) == "file":
         return Measure(rows[0][1], files, size)
-    whole = hashlib.sha256()
-    for name, content in sorted(rows):
-        whole.update(os.fsencode(f"{name}\0{content}\0"))
     inside = [path + name + "/" * (content == "folder") for name, content in rows if name]
     listed = sorted(heapq.nsmallest(_MAX_LISTED, inside, key=lambda name: (name.count("/", 0, -1), name)))
-    return Measure("tree:" + whole.hexdigest(), files, size, None, tuple(listed), len(inside) - len(listed))
+    return Measure(tree_digest(rows), files, size, None, tuple(listed), len(inside) - len(listed))
+
+
+def tree_digest(contents: Iterable[tuple[str, str]]) -> str:
+    """Each name starts with a slash, except the top's, which is empty."""
+    whole = hashlib.sha256()
+    for name, content in sorted(contents):
+        whole.update(os.fsencode(f"{name}\0{content}\0"))
+    return "tree:" + whole.hexdigest()
+
+
+def contents_under(top: str, view: Overlay) -> dict[str, str]:
+    """What stands for each path of a tree in its digest."""
+    try:
+        return {path: _content(path, status, view) for path, status in _walk(top, view)}
+    except OSError as error:
+        raise unreadable(top, error) from error
 
 
 def copy_tree(source: str, destination: str) -> None:
@@ -71,6 +86,24 @@ def copy_tree(source: str, destination: str) -> None:
     if os.geteuid() == 0:
         os.lchown(destination, status.st_uid, status.st_gid)
     shutil.copystat(source, destination, follow_symlinks=False)
+
+
+def set_aside(entry: Entry, attempt: str) -> Entry:
+    """Rename a tree before it is taken apart, so that no half of it is ever seen under its name."""
+    doomed = entry.beside(scratch_name(attempt))
+    try:
+        entry.move_to(doomed)
+    except OSError as error:
+        # overlayfs cannot rename a folder that came with a container's image.
+        if error.errno != errno.EXDEV:
+            raise
+        return entry
+    return doomed
+
+
+def remove_path(path: str) -> None:
+    with suppress(FileNotFoundError), entry_at(*os.path.split(path)) as entry:
+        remove_tree(entry)
 
 
 def remove_tree(entry: Entry) -> None:

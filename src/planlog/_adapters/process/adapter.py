@@ -1,6 +1,8 @@
 """The adapter for `run/1`. What only a real run needs is imported when there is one."""
 
 import os
+from collections.abc import Sequence
+from functools import partial
 
 from planlog._adapters.paths import within
 from planlog._adapters.process.command import Command
@@ -10,6 +12,10 @@ from planlog._core.effects import Admitted, Effect, Outcome, Preview
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View, Watch
 from planlog._core.problems import PlanError, Problem, refusal
+
+_GIT_WRITES = frozenset(
+    "add am branch checkout cherry-pick commit merge mv pull rebase reset revert rm stash switch tag".split()  # noqa: SIM905
+)
 
 
 class CommandAdapter:
@@ -22,13 +28,16 @@ class CommandAdapter:
 
     def preview(self, args: Args, view: View) -> Preview:
         command = Command.of({**self._defaults, **args}, self._roots.root)
-        seen = Preview(args, note=_note(command), opaque=True)
+        reach = _reach(command)
+        undoable = not reach and not _is_git_writing(command.argv)
+        seen = Preview(args, {"reach": reach}, note=_note(command), opaque=True, watched=True, undoable=undoable)
         if problem := _unsayable(command):
             return seen._replace(misfit=problem)
         pinned, unpinned = pins(command, view)
         return seen._replace(pins=pinned, unpinned=unpinned, misfit=self._misfit(command, args.get("cwd", "."), view))
 
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
+        from planlog._adapters.changes.commands import CommandWatch
         from planlog._adapters.process.launch import launch
 
         command = Command.of({**self._defaults, **admitted.effect.payload}, self._roots.root)
@@ -38,7 +47,8 @@ class CommandAdapter:
             if os.path.realpath(path) != path:
                 message = f"{path} leads through a link to another place, so the command was not started."
                 raise refusal("unsupported", message, "Name the place itself.")
-        return launch(command, admitted.attempt, self._roots, watch)
+        start = partial(launch, command, admitted.attempt, self._roots, watch)
+        return CommandWatch(self._roots).around(admitted.attempt, _reach(command), watch, start)
 
     def settle(self, attempt: str, effect: Effect) -> Outcome | None:
         return None
@@ -56,6 +66,17 @@ class CommandAdapter:
                 hint = "The sandbox can open only what exists. Make it first, or name the folder that will hold it."
                 return Problem("not_found", f"There is no {path} to write to.", hint)
         return None
+
+
+def _reach(command: Command) -> list[str]:
+    """What it may do that watching the workspace does not show."""
+    ways = {"network": command.network, "write": command.writes, "unconfined": not command.confined}
+    return [name for name, is_open in ways.items() if is_open]
+
+
+def _is_git_writing(argv: Sequence[str]) -> bool:
+    """Whether it plainly changes git's refs or index. Of any other command, that is only known afterwards."""
+    return os.path.basename(argv[0]) == "git" and not _GIT_WRITES.isdisjoint(argv[1:])
 
 
 def _note(command: Command) -> str:

@@ -18,13 +18,14 @@ class Progress(Watcher):
         self._filters: dict[str, OutputFilter] = {}
         self._total = self._count = 0
         self._started = self._drawn = 0.0
-        self._mid_line = False
+        self._mid_line, self._doing = False, ""
 
     def run_started(self, run: str, steps: int) -> None:
         self._total, self._count = steps, 0
 
     def step_started(self, step: StepReport) -> None:
         self._count += 1
+        self._doing = "saving files for undo: " if step.op in ("run/1", "validate/1") else ""
         self._started = time.monotonic()
         self._filters = {name: OutputFilter(self._stream.colour) for name in ("stdout", "stderr")}
         count = f"[{self._count}/{max(self._total, self._count)}] "
@@ -39,7 +40,7 @@ class Progress(Watcher):
     def progress(self, step: str, done: int, total: int) -> None:
         if done == total or time.monotonic() - self._drawn > 0.1:
             self._drawn = time.monotonic()
-            self._write(f"\r      {done:,} of {total:,}")
+            self._write(f"\r      {self._doing}{done:,} of {total:,}" + "\n" * (done == total))
 
     def step_ended(self, step: StepReport) -> None:
         self._write("".join(each.close() for each in self._filters.values()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from planlog._core.effects import Json
 from planlog._core.reports import Check, Report, StepReport
 from planlog._core.text import counted
 from planlog._frontends.cli.console import Console, Span, Stream, Styled, show_failure, show_problems
@@ -15,6 +16,8 @@ _STYLES = {
     "indeterminate": "magenta",
 }
 _SHOWN_LINES = 40
+_SHOWN_DIFF_LINES = 200
+_VERBS = {"created": "green", "edited": "yellow", "deleted": "red"}
 _SHORT_NOTE = 24
 
 
@@ -93,7 +96,7 @@ def show_diff(out: Stream, diff: str) -> None:
     for line in diff.removesuffix("\n").split("\n"):
         style = (
             "bold"
-            if line.startswith(("--- ", "+++ ", "Deletes "))
+            if line.startswith(("--- ", "+++ ", "Deletes ", "rename ", "("))
             else {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")
         )
         out.text(line, style)
@@ -115,9 +118,44 @@ def _remarks(check: Check, said: set[str]) -> list[Span]:
 
 def _show_results(out: Stream, report: Report, streamed: bool) -> None:
     for name, step in flattened(report.steps):
-        text = result_text(step, streamed)
-        if not text:
-            continue
+        _show_output(out, name, step, streamed)
+        if step.op == "run/1" and step.result:
+            _show_changes(out, name, step.result, with_diff=report.status != "held")
+
+
+def _show_changes(out: Stream, name: str, result: Json, *, with_diff: bool) -> None:
+    """A held run's diff is about what is still to do, and a second one beside it would mislead."""
+    changed, unsaved, ignored = result.get("changed", ()), result.get("unsaved", ()), set(result.get("ignored", ()))
+    verbs = dict.fromkeys(unsaved, "came or went") | {each["path"]: each["change"] for each in changed}
+    if not verbs:
+        return
+    remarks = dict.fromkeys(ignored, "ignored") | {
+        path: "ignored, cannot be undone" if path in ignored else "cannot be undone" for path in unsaved
+    }
+    paths = sorted(verbs, key=lambda path: (path in ignored, path))
+    out.line()
+    out.line(Styled(f"{name} changed {counted(len(paths), 'path')}:", "bold"))
+    out.table(
+        [
+            ["", Styled(verbs[path], _VERBS.get(verbs[path], "")), path, Styled(remarks.get(path, ""), "dim")]
+            for path in paths[:_SHOWN_LINES]
+        ]
+    )
+    _show_rest(out, len(paths) - _SHOWN_LINES, "more path")
+    lines = result["diff"].removesuffix("\n").split("\n")
+    if with_diff and any(each["path"] not in ignored for each in changed):
+        out.line()
+        show_diff(out, "\n".join(lines[:_SHOWN_DIFF_LINES]))
+        _show_rest(out, len(lines) - _SHOWN_DIFF_LINES, "more line")
+
+
+def _show_rest(out: Stream, count: int, noun: str) -> None:
+    if count > 0:
+        out.line("  ", Styled(f"({counted(count, noun)}; --json has them)", "dim"))
+
+
+def _show_output(out: Stream, name: str, step: StepReport, streamed: bool) -> None:
+    if text := result_text(step, streamed):
         lines = text.removesuffix("\n").split("\n")
         out.line()
         out.line(Styled(f"{name}:", "bold"))

@@ -1,4 +1,4 @@
-"""Commands about runs: run, resume, status, runs, receipts, resolve and undo."""
+"""Commands about runs: run, resume, status, runs, receipts and resolve."""
 
 import json
 import signal
@@ -13,7 +13,7 @@ from planlog._api.stopping import Stoppable, stopping_on
 from planlog._core.reports import Report
 from planlog._core.requests import Watcher
 from planlog._core.runs import Resolution
-from planlog._core.text import counted, timestamp
+from planlog._core.text import timestamp
 from planlog._frontends.cli.console import Span, Styled
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, Count, command, content_of
 from planlog._frontends.cli.progress import Progress
@@ -170,36 +170,6 @@ def resolve(call: Call, run_id: str, step: str, applied: bool, retry: bool, aban
     resolution: Resolution = "applied" if applied else "retry" if retry else "abandon"
     report = call.operator().resolve(run_id, step, resolution)
     return show_report(call.console, report, None, _next_commands(call, report))
-
-
-@command()
-@click.argument("run_id", metavar="[RUN]", required=False)
-def undo(call: Call, run_id: str | None) -> int:
-    """Take back a run's edits, creations and deletions, and close it.
-
-    By default, the latest run that changed a file. Later work is never overwritten, and is reported as a conflict.
-    It is safe to interrupt and to repeat.
-
-    \b
-      planlog undo
-    """
-    undone, out = call.operator().undo(run_id), call.console.out
-    if call.console.as_json:
-        call.console.json(undone.to_json())
-        return 0 if undone.passed else 1
-    groups = (
-        (Styled("restored", "green"), undone.restored),
-        (Styled("conflict", "red"), undone.conflicts),
-        (Styled("not undoable", "yellow"), undone.not_undoable),
-    )
-    changes = [(label, change) for label, listed in groups for change in listed]
-    out.table(
-        [[label, change.step, f"{change.effect}@{change.target}"] for label, change in changes],
-        [[text for text in (change.message, change.hint) if text] for _, change in changes],
-    )
-    counts = f"{counted(len(undone.restored), 'change')} taken back, {counted(len(undone.conflicts), 'conflict')}."
-    out.line(Styled(counts, "bold"), Styled(f"  {undone.run}", "dim"))
-    return 0 if undone.passed else 1
 
 
 def _is_live(call: Call) -> bool:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from planlog._core.text import counted
+from planlog._core.text import byte_size, counted
 from planlog._frontends.cli.console import Styled, show_problems
 from planlog._frontends.cli.options import Call, command
 
@@ -63,6 +63,8 @@ def verify(call: Call, head: str | None) -> int:
         show_problems(console, audit.warnings, None, "warning")
         show_problems(console, audit.errors, None)
         word = Styled("sound", "bold green") if audit.passed else Styled("changed", "bold red")
+        if audit.passed and not audit.rows and audit.warnings:
+            word = Styled("empty", "bold yellow")
         console.out.line(word, f": {counted(audit.rows, 'row')} in {counted(len(audit.chains), 'chain')}.")
         console.out.table([[chain.workspace, f"head {chain.digest}"] for chain in audit.chains])
     return 0 if audit.passed else 1
@@ -78,11 +80,13 @@ def prune(call: Call, older_than: str) -> int:
     \b
       planlog prune --older-than 30d
     """
-    count = call.operator().prune(older_than)
+    operator = call.operator()
+    before, count, size = operator.home_size(), operator.prune(older_than), operator.home_size()
     if call.console.as_json:
-        call.console.json({"pass": True, "pruned": count})
+        call.console.json({"pass": True, "pruned": count, "freed": max(before - size, 0), "size": size})
     else:
-        call.console.out.line(f"Freed the undo data of {counted(count, 'effect')}.")
+        sizes = f"The home went from {byte_size(before)} to {byte_size(size)}."
+        call.console.out.line(f"Freed the undo data of {counted(count, 'effect')}. {sizes}")
     return 0
 
 
