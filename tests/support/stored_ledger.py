@@ -6,8 +6,9 @@ When a migration is added, store the new format beside the old: `PYTHONPATH=test
 import json
 import os
 import shutil
+import sqlite3
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -34,8 +35,10 @@ def anywhere():
 def load(folder, project):
     """Put a stored ledger, its undo data and its files in place, and give what is expected of it."""
     expected = json.loads((folder / "expected.json").read_text())
-    shutil.copytree(folder / "undo", project.home / "undo")
-    for path in (project.home / "undo").iterdir():
+    for name in ("undo", "store"):
+        if (folder / name).exists():
+            shutil.copytree(folder / name, project.home / name)
+    for path in project.home.glob("undo/*"):
         path.chmod(0o644)
     for name, text in expected["files"].items():
         project.write(name, text).chmod(0o644)
@@ -69,6 +72,7 @@ def _history(project):
     issuing = project.workspace(policy="issue(S) :- effect(S, create, _).", experts=child)
     runs["undone"] = issuing.run('delegate("Draft it.", [tool(create)]).', max_steps=9).run
     operator.undo(runs["undone"])
+    runs["large"] = project.workspace().run(f'create(large, "{"a line. " * 9000}").').run
     runs["held"] = project.workspace().run("create(later, expr(input(text))).", inputs={"text": "later"}).run
     operator.release(run=runs["held"], ttl=_CENTURY)
     return {"spec": spec, "runs": runs}
@@ -90,7 +94,9 @@ def _store(project):
     folder.mkdir(parents=True)
     with connected() as connection:
         (folder / "ledger.sql").write_text("\n".join(connection.iterdump()) + "\n")
-    shutil.copytree(project.home / "undo", folder / "undo")
+    (folder / "store").mkdir()
+    with closing(sqlite3.connect(project.home / "store/objects.sqlite")) as store:
+        store.execute("VACUUM INTO ?", (str(folder / "store/objects.sqlite"),))
     (folder / "expected.json").write_text(json.dumps(expected, indent=2) + "\n")
 
 

@@ -79,12 +79,20 @@ class Chain:
                 raise
             self._database.rollback()
 
+    @property
+    def workspace(self) -> str:
+        """Whose chain the transaction under way adds to."""
+        assert self._head is not None
+        return self._head.workspace
+
     def now(self) -> int:
         return self._at if self._head else self._database.now()
 
     def append(self, table: str, columns: Sequence[Any], body: Any) -> Entry:
+        return self.append_text(table, columns, json.dumps(body, separators=(",", ":")))
+
+    def append_text(self, table: str, columns: Sequence[Any], text: str) -> Entry:
         assert self._head is not None
-        text = json.dumps(body, separators=(",", ":"))
         entry = Entry(table, self._head.workspace, self._head.seq + 1, self._at, "", columns, text)
         entry = entry._replace(digest=entry.digest_after(self._head.digest))
         self.insert(entry)

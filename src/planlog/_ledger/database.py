@@ -19,6 +19,7 @@ COLUMNS = {
     "attempts": ("id", "run", "release_id", "use_number", "changes_file"),
     "receipts": ("run", "attempt", "status"),
     "specs": ("fingerprint",),
+    "chunks": ("content",),
 }
 """Each table's own columns, besides workspace, seq, at, digest and body."""
 TABLES = ("chains", *COLUMNS)

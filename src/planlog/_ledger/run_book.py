@@ -3,12 +3,15 @@
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from planlog._core.attempts import Attempt, Receipt
 from planlog._core.problems import PlanError
 from planlog._core.runs import Note, Run, RunLine, State
 from planlog._ledger import format
+from planlog._ledger.chain import Entry
+from planlog._ledger.chunks import stored_body, stored_text
 from planlog._ledger.tables import Tables
 
 _ROOT = "(SELECT run FROM runs WHERE id = ?)"
@@ -33,28 +36,30 @@ class RunBook(Tables):
         ops = Counter(step.op for step in run.plan.steps)
         title = ", ".join(op if count == 1 else f"{count} {op}" for op, count in ops.items())
         filed_key = None if key is None else _filed(key)
-        self.chain.append("runs", (run.id, run.root.id, filed_key, run.binding, len(run.plan.steps), title), body)
+        self._add("runs", (run.id, run.root.id, filed_key, run.binding, len(run.plan.steps), title), body)
 
     def add_state(self, run: Run, state: State) -> None:
         body = format.STATE.write(state) | {"terms": format.OPTIONS.write(run.options)} | format.spent_body(run.spent)
-        self.chain.append("run_states", (run.id, state.status), body)
+        self._add("run_states", (run.id, state.status), body)
 
     def add_note(self, run: Run, note: Note) -> None:
         body = format.NOTE.write(note) | {"run": run.id} | format.spent_body(run.root.spent)
-        self.chain.append("notes", (run.root.id,), body)
+        self._add("notes", (run.root.id,), body)
 
     def add_attempt(self, run: Run, attempt: Attempt) -> None:
         spent = None if attempt.use is None else attempt.release
         columns = (attempt.id, run.root.id, spent, attempt.use, int(attempt.changes_file))
-        entry = self.chain.append("attempts", columns, format.ATTEMPT.write(attempt))
+        entry = self._add("attempts", columns, format.ATTEMPT.write(attempt))
         attempt.seq, attempt.at = entry.seq, entry.at
 
     def add_receipt(self, run: Run, attempt: Attempt, receipt: Receipt) -> None:
         body = format.RECEIPT.write(receipt) | {"attempt": attempt.id} | format.spent_body(run.root.spent)
         seen = attempt.sees(receipt)
-        if seen and len(seen["changed"]) > len(seen["products"]):
-            body = _CHANGED_A_FILE | body
-        self.chain.append("receipts", (run.root.id, attempt.id, receipt.status), body)
+        mark = _CHANGED_A_FILE if seen and len(seen["changed"]) > len(seen["products"]) else None
+        self._add("receipts", (run.root.id, attempt.id, receipt.status), body, mark)
+
+    def _add(self, table: str, columns: Sequence[Any], body: format.Body, mark: format.Body | None = None) -> Entry:
+        return self.chain.append_text(table, columns, stored_text(self, body, mark))
 
     def run(self, run: str) -> Run | None:
         """A run of any workspace, linked to its parent and children."""
@@ -118,12 +123,12 @@ class RunBook(Tables):
 
 class _Replay:
     def __init__(self, tables: Tables) -> None:
-        self._parse = tables.parse
+        self._tables, self._parse = tables, tables.parse
         self.runs: dict[str, Run] = {}
         self._attempts: dict[str, Attempt] = {}
 
     def take(self, seq: int, table: str, at: int, workspace: str, text: str) -> None:
-        body = json.loads(text)
+        body = stored_body(self._tables, workspace, text)
         if table == "runs":
             self._add_run(body, workspace)
         root = next(iter(self.runs.values()))
