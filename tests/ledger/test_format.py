@@ -10,7 +10,10 @@ import planlog
 from planlog._core.problems import refusal
 from planlog._ledger import format
 
-KEPT_ELSEWHERE = {"Attempt": {"seq", "at", "receipt"}, "Release": {"used", "revoked", "trusted", "seq", "state"}}
+KEPT_ELSEWHERE = {
+    "Attempt": {"seq", "at", "receipt", "seen"},
+    "Release": {"used", "revoked", "trusted", "seq", "state"},
+}
 RECORDS = [value for value in vars(format).values() if isinstance(value, format.Record)]
 
 

@@ -155,7 +155,7 @@ def test_the_home_is_private_whatever_the_umask(project, each_database, made_by_
     finally:
         os.umask(usual)
     assert report.status == "completed" and str(project.home) not in str(report.steps[1].result)
-    assert {"signing.key", "trusted.json", "undo", report.run} <= seen
+    assert {"signing.key", "trusted.json", "objects.sqlite", report.run} <= seen
     assert each_database == "postgres" or "ledger.sqlite-wal" in seen
 
 

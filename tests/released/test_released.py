@@ -11,8 +11,8 @@ pytestmark = pytest.mark.parametrize(
     "version", sorted(path.parent for path in released.RELEASED.glob("*/surface.txt")), ids=lambda path: path.name
 )
 
-FREE = {"summary", "message", "hint", "reason", "note", "evidence"}
-"""Wording may improve. Evidence is an adapter's own, and `test_stored.py` has each adapter act on the old."""
+FREE = {"summary", "message", "hint", "reason", "note", "undoable", "evidence"}
+"""Wording may improve, and undo reach further. Evidence is an adapter's own, and `test_stored.py` acts on the old."""
 
 
 def rows(path):

@@ -5,12 +5,14 @@
 
 import os
 import random
+import shlex
 import signal
 import sys
 import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -194,10 +196,59 @@ def at_random(base, kills, seed=0):
     return found
 
 
+SCRIPT = ["echo new > f", "rm -r tree; echo file > tree", "mkdir -p new/deep; echo x > new/deep/g; ln -s f link"]
+
+
+def _with_script(base, lines):
+    root = prepared(base, [])
+    script = "; ".join(lines)
+    workspace = planlog.Workspace(root, releases=[("run", shlex.join(["sh", "-c", script]))])
+    return root, files_in(root), lambda **options: workspace.run(f'run([sh, "-c", "{script}"]).', **options)
+
+
+def halfway(base):
+    """Die after each line of a script. The next call must find what it did, and take that back."""
+
+    class Killer(planlog.Watcher):
+        def output(self, step, stream, data):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    found = Counter()
+    assert _with_script(base, SCRIPT)[2]().passed
+    for count in range(len(SCRIPT) + 1):
+        root, before, run = _with_script(base, [*SCRIPT[:count], "echo halfway", "sleep 60", *SCRIPT[count:]])
+        assert killed(partial(run, watcher=Killer()))
+        operator = planlog.Operator(root)
+        report = operator.status()
+        assert (files_in(root) != before) == bool(count)
+        assert operator.undo(None if count else report.run).passed
+        assert files_in(root) == before
+        assert len(operator.receipts()[0]["changed"]) == [0, 1, 3, 5][count]
+        found[report.status] += 1
+    assert operator.verify().passed
+    return found
+
+
+def undoing(base, every=1):
+    """Die at each point of a command's undo, and undo again."""
+    found = Counter()
+    while True:
+        root, before, run = _with_script(base, SCRIPT)
+        operator = planlog.Operator(root)
+        assert run().passed
+        if not killed(operator.undo, at_point=every * found.total() + 1):
+            assert operator.verify().passed
+            return found
+        assert operator.undo().passed
+        assert files_in(root) == before
+        found[operator.status().status] += 1
+
+
 def main(random_kills=300):
     with tempfile.TemporaryDirectory() as base:
         os.environ.update(HOME=base, PLANLOG_HOME=os.path.join(base, "state"))
         drills = {name: at_every_point(base, name) for name in EFFECTS} | {"random": at_random(base, random_kills)}
+        drills |= {"halfway": halfway(base), "undo": undoing(base)}
     for name, found in drills.items():
         print(f"{name:8}{found.total():5} kills survived: {dict(found)}")
     print(f"{'all':8}{sum(found.total() for found in drills.values()):5}")

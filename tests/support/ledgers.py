@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 
 from planlog._api.wiring import located, session
 from planlog._ledger.chain import Chain
+from planlog._ledger.chunks import stored_text
 from planlog._ledger.database import TABLES
 
 SPEC = "spec([subject(notes), require(r1, assertion(file_exists, args{path:'notes.txt'}))])."
@@ -84,6 +85,8 @@ def fill(project):
         operator.revoke(operator.release_pair("run", "true", uses=3))
         plan = f'create(file{number}, "text"). read(file{number}).'
         assert project.release_and_run(plan, key=f"key{number}").status == "completed"
+        with opened(project) as ledger, ledger.transaction():
+            stored_text(ledger, {"large": str(number) * 40_000})
 
 
 def planlog(capsys, project, *arguments):

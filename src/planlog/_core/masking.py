@@ -27,7 +27,7 @@ _SETTING = re.compile(
 _NO_VALUE = re.compile(r"\s*([#;].*|\[[\w .:/-]*\]|[\[\]{},]*|-----[A-Z ]+-----|(export )?([A-Z0-9_]+|[a-z_]+)[=:])")
 _HARMLESS = re.compile(r"""["']?(\d{0,5}|true|false|yes|no|on|off|null|[\[{])["']?,?""", re.IGNORECASE)
 _SECRET_KEY = re.compile(r"pass|pin|secret|token|key", re.IGNORECASE)
-_KEY_LINE = re.compile(r"[A-Za-z0-9+/=]+")
+_KEY_LINE = re.compile(r"[A-Za-z0-9+/]+=*")
 _FRAGMENT = 8
 
 _Span = tuple[int, int]

@@ -4,6 +4,7 @@ import codecs
 import re
 from typing import NamedTuple
 
+from planlog._core.masking import masked_line
 from planlog._core.plan import Args
 from planlog._core.problems import PlanError, refusal
 from planlog._core.text import counted, is_utf8, line_break, line_number, narrowed, shown
@@ -90,7 +91,7 @@ def _match(path: str, text: str, data: bytes) -> Extent:
             raise _ambiguous(path, needle, data)
         if start >= 0:
             return Extent(start, start + len(needle), found_with_crlf=needle != as_written)
-    raise refusal("no_match", f"The text {_quoted(text)} is not in {path}.", _nearest(text, data))
+    raise refusal("no_match", f"The text {_quoted(text)} is not in {path}.", _nearest(path, text, data))
 
 
 def _ambiguous(path: str, needle: bytes, data: bytes) -> PlanError:
@@ -108,7 +109,7 @@ def _column(data: bytes, offset: int) -> int:
     return len(before.decode("utf-8-sig", errors="replace")) + 1
 
 
-def _nearest(text: str, data: bytes) -> str:
+def _nearest(path: str, text: str, data: bytes) -> str:
     """A hint that shows where the file comes closest to the text."""
     if not text.isascii() and not is_utf8(data):
         return "The file is not UTF-8, so only ASCII text can be matched in it."
@@ -124,7 +125,7 @@ def _nearest(text: str, data: bytes) -> str:
     index = _closest_line(probe.strip()[:_COMPARED_CHARACTERS], lines)
     if index is None:
         return "Nothing in the file comes close. Read it again and copy the text exactly."
-    return f"The nearest text is on line {index + 1}: {_quoted(lines[index], _COMPARED_CHARACTERS)}."
+    return f"The nearest text is on line {index + 1}: {_quoted(masked_line(path, lines[index]), _COMPARED_CHARACTERS)}."
 
 
 def _closest_line(probe: str, lines: list[str]) -> int | None:

@@ -83,7 +83,9 @@ class RestoreAdapter(FileAdapter):
             above = {path[:at] for path in wanted for at, mark in enumerate(path) if mark == "/"} | wanted
             folders = {path: modes for path, modes in folders.items() if path in above}
         with self._opened(folders):
-            put_back(change for change in changes if change.before is None)
+            # An undo that was interrupted may have put the old folder back in a new file's place.
+            back = {path for path in folders if (now := Present(self._root).state(path)) and now.kind == "folder"}
+            put_back(change for change in changes if change.before is None and change.path not in back)
             for path in reversed([path for path, (old, _) in folders.items() if old is None]):
                 remove_empty_folders(self._root, [path])
             self._make_folders(folders, aftermath.left)

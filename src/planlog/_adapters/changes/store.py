@@ -194,7 +194,8 @@ class Store:
 
     def _pack(self, data: bytes) -> str:
         name = digest(data)
-        self._write(_SAVE, name, _PACKED, self._packer.compress(data))
+        # What zstandard returns takes as much memory as its input did, until it is copied.
+        self._write(_SAVE, name, _PACKED, bytearray(self._packer.compress(data)))
         return name
 
     def _put_chunks(self, file: BinaryIO) -> str:

@@ -60,6 +60,7 @@ class Undoer:
         self._history: dict[str, list[tuple[_Deed, Change]]] = {}
         self._stuck: set[str] = set()
         self._written: set[str] = set()
+        self._originals: set[str] = set()
         self._last_copies = ""
 
     @property
@@ -138,7 +139,9 @@ class Undoer:
             if change.path in self._stuck:
                 continue
             now = present.state(change.path)
-            if now and now.kind == "folder" and change.path in made and present.holds_only(change.path, made):
+            # A folder is no obstacle if it is the old one back again, or the command's own and about to go.
+            is_folder = now is not None and now.kind == "folder" and change.path in folders
+            if is_folder and (change.before is None or present.holds_only(change.path, made)):
                 now = None
             if problem := self._obstacle(deed, change, now, going):
                 if change.path not in deed.products and not self._is_older(deed, change, now):
@@ -197,8 +200,9 @@ class Undoer:
             path = change.path
             while path and path not in self._stuck:
                 path = path.rpartition("/")[0]
-            if not path or (path == change.path and os.path.lexists(self._kept.original(path))):
+            if not path or change.path in self._originals:
                 continue
+            self._originals.add(change.path)
             original, is_new = self._original(change.path), self._history[change.path][0][1].before is None
             if original or (is_new and path != change.path):
                 with suppress(OSError, PlanError):
