@@ -9,10 +9,9 @@ from contextlib import suppress
 from functools import cache
 
 from planlog._adapters.changes.scan import Scan
-from planlog._adapters.changes.stamps import SIZE
+from planlog._adapters.changes.stamps import SIZE, WRITTEN
 
 _SECOND = 10**9
-_WRITTEN = 1
 
 
 def outdate_bytecode(root: str, old: Scan, new: Scan) -> None:
@@ -28,15 +27,15 @@ def outdate_bytecode(root: str, old: Scan, new: Scan) -> None:
 
     def could_pass(path: str) -> bool:
         before, now = old.survey.stamps.get(path), new.survey.stamps[path]
-        second, (folder, name) = now[_WRITTEN] // _SECOND, os.path.split(path)
-        if before and (before[_WRITTEN] // _SECOND, before[SIZE]) == (second, now[SIZE]):
+        second, (folder, name) = now[WRITTEN] // _SECOND, os.path.split(path)
+        if before and (before[WRITTEN] // _SECOND, before[SIZE]) == (second, now[SIZE]):
             return True
-        return any(second * _SECOND <= at < now[_WRITTEN] for at in compiled_in(folder).get(name, ()))
+        return any(second * _SECOND <= at < now[WRITTEN] for at in compiled_in(folder).get(name, ()))
 
     changed = (path for path, content in new.contents.items() if old.contents.get(path) != content)
     doubtful = [path for path in changed if path.endswith(".py") and could_pass(path)]
     if doubtful:
-        latest = max(new.survey.stamps[path][_WRITTEN] // _SECOND for path in doubtful)
+        latest = max(new.survey.stamps[path][WRITTEN] // _SECOND for path in doubtful)
         # The file system's clock is a tick behind.
         time.sleep(min(max(latest + 1.02 - time.time(), 0), 1.02))
     for path in doubtful:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 
 from planlog._adapters.changes.bytecode import outdate_bytecode
 from planlog._adapters.changes.repositories import committed
-from planlog._adapters.changes.scan import Scan, foresee, last_scan, scan
-from planlog._adapters.changes.stamps import is_saved
+from planlog._adapters.changes.scan import Scan, foresee, last_scan, scan, stored_scan
+from planlog._adapters.changes.stamps import INODE, is_saved, is_settled
 from planlog._adapters.changes.store import Store, StoreError
 from planlog._core.changes import Change, ChangeSet, FileState, spelled
 from planlog._core.effects import Json, Outcome
@@ -70,10 +70,10 @@ class CommandWatch:
         """What the workspace shows now is taken for the command's work."""
         with suppress(PlanError, StoreError):
             held = self._store.held(attempt)
-            if held and "changes" in held:
+            if isinstance(held, dict):
                 return self._result(Aftermath.from_json(held), reach)
             if held and (record := self._store.held_digest(attempt)):
-                return self._result(self._since(attempt, Scan.read(self._store, record)), reach)
+                return self._result(self._since(attempt, stored_scan(self._store, record)), reach)
         return None
 
     def _save(self, attempt: str, watch: Watch) -> Scan:
@@ -147,10 +147,9 @@ def _compared(root: str, before: Scan, after: Scan, products: set[str], store: S
 
 def _moved_in(changes: ChangeSet, before: Scan, after: Scan) -> set[str]:
     """Files that are new here but older than the command. They came in a folder that was not watched."""
-    known = {stamp[2] for stamp in before.survey.stamps.values()}
+    known = {stamp[INODE] for stamp in before.survey.stamps.values()}
     created = ((each.path, after.survey.stamps[each.path]) for each in changes if each.before is None)
-    began = before.survey.began - 10**9 // 20
-    return {path for path, stamp in created if stamp[0] < began and stamp[2] not in known}
+    return {path for path, stamp in created if is_settled(stamp, before.survey.began) and stamp[INODE] not in known}
 
 
 def _left_to_git(root: str, before: Scan, after: Scan, changes: ChangeSet, store: Store) -> set[str]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from planlog._adapters.changes.stamps import is_settled, stamp_of
+from planlog._adapters.changes.stamps import Stamp, is_settled, stamp_of
 from planlog._adapters.changes.store import Store
 from planlog._adapters.git.folders import git_folders, small_file
 from planlog._adapters.git.program import Git
@@ -87,7 +87,7 @@ def _is_blob(state: FileState, name: str, store: Store) -> bool:
     return False
 
 
-def _stamps(folders: tuple[str, ...]) -> Iterator[tuple[str, list[int]]]:
+def _stamps(folders: tuple[str, ...]) -> Iterator[tuple[str, Stamp]]:
     names = ("HEAD", "index", "packed-refs", "logs/refs/stash", "refs", "reftable")
     paths = [os.path.join(folder, name) for folder in folders for name in names]
     for path in paths:

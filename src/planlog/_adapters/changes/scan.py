@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
 
 from planlog._adapters.changes.stamps import MAX_SAVED_BYTES, SIZE, content_of, is_settled, state_of
 from planlog._adapters.changes.store import Store, StoreError
@@ -19,6 +18,7 @@ from planlog._core.text import byte_size
 
 LAST_SCAN = "scan/"
 """With a workspace's path, the name under which the store holds its stat cache."""
+_MOST_REMEMBERED = 100_000
 _SLOW_FILES, _SLOW_BYTES = 1000, 100 << 20
 
 
@@ -56,25 +56,39 @@ class Scan:
     def changes_since(self, older: "Scan") -> ChangeSet:
         old, new = older.survey.stamps, self.survey.stamps
         paths = set(older.unsettled)
-        if old != new:
+        if old is not new:
             paths |= {path for path, stamp in new.items() if old.get(path) != stamp} | (old.keys() - new.keys())
         ignored = self.ignored | older.ignored
         return ChangeSet.of(Change(path, older.state(path), self.state(path), path in ignored) for path in paths)
 
-    def to_json(self) -> dict[str, Any]:
-        return {"survey": vars(self.survey), "contents": self.contents, "unsettled": self.unsettled, "of": self.digest}
+    def hold(self, name: str, store: Store) -> None:
+        contents = list(map(self.contents.__getitem__, self.survey.stamps))
+        self.record = store.hold(name, [self.survey.to_json(), contents, self.unsettled, self.digest])
+        _remember(self)
 
-    @classmethod
-    def read(cls, store: Store, record: str) -> Self:
-        value = json.loads(store.read(record))
-        return cls(Survey.from_json(value["survey"]), value["contents"], value["unsettled"], value["of"], record)
+
+_latest = [Scan()]
+"""A server runs command after command in one workspace, and need not read its own scan back each time."""
+
+
+def _remember(known: Scan) -> Scan:
+    _latest[0] = known if len(known.contents) <= _MOST_REMEMBERED else Scan()
+    return known
+
+
+def stored_scan(store: Store, record: str) -> Scan:
+    if (latest := _latest[0]).record == record:
+        return latest
+    walked, contents, unsettled, files_digest = json.loads(store.read(record))
+    found = Survey.from_json(walked)
+    return _remember(Scan(found, dict(zip(found.stamps, contents, strict=True)), unsettled, files_digest, record))
 
 
 def last_scan(root: str, store: Store) -> Scan:
     """It is only a cache, so one that is damaged is as good as none."""
-    with suppress(PlanError, StoreError, KeyError, TypeError):
+    with suppress(PlanError, StoreError, KeyError, TypeError, ValueError):
         if record := store.held_digest(LAST_SCAN + root):
-            return Scan.read(store, record)
+            return stored_scan(store, record)
     return Scan()
 
 
@@ -144,7 +158,7 @@ def require_room(found: Survey, unread: list[str], store: Store) -> None:
 
 def _unread(found: Survey, last: Scan) -> list[str]:
     old, doubted = last.survey.stamps, set(last.unsettled)
-    if old == found.stamps:
+    if old is found.stamps:
         return list(doubted)
     return [path for path, stamp in found.stamps.items() if old.get(path) != stamp or path in doubted]
 
@@ -156,5 +170,5 @@ def _finished(now: Scan, last: Scan, root: str, store: Store | None) -> Scan:
         listed = listing({path: state for path, state in now.files.items() if path not in now.ignored})
         now.digest = store.put(listed) if store else digest(listed)
     if store:
-        now.record = store.hold(LAST_SCAN + root, now.to_json())
+        now.hold(LAST_SCAN + root, store)
     return now

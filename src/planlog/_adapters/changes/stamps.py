@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 from collections.abc import Callable
+from operator import attrgetter
 
 from planlog._adapters.changes.store import Store, StoreError
 from planlog._adapters.view import file_digest
@@ -14,18 +15,15 @@ MAX_SAVED_BYTES = 64 << 20
 _MAX_HASHED_BYTES = 1 << 30
 _SECOND = 10**9
 
-Stamp = list[int]
+Stamp = tuple[int, ...]
 """The time of the last change, which no program can set, then that of the last write, the inode, size and mode."""
-SIZE, MODE = 3, 4
-
-
-def stamp_of(status: os.stat_result) -> Stamp:
-    return [status.st_ctime_ns, status.st_mtime_ns, status.st_ino, status.st_size, status.st_mode]
+CHANGED, WRITTEN, INODE, SIZE, MODE = range(5)
+stamp_of: Callable[[os.stat_result], Stamp] = attrgetter("st_ctime_ns", "st_mtime_ns", "st_ino", "st_size", "st_mode")
 
 
 def is_settled(stamp: Stamp, now: int) -> bool:
     """Whether a further change would show. Within one tick of the file system's clock it need not."""
-    return stamp[0] + (_SECOND // 20 if stamp[0] % _SECOND else 2 * _SECOND) < now
+    return stamp[CHANGED] + (_SECOND // 20 if stamp[CHANGED] % _SECOND else 2 * _SECOND) < now
 
 
 def state_of(stamp: Stamp, content: str) -> FileState:

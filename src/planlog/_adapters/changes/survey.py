@@ -4,13 +4,15 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import accumulate
+from functools import lru_cache, partial
+from itertools import accumulate, chain
+from operator import itemgetter
 from typing import Any, Self
 
 from planlog._adapters.changes.repositories import Repository, repository
-from planlog._adapters.changes.stamps import SIZE, Stamp
+from planlog._adapters.changes.stamps import MODE, SIZE, Stamp, stamp_of
 from planlog._adapters.git.folders import small_file
 from planlog._adapters.observe.ignore import IgnoreFile
 from planlog._adapters.observe.walk import is_ignored, outer_rules, repository_rules
@@ -18,9 +20,11 @@ from planlog._adapters.sandbox.credentials import credential_paths
 from planlog._core.fingerprints import digest
 from planlog._core.problems import refusal
 from planlog._core.text import byte_size
+from planlog._disk import MOVED
 
 MAX_FILES = 500_000
 MAX_BYTES = 10 * 10**9
+_TYPE, _WATCHED_TYPES = 0o170000, (stat.S_IFREG, stat.S_IFLNK)
 _EVERYTHING = {b"*", b"**", b"/*", b"/**", b"**/*"}
 
 _Source = list[str]
@@ -47,10 +51,16 @@ class Survey:
     basis: str = ""
     """A digest of all that decided which files are ignored."""
 
+    def to_json(self) -> dict[str, Any]:
+        """One long list of numbers is read several times as fast as many short ones."""
+        return {**vars(self), "stamps": [list(self.stamps), list(chain.from_iterable(self.stamps.values()))]}
+
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Self:
         repositories = {folder: Repository(*row) for folder, row in value["repositories"].items()}
-        return cls(**{**value, "repositories": repositories})
+        paths, numbers = value["stamps"]
+        stamps = dict(zip(paths, zip(*[iter(numbers)] * (MODE + 1), strict=True), strict=True))
+        return cls(**{**value, "stamps": stamps, "repositories": repositories})
 
 
 def survey(root: str, home: str, last: Survey, *, frozen: bool = False, cancelled: Callable[[], bool] = bool) -> Survey:
@@ -69,7 +79,9 @@ class _Walk:
         self._root, self._prefix = root, root.rstrip("/") + "/"
         self._last, self._frozen, self._cancelled = last, frozen, cancelled
         self._found = Survey(time.time_ns())
-        self._closed = {path.removeprefix(self._prefix) for path in (home, *credential_paths())}
+        self._closed = [
+            path[len(self._prefix) :] for path in (home, *credential_paths()) if path.startswith(self._prefix)
+        ]
         self._were_unwatched = set(last.unwatched) - set(last.unreadable) if frozen else set()
         self._groups: list[tuple[list[str], list[_Source], Repository | None]] = []
         self._size = 0
@@ -96,6 +108,8 @@ class _Walk:
                 if not inside or (tracker and tracker.tracks(f"{path}/")):
                     found.folders[path] = mode
                     pending.append((f"{path}/", rules, tracker, inside))
+        if found.stamps == self._last.stamps:
+            found.stamps = self._last.stamps
         self._mark_ignored()
         found.unwatched.sort()
         return found
@@ -124,33 +138,21 @@ class _Walk:
         return [] if self._frozen else [_source(*file.source) for file in outer_rules(self._root)]
 
     def _listed(self, folder: str) -> tuple[dict[str, Stamp], dict[str, int], bool]:
-        files, folders, has_git = {}, {}, False
         try:
-            descriptor = os.open(self._prefix + folder[:-1], os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-            try:
-                for name in os.listdir(descriptor):
-                    try:
-                        status = os.lstat(name, dir_fd=descriptor)
-                    except FileNotFoundError:
-                        continue
-                    path, mode = folder + name, status.st_mode
-                    if name == ".git":
-                        has_git = True
-                        self._found.unwatched.append(path)
-                    elif path in self._closed:
-                        pass
-                    elif stat.S_ISREG(mode) or stat.S_ISLNK(mode):
-                        files[path] = [status.st_ctime_ns, status.st_mtime_ns, status.st_ino, status.st_size, mode]
-                    elif stat.S_ISDIR(mode):
-                        folders[path] = stat.S_IMODE(mode)
-            finally:
-                os.close(descriptor)
-        except (FileNotFoundError, NotADirectoryError):
-            pass
-        except OSError:
-            self._found.unreadable.append(folder[:-1] or ".")
-            self._found.unwatched.append(folder[:-1] or ".")
-        return files, folders, has_git
+            files = _stamps_in(self._prefix, folder)
+        except OSError as error:
+            files = {}
+            if error.errno not in MOVED:
+                self._found.unreadable.append(folder[:-1] or ".")
+                self._found.unwatched.append(folder[:-1] or ".")
+        if has_git := files.pop(f"{folder}.git", None) is not None:
+            self._found.unwatched.append(f"{folder}.git")
+        for path in self._closed:
+            files.pop(path, None)
+        others = {path: stamp[MODE] for path, stamp in files.items() if stamp[MODE] & _TYPE not in _WATCHED_TYPES}
+        for path in others:
+            del files[path]
+        return files, {path: stat.S_IMODE(mode) for path, mode in others.items() if stat.S_ISDIR(mode)}, has_git
 
     def _entered(
         self, folder: str, rules: list[_Source], tracker: Repository | None, has_git: bool, has_rules: bool
@@ -181,7 +183,7 @@ class _Walk:
 
     def _count(self, files: dict[str, Stamp]) -> None:
         self._found.stamps |= files
-        self._size += sum(stamp[SIZE] for stamp in files.values())
+        self._size += sum(map(itemgetter(SIZE), files.values()))
         if not self._frozen and (len(self._found.stamps) > MAX_FILES or self._size > MAX_BYTES):
             past = f"{MAX_FILES:,} files" if len(self._found.stamps) > MAX_FILES else f"{byte_size(MAX_BYTES)} of files"
             hint = "List the folders that hold data or build products in .gitignore."
@@ -194,12 +196,28 @@ class _Walk:
         found.basis = last.basis if self._frozen else digest(repr((sorted(found.rules.items()), indexes)).encode())
         known = last.stamps if found.basis == last.basis else {}
         found.ignored = [path for path in last.ignored if path in known and path in found.stamps]
-        for paths, rules, tracker in self._groups:
+        for paths, rules, tracker in self._groups if found.stamps is not known else ():
             if rules and (new := [path for path in paths if path not in known]):
                 compiled = _compiled(rules)
                 matched = (path for path in new if is_ignored(path, compiled))
                 found.ignored += [path for path in matched if not (tracker and tracker.tracks(path))]
         found.ignored.sort()
+
+
+def _stamps_in(prefix: str, folder: str) -> dict[str, Stamp]:
+    """This is where a warm scan spends its time, so no Python runs for each name unless one has just gone."""
+    descriptor = os.open(prefix + folder[:-1], os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        names, status = os.listdir(descriptor), partial(os.lstat, dir_fd=descriptor)
+        with suppress(FileNotFoundError):
+            return dict(zip(map(folder.__add__, names), map(stamp_of, map(status, names)), strict=True))
+        stamps = {}
+        for name in names:
+            with suppress(FileNotFoundError):
+                stamps[folder + name] = stamp_of(status(name))
+        return stamps
+    finally:
+        os.close(descriptor)
 
 
 def _ignores_itself(folder: str) -> bool:

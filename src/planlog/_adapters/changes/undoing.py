@@ -106,7 +106,7 @@ class Undoer:
     def _find_aftermath(self, deed: _Deed, seen: Json, done: set[str]) -> None:
         deed.products = set(seen["products"])
         held = self._store.held(deed.attempt.id)
-        if not held or "changes" not in held:
+        if not isinstance(held, dict):
             deed.fault = "could not be saved" if held else "has been pruned"
             return
         deed.aftermath = Aftermath.from_json(held)
