@@ -14,6 +14,8 @@ def scratch_homes(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PLANLOG_HOME", str(base / "state"))
     for name in ("XDG_CONFIG_HOME", "PLANLOG_LEDGER", "PLANLOG_UNCONFINED", "PLANLOG_MODEL_KEY", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
+    for name in ("XDG_CACHE_HOME", "PLANLOG_OVERLAYS"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture
@@ -31,3 +33,15 @@ def each_database(request, scratch_homes, monkeypatch):
 
         monkeypatch.setenv("PLANLOG_LEDGER", shared_server().new_ledger())
     return request.param
+
+
+@pytest.fixture(params=["overlays", "copies"])
+def overlays(request, monkeypatch):
+    """Runs a test with overlays, and as under a bubblewrap that has none."""
+    from planlog._adapters.sandbox import working_sandbox
+
+    if request.param == "copies":
+        monkeypatch.setenv("PLANLOG_OVERLAYS", "0")
+    elif not working_sandbox("/nowhere").overlays():
+        pytest.skip("this bubblewrap has no overlays")
+    return request.param == "overlays"

@@ -2,12 +2,15 @@
 
 import itertools
 import os
+import shutil
 import subprocess
+from pathlib import Path
 
 from planlog._adapters.process.adapter import CommandAdapter
+from planlog._adapters.sandbox.lending import Lent
 from planlog._adapters.view import Overlay
 from planlog._core.effects import Admitted, Effect
-from planlog._core.ports import Roots
+from planlog._core.ports import DraftRoots, Limits, Roots
 from planlog._kb.routing import meaning
 
 _attempts = itertools.count()
@@ -29,6 +32,17 @@ class Shop:
         self.roots = Roots(str(root), str(home or os.environ["PLANLOG_HOME"]), tuple(map(str, policy_files)))
         self.adapter = CommandAdapter(self.roots, meaning("run").defaults)
 
+    def drafted(self, *ignored, limits=None):
+        """A copy of it that commands see in its place, with these folders lent."""
+        folder = f"{self.roots.home}/drafts/{next(_attempts)}"
+        draft = Shop(Path(f"{folder}/fs{self.root}"))
+        left_out = lambda top, names: [name for name in names if os.path.relpath(f"{top}/{name}", self.root) in ignored]  # noqa: E731
+        shutil.copytree(self.root, draft.root, symlinks=True, ignore=left_out, dirs_exist_ok=True)
+        draft.roots = draft.roots._replace(draft=DraftRoots("d", folder, f"{folder}/fs"), limits=limits or Limits())
+        draft.adapter = CommandAdapter(draft.roots, meaning("run").defaults)
+        Lent(draft.roots).lend(ignored)
+        return draft
+
     def put(self, name, text="", mode=0o644):
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -39,10 +53,10 @@ class Shop:
     def preview(self, *argv, view=None, **options):
         return self.adapter.preview({"command": list(argv), **options}, view or Overlay(self.roots.root))
 
-    def run(self, *argv, watch=None, attempt=None, **options):
+    def run(self, *argv, watch=None, attempt=None, run="run-1", **options):
         self.adapter.ready(options)
         effect = Effect("run", "run", "", self.preview(*argv, **options).payload)
-        return self.adapter.perform(Admitted(attempt or f"a{next(_attempts)}", effect), watch or Listener())
+        return self.adapter.perform(Admitted(attempt or f"a{next(_attempts)}", effect, run), watch or Listener())
 
     def sh(self, script, **options):
         return self.run("sh", "-c", script, **options)

@@ -65,6 +65,8 @@ class Admitted(NamedTuple):
     attempt: str
     """An id that is safe as a file name."""
     effect: Effect
+    run: str = ""
+    """The id of the outermost run."""
 
 
 class Outcome(NamedTuple):

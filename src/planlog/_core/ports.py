@@ -9,6 +9,28 @@ from planlog._core.plan import Args
 Kind = Literal["file", "folder", "link", "special"]
 
 
+class Limits(NamedTuple):
+    """What one confined command may use. None is the default in a draft, and no limit elsewhere."""
+
+    memory: int | None = None
+    """Bytes, of all its processes together."""
+    processes: int | None = None
+    disk: int | None = None
+    """Bytes, of the files that it writes."""
+
+
+class DraftRoots(NamedTuple):
+    name: str
+    folder: str
+    """All that belongs to the draft lies in it."""
+    mirror: str
+    """The draft's copy of an absolute path is that path under this folder."""
+    borrowed: tuple[tuple[str, str], ...] = ()
+    """Folders of the workspace's that commands may read, each with the path at which they find it."""
+    git_folders: tuple[str, ...] = ()
+    """The real paths of git's folders outside the workspace. The mirror has a copy of each."""
+
+
 class Roots(NamedTuple):
     """Where a plan works. All are real, absolute paths."""
 
@@ -17,6 +39,17 @@ class Roots(NamedTuple):
     policy_files: tuple[str, ...] = ()
     must_watch: bool = False
     """Whether a command that cannot be watched must not run."""
+    draft: DraftRoots | None = None
+    limits: Limits = Limits()
+
+    @property
+    def shown(self) -> str:
+        """The workspace's own path, at which people and commands see a draft too."""
+        return self.as_shown(self.root)
+
+    def as_shown(self, path: str) -> str:
+        mirrored = self.draft is not None and f"{path}/".startswith(f"{self.draft.mirror}/")
+        return (path.removeprefix(self.draft.mirror) or "/") if self.draft and mirrored else path
 
 
 class View(Protocol):

@@ -86,7 +86,7 @@ class Boundary:
         run.apply_attempt(attempt)
         adapter = self._ports.here.workspace.adapter(attempt.effect.op)
         try:
-            receipt = Receipt(*adapter.perform(Admitted(attempt.id, attempt.effect), self._watch))
+            receipt = Receipt(*adapter.perform(Admitted(attempt.id, attempt.effect, run.root.id), self._watch))
         except PlanError as error:
             receipt = Receipt("failed", problem=error.errors[0])
         except Exception as error:

@@ -47,7 +47,7 @@ class CommandAdapter:
             if os.path.realpath(path) != path:
                 message = f"{path} leads through a link to another place, so the command was not started."
                 raise refusal("unsupported", message, "Name the place itself.")
-        start = partial(launch, command, admitted.attempt, self._roots, watch)
+        start = partial(launch, command, admitted, self._roots, watch)
         return CommandWatch(self._roots).around(admitted.attempt, _reach(command), watch, start)
 
     def settle(self, attempt: str, effect: Effect) -> Outcome | None:
@@ -56,7 +56,7 @@ class CommandAdapter:
     def alive(self, attempt: str) -> bool:
         from planlog._adapters.process.records import Records
 
-        return Records(self._roots.home, self._roots.root).alive(attempt)
+        return bool(Records(self._roots.home, self._roots.root).survivors(attempt))
 
     def _misfit(self, command: Command, cwd: str, view: View) -> Problem | None:
         if cwd != "." and view.kind(cwd) != "folder":
@@ -82,6 +82,8 @@ def _is_git_writing(argv: Sequence[str]) -> bool:
 def _note(command: Command) -> str:
     if not command.confined:
         return "not confined"
+    if command.hosts:
+        return f"confined, reaching {', '.join(command.hosts)}"
     return "confined, with network" if command.network else "confined"
 
 

@@ -15,6 +15,8 @@ class Command(NamedTuple):
     """Only those that the plan sets."""
     writes: tuple[str, ...]
     network: bool
+    hosts: tuple[str, ...]
+    """If there are any, its network is these alone."""
     confined: bool
 
     @classmethod
@@ -26,5 +28,6 @@ class Command(NamedTuple):
             variables=dict(args.get("env", ())),
             writes=tuple(absolute(root, path) for path in args.get("write", ())),
             network=bool(args.get("network")),
+            hosts=tuple(hosts) if isinstance(hosts := args.get("network"), list | tuple) else (),
             confined=not args.get("unconfined"),
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from planlog._adapters.process.child import Cutoff
 from planlog._adapters.process.command import Command
 from planlog._adapters.process.hints import failure_hint, start_hint
-from planlog._adapters.sandbox.port import Bounds
+from planlog._adapters.sandbox.port import Bounds, Traffic
 from planlog._core.effects import Outcome
 from planlog._core.problems import Problem
 
@@ -25,6 +25,9 @@ class Ending(NamedTuple):
     put_back: tuple[str, ...] = ()
     """The protected paths that it changed."""
     sandbox_failed: bool = False
+    excess: Problem | None = None
+    """The limit that it passed."""
+    traffic: Traffic | None = None
 
     @property
     def exit_code(self) -> int:
@@ -36,13 +39,18 @@ class Ending(NamedTuple):
 
 
 def outcome(command: Command, ending: Ending, root: str, bounds: Bounds | None) -> Outcome:
-    result = {
+    result: dict[str, object] = {
         "exit_code": ending.exit_code,
         "stdout": ending.stdout,
         "stderr": ending.stderr,
         "truncated": ending.truncated,
         "confined": command.confined,
     }
+    if ending.traffic is not None:
+        result["hosts"] = [{"host": host, "allowed": allowed} for host, allowed in ending.traffic.allowed.items()]
+    if ending.excess:
+        message = f"{command.argv[0]} {ending.excess.message}, which is its limit."
+        return Outcome("failed", result, ending.excess._replace(message=message))
     if ending.stop:
         return Outcome("indeterminate" if command.network else "failed", result, _stopped(command, ending.stop))
     problem = _failure(command, ending, root, bounds)
@@ -73,5 +81,5 @@ def _failure(command: Command, ending: Ending, root: str, bounds: Bounds | None)
     if ending.code == 0:
         return None
     named = f" ({_SIGNALS[ending.code]})" if ending.code in _SIGNALS else ""
-    hint = failure_hint(command, [ending.stderr, ending.stdout], bounds)
+    hint = failure_hint(command, [ending.stderr, ending.stdout], root, bounds, ending.traffic)
     return Problem("command_failed", f"{program} exited with code {ending.code}{named}.", hint)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import signal
 import time
 from collections.abc import Callable, Iterable
@@ -26,6 +27,17 @@ def identify(pid: int) -> list[psutil.Process]:
 def birth(pid: int) -> float | None:
     """When the process began, if it still lives."""
     return next((process.create_time() for process in living(identify(pid))), None)
+
+
+def words(process: psutil.Process) -> list[str]:
+    try:
+        return process.cmdline()
+    except psutil.Error:
+        return []
+
+
+def described(process: psutil.Process) -> str:
+    return f"process {process.pid} ({shlex.join(words(process)):.80})"
 
 
 def living(processes: Iterable[psutil.Process]) -> list[psutil.Process]:

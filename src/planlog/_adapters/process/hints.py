@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from planlog._adapters.paths import absolute, parents, within
-from planlog._adapters.process.command import Command
+from planlog._adapters.process.command import DEFAULT_SECONDS, Command
 from planlog._adapters.sandbox.credentials import withheld
-from planlog._adapters.sandbox.port import Bounds
+from planlog._adapters.sandbox.port import Bounds, Traffic
+from planlog._core.syntax.quoting import atom, quoted
 
 _LAST_CHARACTERS = 16_000
 _PROJECT_PROGRAMS = (".", ".venv/bin", "venv/bin", "node_modules/.bin")
@@ -22,6 +24,8 @@ _NO_LOGIN = re.compile(r"publickey|host key verification|failed to sign|unable t
 _QUOTED_OR_BARE = re.compile(r"""['"\u2018`]([^'"\u2018\u2019`\n]+)['"\u2019`]|([^\s'"\u2018\u2019`:,()]+)""")
 _SOCKET = re.compile(r"(?<![\w.])(?:/var)?/run/[\w./-]*(?:sock|socket|bus|PGSQL\.\d+)\b")
 _PROTECTED = "No confined command may change or move git's config and hooks or the policy file."
+_SET_ONE = "The option env(Name, Value) sets a variable."
+_MOST_NAMED = 20
 _LAST_RESORT = "Only --unconfined lifts that."
 
 
@@ -42,10 +46,46 @@ def start_hint(command: Command, reason: str) -> str:
     return "Check its name, and that it is installed and on PATH."
 
 
-def failure_hint(command: Command, streams: list[str], bounds: Bounds | None) -> str:
+def failure_hint(
+    command: Command, streams: list[str], root: str, bounds: Bounds | None, traffic: Traffic | None
+) -> str:
     said = "\n".join(stream[-_LAST_CHARACTERS:] for stream in streams)
-    found = next(_sandbox_hints(command, said, bounds), None) if bounds else None
-    return found or _secret_hint(command, said) or "Read its output, mend the cause, then resume the run."
+    hints = chain(
+        _host_hints(command, root, traffic) if traffic else (), _sandbox_hints(command, said, bounds) if bounds else ()
+    )
+    left_out = sorted(withheld(os.environ) - command.variables.keys())
+    if named := set(left_out) & set(re.findall(r"\w+", said)):
+        advice = f"{min(named)} looks like a secret, so no command inherits it. {_SET_ONE}"
+    else:
+        advice = "Read its output, mend the cause, then resume the run."
+    return next(hints, advice) + _left_out([name for name in left_out if not name.startswith("PLANLOG_")], named)
+
+
+def _left_out(names: list[str], mentioned: set[str]) -> str:
+    if not names:
+        return ""
+    names.sort(key=lambda name: name not in mentioned)
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return f" Left out of its environment, for looking like secrets: {', '.join(names[:_MOST_NAMED])}{more}."
+
+
+def _host_hints(command: Command, root: str, traffic: Traffic) -> Iterator[str]:
+    if missing := dict(islice(traffic.missing.items(), _MOST_NAMED)):
+        step = _step(command, root, sorted({*command.hosts, *missing}))
+        yield f"{' '.join(missing.values())} If it should get there, write {step}."
+    yield from traffic.faults
+
+
+def _step(command: Command, root: str, hosts: list[str]) -> str:
+    """As a plan would spell it, with these hosts."""
+    options = [f"cwd({atom(os.path.relpath(command.cwd, root))})"] * (command.cwd != root)
+    options += [f"env({atom(name)}, {atom(value)})" for name, value in command.variables.items()]
+    options += [
+        f"write({atom(os.path.relpath(path, root) if within(path, root) else path)})" for path in command.writes
+    ]
+    options += [f"network([{', '.join(map(atom, hosts))}])"]
+    options += [f"timeout({command.seconds:g})"] * (command.seconds != DEFAULT_SECONDS)
+    return f"run(command([{', '.join(map(atom, command.argv))}], [{', '.join(options)}]))"
 
 
 def _sandbox_hints(command: Command, said: str, bounds: Bounds) -> Iterator[str]:
@@ -54,8 +94,10 @@ def _sandbox_hints(command: Command, said: str, bounds: Bounds) -> Iterator[str]
     if (socket := _SOCKET.search(said)) and os.path.exists(socket[0]) and not within(socket[0], *bounds.writable):
         yield f"The sandbox hides the machine's sockets. The option write('{socket[0]}') would allow this one."
     if not command.network and _NO_NETWORK.search(said):
-        yield "The sandbox has no network. The option `network` would allow it: run(command([...], [network]))."
-    hidden = next((path for path in _paths(command, said) if within(path, *bounds.hidden)), None)
+        yield "The sandbox has no network. The option network([Host, ...]) opens the hosts named, and `network` all."
+    elif command.hosts and _NO_NETWORK.search(said):
+        yield "Named hosts are reached only through the proxy in $https_proxy. A tool that ignores it needs `network`."
+    hidden = next((path for path in _paths(command, said) if within(path, *bounds.hidden, *bounds.unreadable)), None)
     if hidden or _NO_LOGIN.search(said):
         yield f"The sandbox hides {hidden or 'your credentials'}. {_LAST_RESORT}"
     if "cross-device link" in said:
@@ -72,20 +114,23 @@ def _write_hints(command: Command, refusals: str, bounds: Bounds) -> Iterator[st
             yield f"{_PROTECTED} {_LAST_RESORT}"
         elif not within(path, *bounds.writable):
             existing = next(filter(os.path.exists, (path, *parents(path))))
-            yield f"The sandbox lets a command write only the workspace. The option write('{existing}') would allow it."
+            yield f"The sandbox lets a command write only the workspace. {_way_to_write(path, existing)}"
     if re.search("read-only|EROFS", refusals, re.IGNORECASE):
         yield f"The sandbox refused a write. The option write(Path) allows one outside the workspace. {_PROTECTED}"
+
+
+def _way_to_write(path: str, existing: str) -> str:
+    """Never a whole home folder, whose start-up files would let a command run anything outside."""
+    if not within(os.path.realpath(os.path.expanduser("~")), existing) and os.path.dirname(existing) != "/home":
+        return f"The option write({quoted(existing)}) would allow it."
+    if path == existing:
+        return "Point the tool at a folder in the workspace, or at $TMPDIR."
+    first = os.path.join(existing, os.path.relpath(path, existing).partition("/")[0])
+    return f"Point the tool elsewhere, or make {first} yourself and give the option write({quoted(first)})."
 
 
 def _paths(command: Command, text: str) -> list[str]:
     """Last first: a message names its program before the file that it could not use."""
     found = _QUOTED_OR_BARE.findall(text.replace("\0", " "))
-    words = [quoted or bare for quoted, bare in found if quoted or "/" in bare]
+    words = [in_quotes or bare for in_quotes, bare in found if in_quotes or "/" in bare]
     return [os.path.realpath(absolute(command.cwd, word)) for word in words[:-50:-1] if len(word) < 1000]
-
-
-def _secret_hint(command: Command, said: str) -> str | None:
-    missed = (withheld(os.environ) - command.variables.keys()) & set(re.findall(r"\w+", said))
-    if not missed:
-        return None
-    return f"{min(missed)} looks like a secret, so no command inherits it. The option env(Name, Value) sets a variable."

@@ -7,6 +7,8 @@ import secrets
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import psutil
+
 from planlog._adapters.process import family
 from planlog._adapters.sandbox import stand_ins
 from planlog._core.problems import refusal
@@ -23,6 +25,10 @@ class Record:
         if paths:
             self._note(stand_ins={**self.facts["stand_ins"], **paths})
             stand_ins.make(paths)
+
+    def confined_by(self, program: str) -> None:
+        with contextlib.suppress(OSError):
+            self._note(sandbox=program)
 
     def started(self, pid: int) -> None:
         self._note(leader=(pid, family.birth(pid)))
@@ -55,16 +61,17 @@ class Records:
         finally:
             _close(self._path(attempt), record.facts)
 
-    def alive(self, attempt: str) -> bool:
+    def survivors(self, attempt: str) -> list[str]:
+        """The processes of the attempt's command that are still going, in words."""
         facts = _read(self._path(attempt))
-        return facts is not None and _goes_on(facts)
+        return [family.described(process) for process in _survivors(facts)] if facts else []
 
     def _tidy(self) -> None:
         """Take away what a killed planlog left in this workspace."""
         for name in os.listdir(self._folder):
             path = os.path.join(self._folder, name)
             facts = _read(path) if name.endswith(".json") else None
-            if facts and facts["root"] == self._root and not _lives(facts["owner"]) and not _goes_on(facts):
+            if facts and facts["root"] == self._root and not _lives(facts["owner"]) and not _survivors(facts):
                 _close(path, facts)
 
     def _path(self, attempt: str) -> str:
@@ -76,8 +83,15 @@ def _lives(identity: tuple[int, float | None]) -> bool:
     return born is not None and family.birth(pid) == born
 
 
-def _goes_on(facts: Mapping[str, Any]) -> bool:
-    return ("leader" in facts and _lives(facts["leader"])) or bool(family.members(facts["mark"], None))
+def _survivors(facts: Mapping[str, Any]) -> list[psutil.Process]:
+    """A sandbox that lost its planlog while it was starting waits for ever, with no command in it. It is ended here."""
+    leader = family.identify(facts["leader"][0]) if "leader" in facts and _lives(facts["leader"]) else []
+    found = family.members(facts["mark"], None, leader)
+    commands = [process for process in found if family.words(process)[:1] != [facts.get("sandbox")]]
+    if commands or not found or _lives(facts["owner"]):
+        return commands or found
+    family.kill(lambda: family.members(facts["mark"], None, found))
+    return family.living(found)
 
 
 def _read(path: str) -> dict[str, Any] | None:

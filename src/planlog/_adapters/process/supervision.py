@@ -6,12 +6,14 @@ import json
 import psutil
 
 from planlog._adapters.process import family
-from planlog._adapters.process.child import Child, Stream
+from planlog._adapters.process.child import Child, Cutoff, Stream
 from planlog._adapters.process.command import Command
 from planlog._adapters.process.ending import Ending
 from planlog._adapters.process.records import Record
+from planlog._adapters.sandbox.limits import Gauge
 from planlog._adapters.sandbox.port import Launch
 from planlog._core.ports import Watch
+from planlog._core.problems import Problem
 
 _END_BYTES = 400_000
 _MOST_JSON = 950_000
@@ -46,8 +48,9 @@ class _Capture:
 class Supervised:
     """One thread must start it and wait for it: the sandbox dies with the thread that made it."""
 
-    def __init__(self, command: Command, record: Record, watch: Watch) -> None:
-        self._command, self._record, self._watch = command, record, watch
+    def __init__(self, command: Command, record: Record, watch: Watch, gauge: Gauge | None = None) -> None:
+        self._command, self._record, self._watch, self._gauge = command, record, watch, gauge
+        self._excess: Problem | None = None
         self._captures: dict[Stream, _Capture] = {"stdout": _Capture(), "stderr": _Capture()}
         self._process: Child | None = None
         self._init: list[psutil.Process] = []
@@ -55,6 +58,8 @@ class Supervised:
 
     def run(self, launch: Launch) -> Ending:
         marked = {**launch.environment, family.MARK: self._record.mark}
+        if self._command.confined:
+            self._record.confined_by(launch.argv[0])
         try:
             try:
                 self._process = process = Child(launch.argv, launch.cwd, marked, self._hear, None, launch.descriptors)
@@ -64,7 +69,7 @@ class Supervised:
                 self._record.started(process.pid)
             if pid := launch.started():
                 self._init = family.identify(pid)
-            stop = process.attend(self._command.seconds, lambda: "interrupted" if self._watch.cancelled() else None)
+            stop = process.attend(self._command.seconds, lambda: self._cutoff(launch))
         finally:
             self._end_family()
             if self._process:
@@ -72,7 +77,17 @@ class Supervised:
         (stdout, cut_out), (stderr, cut_err) = (capture.text() for capture in self._captures.values())
         code = launch.exit_code(process.returncode or 0)
         broke = code is None and stop is None and launch.broke(stderr)
-        return Ending(code, stdout, stderr, cut_out or cut_err, stop, sandbox_failed=broke)
+        if self._gauge and code is not None and stop is None:
+            self._excess = self._gauge.exceeded(launch, last=True)
+        return Ending(code, stdout, stderr, cut_out or cut_err, stop, sandbox_failed=broke, excess=self._excess)
+
+    def _cutoff(self, launch: Launch) -> Cutoff | None:
+        if self._gauge and (excess := self._gauge.exceeded(launch)):
+            self._excess = excess
+            # With no time to tidy up, in which it could take the machine with it.
+            family.kill(lambda: family.living(self._init))
+            return "overflow"
+        return "interrupted" if self._watch.cancelled() else None
 
     def _hear(self, stream: Stream, data: bytes) -> None:
         self._captures[stream].add(data)

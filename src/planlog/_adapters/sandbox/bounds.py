@@ -1,52 +1,83 @@
 """What a confined command may write, and what it may not even see."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from planlog._adapters.git.settings import Settings, git_folder
 from planlog._adapters.paths import or_locked_parent, parents, within
+from planlog._adapters.sandbox.caches import caches
 from planlog._adapters.sandbox.credentials import credential_paths
-from planlog._adapters.sandbox.port import Bounds
+from planlog._adapters.sandbox.lending import Lent
+from planlog._adapters.sandbox.port import Bounds, Cache, Launch
+from planlog._adapters.sandbox.scratch import Scratch
+from planlog._adapters.sandbox.settings import without_credentials
 from planlog._core.ports import Roots
 
 
-def bounds_of(roots: Roots, cwd: str, writes: Sequence[str], network: bool) -> Bounds:
-    hidden = {roots.home, *(path for path in credential_paths() if not within(roots.root, path))}
-    shared = git_folder(roots.root, roots.root)
-    wanted = {roots.root, *writes, *([shared] if shared else [])}
-    allowed = {path for path in wanted if path == roots.root or not within(path, *hidden)}
-    settings = _git_settings(roots.root, cwd, writes)
+def bounds_of(
+    roots: Roots, plain: Launch, writes: Sequence[str], network: bool | Sequence[str], run: str, lent: Lent | None
+) -> Bounds:
+    root, scratch, copies = roots.shown, Scratch(roots), _copies(roots)
+    replaced = without_credentials(root)
+    hidden = {roots.home, *(path for path in credential_paths() if not within(root, path))} - replaced.keys()
+    shared = None if roots.draft else git_folder(root, root)
+    wanted = {root, *copies, *writes, *([shared] if shared else [])}
+    allowed = {path for path in wanted if path == root or not within(path, *hidden, *replaced)}
+    protected = {
+        path: stand_in
+        for path, stand_in in _guarded(roots, plain.cwd, writes, copies).items()
+        if any(within(path, top) or within(top, path) for top in allowed)
+    }
+    writable = [path for path in allowed if not within(path, *protected)]
+    found = caches({**os.environ, **plain.environment}, scratch.caches, plain.argv if network else ())
+    return Bounds(
+        writable=tuple(sorted({*_outermost(writable, unless_under=hidden | {"/"}), *copies})),
+        hidden=_outermost(hidden, unless_under=writable),
+        unreadable=(),
+        replaced=replaced,
+        protected={path: kind for path, kind in protected.items() if _nearest(path, writable, hidden)},
+        copies=copies,
+        borrowed={at: real for real, at in roots.draft.borrowed} if roots.draft else {},
+        lent=lent,
+        caches=_private(found, [*writable, *hidden]),
+        temp=scratch.temp(run),
+        scratch=scratch.folder,
+        network=network is True,
+    )
+
+
+def _copies(roots: Roots) -> dict[str, str]:
+    if roots.draft is None:
+        return {}
+    tops = {roots.shown, *roots.draft.git_folders}
+    return {top: roots.draft.mirror + top for top in _outermost(tops, ())}
+
+
+def _guarded(roots: Roots, cwd: str, writes: Sequence[str], copies: dict[str, str]) -> dict[str, str | None]:
+    """What decides what git and planlog will do, each with its stand-in."""
+    settings = Settings()
+    settings.add_user()
+    here = os.path.normpath(os.path.join(roots.root, os.path.relpath(cwd, roots.shown)))
+    outside = [path for path in writes if not within(path, *copies)]
+    for top in {roots.root, here, *parents(here), *outside}:
+        settings.add_checkout(top, roots.root)
+    shared = [git_folder(path, roots.root) for path in outside]
+    for folder in filter(None, [*shared, *(copy for copy in copies.values() if copy != roots.root)]):
+        settings.add_repository(folder)
     # Git ignores an empty folder, and nobody can mistake one for a policy without rules.
     stand_ins = {
         **dict.fromkeys(settings.pointers),
         **dict.fromkeys(settings.files, "file"),
         **dict.fromkeys([*settings.folders, *roots.policy_files], "folder"),
     }
-    protected = {
-        path: stand_in
-        for named, stand_in in stand_ins.items()
-        for path in _link_and_destination(named)
-        if any(within(path, top) or within(top, path) for top in allowed)
-    }
-    writable = [path for path in allowed if not within(path, *protected)]
-    return Bounds(
-        writable=_outermost(writable, unless_under=hidden | {"/"}),
-        hidden=_outermost(list(hidden), unless_under=set(writable)),
-        protected={path: kind for path, kind in protected.items() if _nearest(path, writable, hidden)},
-        network=network,
-        scratch=os.path.join(roots.home, "commands"),
-    )
+    return {roots.as_shown(path): kind for named, kind in stand_ins.items() for path in _link_and_destination(named)}
 
 
-def _git_settings(root: str, cwd: str, writes: Sequence[str]) -> Settings:
-    settings = Settings()
-    settings.add_user()
-    for top in {root, cwd, *parents(cwd), *writes}:
-        settings.add_checkout(top, root)
-    for path in writes:
-        if shared := git_folder(path, root):
-            settings.add_repository(shared)
-    return settings
+def _private(found: Iterable[Cache], decided: list[str]) -> tuple[Cache, ...]:
+    """A variable that names the user's whole folder, or the machine, names no cache."""
+    home = os.path.realpath(os.path.expanduser("~"))
+    by_path = {cache.path: cache for cache in found if not within(home, cache.path) and cache.path != "/tmp"}
+    return tuple(by_path[path] for path in _outermost(by_path, ()) if not within(path, *decided))
 
 
 def _link_and_destination(path: str) -> set[str]:
@@ -54,7 +85,7 @@ def _link_and_destination(path: str) -> set[str]:
     return set(map(or_locked_parent, (os.path.join(os.path.realpath(folder), name), os.path.realpath(path))))
 
 
-def _nearest(path: str, these: list[str], those: set[str]) -> bool:
+def _nearest(path: str, these: Collection[str], those: Collection[str]) -> bool:
     """Whether one of `these` is nearer above the path than any of `those`."""
     for folder in parents(path):
         if folder in those or folder in these:
@@ -62,6 +93,6 @@ def _nearest(path: str, these: list[str], those: set[str]) -> bool:
     return False
 
 
-def _outermost(paths: list[str], unless_under: set[str]) -> tuple[str, ...]:
+def _outermost(paths: Collection[str], unless_under: Collection[str]) -> tuple[str, ...]:
     """A needless mount is not harmless: files cannot be renamed or linked across its edge."""
     return tuple(sorted(path for path in paths if not _nearest(path, paths, unless_under)))

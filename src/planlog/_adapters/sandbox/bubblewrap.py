@@ -10,59 +10,115 @@ from typing import IO
 
 from planlog._adapters.paths import within
 from planlog._adapters.process.child import Limits, run
-from planlog._adapters.sandbox.mounts import mount_arguments
-from planlog._adapters.sandbox.port import OR_UNCONFINED, Bounds, Launch
+from planlog._adapters.sandbox.mounts import Layout
+from planlog._adapters.sandbox.port import OR_UNCONFINED, PROXY_ADDRESS, Bounds, Launch, StandIn, Usage
+from planlog._adapters.sandbox.remedies import remedy
+from planlog._adapters.sandbox.usage import usage_in
 from planlog._core.problems import refusal
 
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
-_TRIAL = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run", "--", "/bin/sh", "-c", ":")
-_MOST_SET_UPS = 3
-_working: set[str] = set()
+_TRIAL = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run")
+_MOST_SET_UPS = 5
+_EXEC_FAILURE = "bwrap: execvp "
+_OPEN_PROXY = f"""
+import os, signal, socket, sys
+proxy, report, *argv = sys.argv[1:]
+with socket.socket(fileno=int(proxy)) as outside, socket.create_server({PROXY_ADDRESS}, backlog=256) as listener:
+    socket.send_fds(outside, [b"."], [listener.fileno()])
+os.set_inheritable(int(report), False)
+for number in (signal.SIGPIPE, signal.SIGXFSZ):
+    signal.signal(number, signal.SIG_DFL)
+with open("/proc/self/environ", "rb") as given:
+    environment = dict(each.split(b"=", 1) for each in given.read().split(bytes(1)) if each)
+try:
+    os.execvpe(argv[0], argv, environment)
+except (OSError, ValueError) as error:
+    print("{_EXEC_FAILURE}" + argv[0] + ":", getattr(error, "strerror", "No such file or directory"), file=sys.stderr)
+    os.write(int(report), b'{{"unstarted": 1}}' + os.linesep.encode())
+"""
+"""Runs first in the sandbox, where alone a socket on its loopback can be made, and then becomes the command.
+
+It takes back what Python has changed: two signals, and perhaps a variable for the locale.
+"""
+_has_overlays: dict[str, bool] = {}
+"""By each program that is known to work."""
 
 
 class Bubblewrap:
     name = "bubblewrap"
 
     def __init__(self, root: str) -> None:
-        self._program = _find(root)
-        if self._program not in _working and (complaint := _trial(self._program)):
-            hint = f"Allow user namespaces (a container or AppArmor may forbid them), {OR_UNCONFINED}"
-            raise refusal("setup", f"The sandbox does not work here: {complaint}", hint)
-        _working.add(self._program)
+        self._program = program = _find(root)
+        if program not in _has_overlays:
+            lacks_overlays = _trial(program, os.path.dirname(__file__))
+            if complaint := lacks_overlays and _trial(program):
+                hint = f"{remedy(complaint)}, {OR_UNCONFINED}"
+                raise refusal("setup", f"The sandbox does not work here: {complaint}", hint)
+            _has_overlays[program] = not lacks_overlays
 
-    def launches(self, plain: Launch, bounds: Bounds) -> Iterator[Launch]:
-        """The set-up fails if a socket or a temporary file goes away under it, so it is tried again."""
+    def overlays(self, folder: str | None = None) -> bool:
+        wanted = _has_overlays[self._program] and os.environ.get("PLANLOG_OVERLAYS") != "0"
+        return wanted and not (folder and _trial(self._program, folder))
+
+    def launches(self, plain: Launch, bounds: Bounds, stand_in: StandIn) -> Iterator[Launch]:
+        """The set-up fails if a socket or a temporary file goes away under it, or an overlay cannot be mounted."""
         options = [*_ISOLATION, *(["--share-net"] if bounds.network else []), "--chdir", plain.cwd]
         # The command's variables are among the options, since LD_PRELOAD would otherwise load into bwrap itself.
         options += [word for name, value in plain.environment.items() if name for word in ("--setenv", name, value)]
+        notes = {cache.path: f"{cache.kept_in}/no-overlay" for cache in bounds.caches}
+        unlayered = {path for path, note in notes.items() if os.path.exists(note)}
+        if not self.overlays():
+            unlayered = {*notes, *bounds.copies}
         tried: list[list[str]] = []
         for _ in range(_MOST_SET_UPS):
-            if (mounts := mount_arguments(bounds, [*plain.argv, *plain.environment.values()])) not in tried:
-                tried.append(mounts)
-                yield _Confined(self._program, [*options, *mounts], plain.argv)
+            layout = Layout(bounds, [*plain.argv, *plain.environment.values()], unlayered)
+            if (mounts := layout.arguments()) in tried:
+                return
+            tried.append(mounts)
+            stand_in(layout.mount_points())
+            yield (launch := _Confined(self._program, [*options, *mounts], plain.argv, bounds.proxy))
+            if "overlay" in launch.complaint and "busy" not in launch.complaint:
+                named = {path for path in layout.overlaid if f"{path} " in launch.complaint} or set(layout.overlaid)
+                unlayered |= named
+                for path in notes.keys() & named:
+                    os.makedirs(notes[path], exist_ok=True)
 
 
 class _Confined(Launch):
-    def __init__(self, program: str, options: Sequence[str], argv: Sequence[str]) -> None:
+    def __init__(self, program: str, options: Sequence[str], argv: Sequence[str], proxy: int | None) -> None:
         super().__init__((), "/", {})
+        self.complaint, self._init = "", 0
         status, report = os.pipe()
-        self._status, self._report = map(self.enter_context, (os.fdopen(status, "rb"), os.fdopen(report, "wb")))
+        self._status = self.enter_context(os.fdopen(status, "rb"))
+        self._handed_over = self.enter_context(contextlib.ExitStack())
         arguments = self.enter_context(_arguments_file(options)).fileno()
+        reports = [report] if proxy is None else [report, os.dup(report)]
+        for descriptor in reports:
+            self._handed_over.callback(os.close, descriptor)
+        self.descriptors = [arguments, *reports]
+        if proxy is not None:
+            python = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+            argv = [python, "-I", "-S", "-c", _OPEN_PROXY, str(proxy), str(reports[1]), *argv]
+            self.descriptors.append(proxy)
         self.argv = [program, "--json-status-fd", str(report), "--args", str(arguments), "--", *argv]
-        self.descriptors = [report, arguments]
 
     def started(self) -> int | None:
-        self._report.close()
-        return _facts([self._status.readline()]).get("child-pid")
+        self._handed_over.close()
+        self._init = _facts([self._status.readline()]).get("child-pid", 0)
+        return self._init or None
+
+    def usage(self, *, exact: bool) -> Usage:
+        return usage_in(self._init, exact=exact)
 
     def exit_code(self, status: int) -> int | None:
         # Only a command that really started has an exit code here. A bwrap that was killed reports nothing.
         os.set_blocking(self._status.fileno(), False)
         facts = _facts((self._status.read() or b"").splitlines())
-        return facts.get("exit-code", 128 - status if status < 0 else None)
+        return None if "unstarted" in facts else facts.get("exit-code", 128 - status if status < 0 else None)
 
     def broke(self, stderr: str) -> bool:
-        return not stderr.startswith("bwrap: execvp ")
+        self.complaint = stderr
+        return not stderr.startswith(_EXEC_FAILURE)
 
 
 def _find(root: str) -> str:
@@ -78,9 +134,11 @@ def _find(root: str) -> str:
     raise refusal("setup", message, f"Install the package bubblewrap outside the workspace, {OR_UNCONFINED}")
 
 
-def _trial(program: str) -> str | None:
+def _trial(program: str, overlaid: str | None = None) -> str | None:
+    """What it complains of, if it cannot start a shell."""
+    overlay = ("--overlay-src", overlaid, "--tmp-overlay", "/run/trial") if overlaid else ()
     try:
-        done = run([program, *_ISOLATION, *_TRIAL], "/", {}, Limits(seconds=20))
+        done = run([program, *_ISOLATION, *_TRIAL, *overlay, "--", "/bin/sh", "-c", ":"], "/", {}, Limits(seconds=20))
     except OSError as error:
         return f"{program}: {error.strerror}."
     said = f"{program} did not answer." if done.stop else done.errors.strip().partition("\n")[0]

@@ -4,7 +4,7 @@ import contextlib
 import os
 import pwd
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from planlog._adapters.paths import or_locked_parent
 
@@ -14,11 +14,11 @@ _SECRET_NAME = re.compile(
     | _PWD$ | ^(BW|OP)_SESSION | ^OTEL_.*HEADERS$ | ^PLANLOG_LEDGER$""",
     re.IGNORECASE | re.VERBOSE,
 )
+KNOWN_TOKEN = r"(?:gh[oprsu]_|github_pat_|glpat-|xox[abprs]-|sk-|[rs]k_live_|hf_|npm_|pypi-)[\w-]{20,}"
 _SECRET_VALUE = re.compile(
-    r"""://[^/\s:@]*:[^/\s@]+@ | https?://[^/\s:@]{20,}@ | PRIVATE\ KEY-----
+    rf"""://[^/\s:@]*:[^/\s@]+@ | https?://[^/\s:@]{{20,}}@ | PRIVATE\ KEY-----
     | (?i:\b(password|token|secret|api_?key)=\S | \bauthorization:\ ?\S)
-    | ^(gh[oprsu]_|github_pat_|glpat-|xox[abprs]-|sk-|[rs]k_live_|hf_|npm_|pypi-)[\w-]{20,}$
-    | ^A[KS]IA[A-Z0-9]{16}$ | ^eyJ[\w-]+\.eyJ""",
+    | ^{KNOWN_TOKEN}$ | ^A[KS]IA[A-Z0-9]{{16}}$ | ^eyJ[\w-]+\.eyJ""",
     re.VERBOSE,
 )
 _GIT_SETTING = re.compile(r"GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+)")
@@ -26,40 +26,83 @@ _GIT_SETTING = re.compile(r"GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+)")
 _IN_USER_FOLDER = (
     ".aws",
     ".azure",
+    ".boto",
     ".cache/huggingface/stored_tokens",
     ".cache/huggingface/token",
     ".cargo/credentials",
     ".cargo/credentials.toml",
+    ".claude/.credentials.json",
+    ".codex/auth.json",
+    ".composer/auth.json",
+    ".conan2/credentials.json",
+    ".databrickscfg",
     ".docker",
+    ".fly/config.yml",
     ".gem/credentials",
+    ".gemini/oauth_creds.json",
     ".git-credentials",
     ".gnupg",
+    ".huggingface/token",
+    ".ivy2/.credentials",
+    ".jfrog",
+    ".kaggle",
     ".kube",
+    ".lein/credentials.clj",
+    ".local/share/gem/credentials",
     ".local/share/keyrings",
+    ".local/share/python_keyring",
+    ".local/share/uv/credentials",
+    ".m2/settings-security.xml",
     ".mozilla",
     ".my.cnf",
+    ".mylogin.cnf",
     ".netrc",
     ".npmrc",
     ".oci",
     ".password-store",
     ".pgpass",
+    ".pulumi/credentials.json",
     ".pypirc",
+    ".s3cfg",
+    ".sbt/.credentials",
+    ".sentryclirc",
     ".ssh",
+    ".subversion/auth",
     ".terraform.d/credentials.tfrc.json",
     ".vault-token",
 )
 _IN_CONFIG_FOLDER = (
     "chromium",
+    "composer/auth.json",
+    "containers/auth.json",
+    "dart/pub-credentials.json",
+    "dart/pub-tokens.json",
     "doctl",
     "gcloud",
     "gh",
     "git/credentials",
+    "github-copilot",
     "glab-cli",
     "google-chrome",
+    "helm/registry",
+    "helm/repositories.yaml",
+    "hub",
+    "netlify",
     "op",
+    "pypoetry/auth.toml",
     "rclone",
+    "sops/age",
 )
 _ON_MACHINE = ("/etc/gshadow", "/etc/gshadow-", "/etc/shadow", "/etc/shadow-", "/etc/ssl/private")
+_BESIDE = (
+    "$CARGO_HOME/credentials",
+    "$CARGO_HOME/credentials.toml",
+    "$DOCKER_CONFIG/config.json",
+    "$HF_HOME/token",
+    "$HF_HOME/stored_tokens",
+    "$XDG_CACHE_HOME/huggingface/token",
+    "$XDG_CACHE_HOME/huggingface/stored_tokens",
+)
 _NAMED_BY = (
     "AWS_SHARED_CREDENTIALS_FILE",
     "GNUPGHOME",
@@ -85,15 +128,23 @@ def without_secrets(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: environment[name] for name in sorted(environment.keys() - withheld(environment))}
 
 
-def credential_paths() -> set[str]:
-    """The real paths of those that exist."""
+def user_paths(in_user_folder: Iterable[str], in_config_folder: Iterable[str]) -> list[str]:
+    """Under $HOME, and under the account's own folder if that is another."""
     users = {os.path.expanduser("~")}
     with contextlib.suppress(KeyError):
         users.add(pwd.getpwuid(os.getuid()).pw_dir)
     configs = {f"{user}/.config" for user in users} | {os.environ.get("XDG_CONFIG_HOME", "")}
+    return [
+        *(os.path.join(user, name) for name in in_user_folder for user in users),
+        *(os.path.join(config, name) for name in in_config_folder for config in configs),
+    ]
+
+
+def credential_paths() -> set[str]:
+    """The real paths of those that exist."""
     paths = [
-        *(os.path.join(user, name) for user in users for name in _IN_USER_FOLDER),
-        *(os.path.join(config, name) for config in configs for name in _IN_CONFIG_FOLDER),
+        *user_paths(_IN_USER_FOLDER, _IN_CONFIG_FOLDER),
+        *map(os.path.expandvars, _BESIDE),
         *(path for name in _NAMED_BY for path in os.environ.get(name, "").split(os.pathsep)),
         *_ON_MACHINE,
     ]

@@ -1,75 +1,224 @@
 """The file system that a confined command sees, as arguments for bubblewrap."""
 
 import contextlib
+import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterable
-from typing import Literal
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple
 
 from planlog._adapters.paths import parents, within
-from planlog._adapters.sandbox.port import TEMP_FOLDER, Bounds
+from planlog._adapters.sandbox.copying import Copier, is_small
+from planlog._adapters.sandbox.port import TEMP_FOLDER, Bounds, Cache
 
-_Access = Literal["read", "write", "private", "hidden", "devices", "processes"]
-_OPTIONS = {"private": "--tmpfs", "devices": "--dev", "processes": "--proc"}
 _KEPT_IN_RUN = ("/run/current-system", "/run/opengl-driver", "/run/media")
 _KERNEL_SETTINGS = ("/proc/sys", "/proc/sysrq-trigger", "/sys")
 """Root may write these without any capability."""
 _MOST_SHOWN_IN_TMP = 64
+_MOST_REBUILT = 256
 
 
-def mount_arguments(bounds: Bounds, mentions: Iterable[str]) -> list[str]:
-    os.close(os.open(empty_file := os.path.join(bounds.scratch, "empty"), os.O_CREAT | os.O_RDONLY, 0o444))
-    layout = _layout(bounds, mentions)
-    arguments, last = [], []
-    for path in sorted(layout, key=lambda path: path.split("/")):
-        match layout[path]:
-            case "write":
-                arguments += ["--bind", path, path]
-            case "read":
-                # What only happens to be on the machine may be gone by now. What is protected must not be.
-                arguments += ["--ro-bind" if path in bounds.protected else "--ro-bind-try", path, path]
-            case "hidden" if os.path.isdir(path):
-                arguments += ["--tmpfs", path]
-                last += ["--remount-ro", path]
-            case "hidden":
-                arguments += ["--ro-bind", empty_file, path]
-            case access:
-                arguments += [_OPTIONS[access], path]
-    return arguments + last
+class _Mount(NamedTuple):
+    access: Literal["read", "write", "cache", "private", "frame", "nothing"]
+    """A `frame` is a folder in memory that holds other mounts, and is read-only once it does."""
+    words: tuple[str, ...]
+    """Those that come before the path."""
+    upper: str | None = None
+    """The folder on disk that commands have written there, unless it is one of the user's."""
+    overlaid: bool = False
 
 
-def _layout(bounds: Bounds, mentions: Iterable[str]) -> dict[str, _Access]:
+_MEMORY = _Mount("private", ("--tmpfs",))
+_FRAME = _Mount("frame", ("--tmpfs",))
+
+
+class Layout:
     """What holds from each path downwards, until a deeper one says otherwise."""
-    temp = os.path.realpath("/tmp")
-    layout: dict[str, _Access] = {"/": "read"}
-    if not within(temp, *bounds.writable):
-        layout[temp] = "private"
-        layout |= dict.fromkeys(_shown_in_temp(temp, [*bounds.writable, *mentions]), "read")
-    for path in (*_KEPT_IN_RUN, os.path.realpath("/etc/resolv.conf")):
-        if within(path, "/run"):
-            layout[path] = "read"
-    layout |= dict.fromkeys(bounds.writable, "write")
-    layout |= {"/dev": "devices", "/proc": "processes", "/run": "private", TEMP_FOLDER: "private"}
-    layout |= dict.fromkeys(_KERNEL_SETTINGS, "read")
-    # A read-only mount does not stop a connection, and what listens on a socket acts outside the sandbox.
-    sockets = [path for path in _sockets() if _access(path, layout) == "read"]
-    for path in sorted([*bounds.hidden, *sockets]):
-        if _access(path, layout) in ("read", "write"):
-            layout[path] = "hidden"
-    for path in sorted(bounds.protected):
-        if os.path.exists(path) and not os.path.islink(path) and _access(path, layout) == "write":
-            layout[path] = "read"
-    # A mount point cannot be renamed, so this keeps each guarded path where it is.
-    for path in [*bounds.protected, *bounds.hidden]:
-        for folder in parents(path):
-            if os.path.isdir(folder) and _access(folder, layout) == "write":
-                layout[folder] = "write"
-    return layout
+
+    def __init__(self, bounds: Bounds, mentions: Iterable[str], unlayered: Collection[str]) -> None:
+        """`unlayered` has the folders that must do without an overlay."""
+        self._bounds = bounds
+        self._mounts = {"/": _reading("/")}
+        self._add_temp(list(mentions))
+        for path in (*_KEPT_IN_RUN, os.path.realpath("/etc/resolv.conf")):
+            if within(path, "/run"):
+                self._mounts[path] = _reading(path)
+        self._add_caches(unlayered)
+        self._add_writable(unlayered)
+        self._mounts |= {"/dev": _Mount("private", ("--dev",)), "/proc": _Mount("private", ("--proc",))}
+        self._mounts |= {"/run": _MEMORY, TEMP_FOLDER: _private(f"{bounds.temp}/own")}
+        self._mounts |= {path: _reading(path) for path in _KERNEL_SETTINGS}
+        self._hide()
+        self._protect()
+        self._mounts |= {at: _reading(real) for at, real in bounds.borrowed.items()}
+
+    @property
+    def overlaid(self) -> list[str]:
+        return [path for path, mount in self._mounts.items() if mount.overlaid]
+
+    def arguments(self) -> list[str]:
+        ordered = sorted(self._mounts.items(), key=lambda item: item[0].split("/"))
+        frames = [word for path, mount in ordered if mount.access == "frame" for word in ("--remount-ro", path)]
+        return [word for path, mount in ordered for word in (*mount.words, path)] + frames
+
+    def mount_points(self) -> dict[str, str]:
+        """Clear the way to each mount in a folder that commands write, and give the points that are missing there.
+
+        bubblewrap would follow a link that an earlier command has left, and would leave its own points behind.
+        """
+        missing = {}
+        for path, mount in self._mounts.items():
+            top = next((above for above in parents(path) if above in self._mounts), "/")
+            if upper := self._mounts[top].upper:
+                is_file = "bind" in mount.words[0] and not os.path.isdir(mount.words[1])
+                for step in [*reversed([above for above in parents(path) if len(above) > len(top)]), path]:
+                    entry, kind = upper + step.removeprefix(top), "file" if is_file and step == path else "folder"
+                    if os.path.islink(entry) or (kind == "folder" and _is_other_than_folder(entry)):
+                        os.unlink(entry)
+                    if not os.path.lexists(entry) and not self._mounts[top].overlaid:
+                        missing[entry] = kind
+        return dict(sorted(missing.items()))
+
+    def _add_temp(self, mentions: list[str]) -> None:
+        temp, bounds = os.path.realpath("/tmp"), self._bounds
+        if not within(temp, *bounds.writable):
+            self._mounts[temp] = _private(own := f"{bounds.temp}/tmp")
+            for name in _shown_in_temp(temp, [*bounds.writable, *mentions]):
+                if not os.path.lexists(f"{own}/{name}") or any(
+                    within(top, f"{temp}/{name}") for top in bounds.writable
+                ):
+                    self._mounts[f"{temp}/{name}"] = _reading(f"{temp}/{name}")
+
+    def _add_caches(self, unlayered: Collection[str]) -> None:
+        caches = [cache for cache in self._bounds.caches if self._at(cache.path).access == "read"]
+        for cache in [cache for cache in caches if os.path.isdir(cache.path) or self._make_room(cache.path)]:
+            upper, work = f"{cache.kept_in}/upper", f"{cache.kept_in}/work"
+            self._mounts[cache.path] = _private(upper)._replace(access="cache")
+            if not os.path.isdir(cache.path):
+                continue
+            if cache.path in unlayered:
+                self._fill(cache, upper)
+                continue
+            os.makedirs(work, exist_ok=True)
+            self._mounts[cache.path] = _Mount(
+                "cache", ("--overlay-src", cache.path, "--overlay", upper, work), upper, True
+            )
+            # What is installed there is the user's to run, and a private copy would only seem to be installed.
+            if os.path.isdir(programs := f"{cache.path}/bin") and not os.path.islink(programs):
+                self._mounts[programs] = _reading(programs)
+
+    def _make_room(self, path: str) -> bool:
+        """For a mount on what the user lacks, without making it: the folder above is rebuilt from its entries."""
+        folder = next(filter(os.path.lexists, parents(path)))
+        if self._mounts.get(folder) == _FRAME:
+            return True
+        try:
+            names = os.listdir(folder)
+        except OSError:
+            return False
+        if folder == "/" or len(names) > _MOST_REBUILT or self._at(folder).access != "read":
+            return False
+        self._mounts[folder] = _FRAME
+        for entry in (f"{folder}/{name}" for name in names):
+            if os.path.islink(entry) or os.path.exists(entry):
+                self._mounts.setdefault(entry, _as_it_is(entry))
+        return True
+
+    def _fill(self, cache: Cache, upper: str) -> None:
+        """Without an overlay, each entry of the user's is copied if it is small, and else is read-only or left out."""
+        copier = Copier(f"{cache.kept_in}/staging", {*self._bounds.hidden, *self._bounds.replaced})
+        with contextlib.suppress(PermissionError):
+            for name in os.listdir(cache.path):
+                entry, own = f"{cache.path}/{name}", f"{upper}/{name}"
+                if os.path.lexists(own) or (name.startswith(".") and os.path.isfile(entry)):
+                    continue  # The latter are locks.
+                if os.path.islink(entry) or (os.path.isdir(entry) and name != "bin" and is_small(entry)):
+                    copier.copy(entry, own)
+                elif not (os.path.isdir(entry) and cache.starts_empty(name)):
+                    self._mounts[entry] = _reading(entry)
+
+    def _add_writable(self, unlayered: Collection[str]) -> None:
+        bounds, lent = self._bounds, self._bounds.lent
+        self._mounts |= {path: _Mount("write", ("--bind", bounds.on_disk(path))) for path in bounds.writable}
+        if lent and lent.lower in unlayered and lent.reaches("."):
+            lent.copy_all()
+        elif lent and lent.reaches("."):
+            layers = ("--overlay-src", lent.lower, "--overlay-src", lent.mask(), "--overlay", lent.upper, lent.work)
+            self._mounts[lent.lower] = _Mount("write", layers, overlaid=True)
+
+    def _hide(self) -> None:
+        bounds = self._bounds
+        # A read-only mount does not stop a connection, and what listens on a socket acts outside the sandbox.
+        sockets = [path for path in _sockets() if self._at(path).access == "read"]
+        for path in sorted({*bounds.hidden, *bounds.unreadable, *bounds.replaced, *sockets}):
+            found = self._found(path)
+            if self._at(path).access not in ("read", "write", "cache") or found is None:
+                continue
+            if os.path.isdir(found) and path not in bounds.unreadable:
+                self._mounts[path] = _FRAME
+            else:
+                stand_in = self._stand_in(path, os.path.isdir(found))
+                self._mounts[path] = _Mount("nothing", ("--ro-bind", stand_in))
+
+    def _protect(self) -> None:
+        bounds = self._bounds
+        for path in sorted(bounds.protected):
+            found = bounds.on_disk(path)
+            if os.path.exists(found) and not os.path.islink(found) and self._at(path).access == "write":
+                self._mounts[path] = _Mount("read", ("--ro-bind", found))
+        # A mount point cannot be renamed, so this keeps each guarded path where it is.
+        guarded = [*bounds.protected, *bounds.hidden, *bounds.unreadable, *bounds.replaced]
+        for folder in {folder for path in guarded for folder in parents(path)} - self._mounts.keys():
+            # Nor can a folder that an overlay has merged.
+            found = bounds.on_disk(folder)
+            if os.path.isdir(found) and self._at(folder).access == "write" and not self._is_lent(folder):
+                self._mounts[folder] = _Mount("write", ("--bind", found))
+
+    def _at(self, path: str) -> _Mount:
+        return next(self._mounts[above] for above in (path, *parents(path)) if above in self._mounts)
+
+    def _is_lent(self, path: str) -> bool:
+        lent = self._bounds.lent
+        return lent is not None and within(path, lent.lower) and lent.reaches(os.path.relpath(path, lent.lower))
+
+    def _found(self, path: str) -> str | None:
+        """What the command would find at the path, if anything."""
+        candidates = [self._bounds.on_disk(path), *([path] if self._is_lent(path) else [])]
+        found = next(filter(os.path.lexists, candidates), None)
+        return found if found and os.path.realpath(found) == found else None
+
+    def _stand_in(self, path: str, is_folder: bool) -> str:
+        data, mode = self._bounds.replaced.get(path, b""), 0 if path in self._bounds.unreadable else 0o400
+        name = f"{self._bounds.scratch}/shown/{mode}-{'folder' if is_folder else hashlib.sha256(data).hexdigest()}"
+        os.makedirs(os.path.dirname(name), exist_ok=True)
+        if is_folder:
+            os.makedirs(name, mode, exist_ok=True)
+        elif not os.path.exists(name):
+            with open(f"{name}.new", "wb") as file:
+                file.write(data)
+            os.rename(file.name, name)
+        os.chmod(name, mode)
+        return name
 
 
-def _access(path: str, layout: dict[str, _Access]) -> _Access:
-    return next(layout[above] for above in (path, *parents(path)) if above in layout)
+def _reading(source: str) -> _Mount:
+    """What only happens to be on the machine may be gone by the time that it is mounted."""
+    return _Mount("read", ("--ro-bind-try", source))
+
+
+def _as_it_is(path: str) -> _Mount:
+    return _Mount("nothing", ("--symlink", os.readlink(path))) if os.path.islink(path) else _reading(path)
+
+
+def _private(folder: str) -> _Mount:
+    os.makedirs(folder, exist_ok=True)
+    os.chmod(folder, 0o755)  # An earlier command may have locked it.
+    return _Mount("private", ("--bind", folder), folder)
+
+
+def _is_other_than_folder(path: str) -> bool:
+    return os.path.lexists(path) and not os.path.isdir(path)
 
 
 def _shown_in_temp(temp: str, mentions: list[str]) -> list[str]:
@@ -83,7 +232,7 @@ def _shown_in_temp(temp: str, mentions: list[str]) -> list[str]:
                 if entry.is_dir(follow_symlinks=False) or entry.is_file(follow_symlinks=False):
                     ages[entry.name] = -entry.stat().st_mtime
     chosen = {*sorted(ages, key=ages.__getitem__)[:_MOST_SHOWN_IN_TMP], *(named & ages.keys())}
-    return [path for name in chosen if os.access(path := os.path.join(temp, name), os.R_OK)]
+    return [name for name in chosen if os.access(os.path.join(temp, name), os.R_OK)]
 
 
 def _sockets() -> set[str]:

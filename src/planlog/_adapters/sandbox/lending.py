@@ -1,0 +1,290 @@
+"""A draft's ignored folders. Small ones are copied, and large ones are lent: shown through an overlay.
+
+One overlay covers the whole workspace, since a mount for each folder would make `rm -rf node_modules` fail. Its upper
+layer is the draft's tree, and its lower layer the workspace, under a mask that covers all but the lent folders. So the
+draft's tree holds only what differs in them, until `surface` copies a path up and has the mask cover that too.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+from planlog._adapters.paths import within
+from planlog._adapters.sandbox import working_sandbox
+from planlog._adapters.sandbox.copying import Copier, is_small
+from planlog._adapters.sandbox.credentials import credential_paths
+from planlog._adapters.sandbox.scratch import entries_under, locked, remove_tree
+from planlog._core.ports import Roots
+from planlog._core.problems import PlanError, refusal
+
+Progress = Callable[[int, int], None]
+
+_MOST_LINKS = 40
+
+
+class Lent:
+    """Paths are relative to the workspace. Whatever is interrupted can be done again."""
+
+    def __init__(self, roots: Roots) -> None:
+        assert roots.draft is not None
+        self.upper, self.lower, self._home = roots.root, roots.shown, roots.home
+        self._folder = f"{roots.draft.folder}/lent"
+        self.work = f"{self._folder}/work"
+        self._marks: dict[str, str] = {}
+        """For each ignored folder, a digest of the draft's part of it as it was handed over."""
+        self._lent: set[str] = set()
+        self._owned: set[str] = set()
+        """The paths in lent folders at and under which the draft's tree is the whole truth."""
+        self._load()
+
+    @property
+    def folders(self) -> list[str]:
+        """All the ignored folders that the draft was given."""
+        return sorted(self._marks)
+
+    @property
+    def borrowed(self) -> list[str]:
+        """Those that are not copies."""
+        return sorted(self._lent)
+
+    def lend(self, folders: Iterable[str], progress: Progress = lambda done, total: None) -> None:
+        """Give the draft those of the workspace's ignored folders that it has not had yet."""
+        new = [folder for folder in folders if folder not in self._marks and self._is_free(folder)]
+        with self._changing():
+            for folder in new:
+                self._make_folders(folder)
+                self._marks[folder] = self._mark(folder)
+            self._lent.update(new)
+            remove_tree(f"{self._folder}/mask")
+            large = [folder for folder in new if not is_small(f"{self.lower}/{folder}")]
+            for folder in new:
+                # A folder that ignores itself must go on doing so.
+                self._own(f"{folder}/.gitignore" if folder in large else folder)
+            if large and self._must_copy():
+                self._copy(large, progress)
+
+    def surface(self, path: str) -> None:
+        """Make the draft's tree true at and under a path in a lent folder, so that plain file calls work there."""
+        for _ in range(_MOST_LINKS if self._lent else 0):
+            link = next((above for above in _downwards(path) if self._is_link(above)), None)
+            if self._shows(link or path):
+                with self._changing():
+                    self._own(link or path)
+            if link is None or not os.path.islink(f"{self.upper}/{link}"):
+                return
+            onward = os.path.join(self.lower, os.path.dirname(link), os.readlink(f"{self.upper}/{link}"))
+            path = os.path.relpath(onward + path.removeprefix(link), self.lower)
+
+    def own(self, path: str) -> None:
+        """As `surface`, and for the lent folders under the path too. It may then be changed, or deleted."""
+        self.surface(path)
+        for folder in self.borrowed:
+            if within(folder, path):
+                self.surface(folder)
+
+    def changed(self) -> list[str]:
+        return [folder for folder in self.folders if self._mark(folder) != self._marks[folder]]
+
+    def sweep(self) -> None:
+        """After a command: a lent folder that it deleted or replaced is lent no more, and leaves no mark behind."""
+        ways = {os.path.dirname(above) for folder in self._lent for above in _downwards(folder)}
+        if gone := {folder for folder in self._lent if self._is_covered(folder)}:
+            with self._changing():
+                self._lent -= gone
+        for folder in ways:
+            self._remove_whiteouts(folder, deep=False)
+
+    def reaches(self, path: str) -> bool:
+        return self._shows(path) or any(path == "." or within(folder, path) for folder in self._lent)
+
+    def mask(self) -> str:
+        top, whiteout = f"{self._folder}/mask", f"{self._folder}/whiteout"
+        for folder in (top, self.work):
+            os.makedirs(folder, exist_ok=True)
+        ways = {above for folder in self._lent for above in _downwards(folder)}
+        covered = {path for path in self._owned if within(path, *self._lent)}
+        for folder in {os.path.dirname(way) for way in ways}:
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                covered |= {os.path.join(folder, name) for name in os.listdir(f"{self.lower}/{folder}")} - ways
+        for folder in self._lent:
+            self._make_folders(folder)
+        for path in sorted(covered):
+            if not any(_is_whiteout(f"{top}/{above}") for above in _downwards(path)):
+                remove_tree(f"{top}/{path}")
+                os.makedirs(os.path.dirname(f"{top}/{path}"), exist_ok=True)
+                _add_whiteout(f"{top}/{path}", whiteout)
+        return top
+
+    def copy_all(self) -> None:
+        with self._changing():
+            self._copy(self.borrowed, lambda done, total: None)
+
+    def _must_copy(self) -> bool:
+        try:
+            return not working_sandbox(self.lower).overlays(self.lower)
+        except PlanError:
+            return False  # No command can run, and file ops bring up what they need.
+
+    def _copy(self, folders: list[str], progress: Progress) -> None:
+        total = sum(1 for folder in folders for _ in entries_under(f"{self.lower}/{folder}"))
+        done = iter(range(1, total))
+        for folder in folders:
+            self._own(folder, lambda: progress(next(done, total), total))
+
+    def _own(self, path: str, tick: Callable[[], None] = lambda: None) -> None:
+        if not self._shows(path):
+            return
+        folder = next(above for above in _downwards(path) if above in self._lent)
+        untouched = self._mark(folder) == self._marks[folder]
+        parent = os.path.dirname(path)
+        if not (parent and self._is_covered(parent)):
+            self._make_folders(parent)
+            self._merge(path, Copier(f"{self._folder}/staging", self._secrets, tick))
+        if untouched:
+            self._marks[folder] = self._mark(folder)
+        self._lent.discard(path)
+        self._owned = {other for other in self._owned if not within(other, path)} | ({path} - {folder})
+        self._save()
+        self._remove_whiteouts(path, deep=True)
+
+    def _merge(self, top: str, copier: Copier) -> None:
+        pending = [top]
+        for path in pending:
+            upper, lower = f"{self.upper}/{path}", f"{self.lower}/{path}"
+            if path in self._owned or not _is_folder(os.path.dirname(upper)) or not self._is_plain_way(path):
+                continue
+            if not os.path.lexists(upper):
+                copier.copy(lower, upper)
+            elif _is_folder(upper) and _is_folder(lower) and not _is_opaque(upper):
+                with contextlib.suppress(PermissionError):
+                    pending += [f"{path}/{name}" for name in os.listdir(lower)]
+
+    def _make_folders(self, path: str) -> None:
+        """In the draft's tree, as far as the workspace has them."""
+        for above in _downwards(path):
+            upper, lower = f"{self.upper}/{above}", f"{self.lower}/{above}"
+            if not _is_folder(lower) or (os.path.lexists(upper) and not _is_folder(upper)):
+                return
+            if not os.path.lexists(upper):
+                os.mkdir(upper)
+                os.chmod(upper, os.stat(lower).st_mode & 0o777 | 0o700)
+
+    def _remove_whiteouts(self, path: str, *, deep: bool) -> None:
+        top = os.path.normpath(f"{self.upper}/{path}")
+        if os.path.realpath(top) != top:
+            return
+        inside = []
+        with contextlib.suppress(OSError):
+            inside = [path for path, _ in entries_under(top)] if deep else _specials(top)
+        for entry in filter(_is_whiteout, [top, *inside]):
+            with contextlib.suppress(OSError):
+                os.unlink(entry)
+
+    def _shows(self, path: str) -> bool:
+        above = list(_downwards(path))
+        return not self._lent.isdisjoint(above) and self._owned.isdisjoint(above)
+
+    def _is_covered(self, path: str) -> bool:
+        """Whether the draft's tree has something on the way that hides the workspace's folder."""
+        on_the_way = (f"{self.upper}/{above}" for above in _downwards(path))
+        return any(os.path.lexists(upper) and (not _is_folder(upper) or _is_opaque(upper)) for upper in on_the_way)
+
+    def _is_free(self, folder: str) -> bool:
+        return not os.path.lexists(f"{self.upper}/{folder}") and not self._is_covered(folder)
+
+    def _is_link(self, path: str) -> bool:
+        upper = f"{self.upper}/{path}"
+        if os.path.lexists(upper) or not self._shows(path):
+            return os.path.islink(upper)
+        return os.path.islink(f"{self.lower}/{path}") and not self._is_covered(path)
+
+    def _is_plain_way(self, path: str) -> bool:
+        """An overlay follows no link in its layers, and neither may a copy."""
+        folder = os.path.dirname(f"{self.lower}/{path}")
+        return os.path.realpath(folder) == folder
+
+    @cached_property
+    def _secrets(self) -> set[str]:
+        return {self._home, *credential_paths()}
+
+    def _mark(self, folder: str) -> str:
+        top = f"{self.upper}/{folder}"
+        if not _is_folder(top):
+            return ""
+        facts = sorted(
+            (path.removeprefix(top), status.st_mode, status.st_size, status.st_mtime_ns)
+            for path, status in entries_under(top)
+            if not stat.S_ISDIR(status.st_mode)
+        )
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+    @contextlib.contextmanager
+    def _changing(self) -> Iterator[None]:
+        try:
+            os.makedirs(self._folder, exist_ok=True)
+            with locked(self._folder):
+                self._load()
+                yield
+                self._save()
+        except OSError as error:
+            message = f"The draft's ignored folders cannot be set up: {error.strerror}."
+            raise refusal("setup", message, f"Make room in {self._home}, or set PLANLOG_HOME elsewhere.") from error
+
+    def _load(self) -> None:
+        with contextlib.suppress(FileNotFoundError), open(f"{self._folder}/state.json", encoding="ascii") as file:
+            state = json.load(file)
+            self._marks, self._lent, self._owned = state["marks"], set(state["lent"]), set(state["owned"])
+
+    def _save(self) -> None:
+        state = {"marks": self._marks, "lent": sorted(self._lent), "owned": sorted(self._owned)}
+        with open(f"{self._folder}/state.new", "w", encoding="ascii") as file:
+            json.dump(state, file)
+        os.replace(file.name, f"{self._folder}/state.json")
+
+
+def _downwards(path: str) -> Iterator[str]:
+    """`a`, `a/b` and `a/b/c` for `a/b/c`, and nothing for a path that is not in the workspace."""
+    names = path.split("/")
+    for count in range(len(names) if names[0] not in ("", ".", "..") else 0):
+        yield "/".join(names[: count + 1])
+
+
+def _specials(folder: str) -> list[str]:
+    with os.scandir(folder) as entries:
+        return [entry.path for entry in entries if not (entry.is_file() or entry.is_dir() or entry.is_symlink())]
+
+
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def _is_whiteout(path: str) -> bool:
+    """The mark by which an overlay says that a path is deleted."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return False
+    return stat.S_ISCHR(status.st_mode) and status.st_rdev == 0
+
+
+def _is_opaque(folder: str) -> bool:
+    """Whether the overlay has marked it as made anew, in the place of one that was deleted."""
+    try:
+        return hasattr(os, "getxattr") and os.getxattr(folder, "user.overlay.opaque") == b"y"
+    except OSError:
+        return False
+
+
+def _add_whiteout(path: str, model: str) -> None:
+    """A further name for one whiteout is quicker to make than another whiteout."""
+    try:
+        os.link(model, path)
+    except OSError:
+        os.mknod(path, stat.S_IFCHR, 0)
+        remove_tree(model)
+        with contextlib.suppress(OSError):
+            os.link(path, model)
