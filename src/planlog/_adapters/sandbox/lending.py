@@ -95,6 +95,7 @@ class Lent:
         if gone := {folder for folder in self._lent if self._is_covered(folder)}:
             with self._changing():
                 self._lent -= gone
+                self._marks |= dict.fromkeys(gone, "replaced")
         for folder in ways:
             self._remove_whiteouts(folder, deep=False)
 
