@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from planlog._api.workspace import Workspace as Workspace
     from planlog._core.options import Budget as Budget
     from planlog._core.plan import Plan as Plan
+    from planlog._core.ports import Limits as Limits
     from planlog._core.problems import PlanError as PlanError
     from planlog._core.problems import Problem as Problem
     from planlog._core.reports import Report as Report
@@ -28,6 +29,7 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that a command pays only for what it needs.
 _MODULES = {
     "Budget": "_core.options",
+    "Limits": "_core.ports",
     "Model": "_experts.model",
     "Operator": "_api.operator",
     "Plan": "_core.plan",

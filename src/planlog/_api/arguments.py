@@ -11,6 +11,7 @@ from planlog._core.fingerprints import fingerprint
 from planlog._core.options import Budget, RunOptions
 from planlog._core.plan import Plan
 from planlog._core.policies import Policy
+from planlog._core.ports import Limits
 from planlog._core.problems import PlanError, refusal
 from planlog._core.syntax.limits import MAX_BYTES
 from planlog._core.syntax.source import decoded
@@ -39,6 +40,22 @@ def checked_budget(budget: Budget | None) -> Budget:
         if limit is not None and not (isinstance(limit, int | float) and 0 <= limit < 1 << 53):
             raise _bad(f"The budget for {name} is {limit!r}.", "Give a number from 0 up, or None.")
     return budget or Budget()
+
+
+def checked_limits(limits: Limits | None) -> Limits:
+    if not isinstance(limits, Limits | None):
+        raise _bad(f"{limits!r:.80} is not a planlog.Limits.", "Give Limits(memory=8 * 10**9), or None.")
+    for name, limit in zip(Limits._fields, limits or (), strict=False):
+        if limit is not None and not (type(limit) is int and 0 < limit < 1 << 63):
+            raise _bad(f"The limit for {name} is {limit!r:.80}.", "Give a whole number from 1 up, or None.")
+    return limits or Limits()
+
+
+def bytes_of(size: str) -> int:
+    found = re.fullmatch(r"([0-9]{1,15}(?:\.[0-9]+)?) ?(?:([KMGT])(I?))?B?", size.upper())
+    if found is None:
+        raise _bad(f"{size!r} is not a size.", "Write it as 500M, 8G or 2GiB.")
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** " KMGT".index(found[2] or " "))
 
 
 def with_inputs(options: RunOptions, inputs: Json | None) -> RunOptions:

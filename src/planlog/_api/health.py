@@ -59,7 +59,9 @@ def _tried(name: str, describe: Callable[[], str], *, needed: bool = True) -> Fi
 def _sandbox(root: str) -> str:
     from planlog._adapters.sandbox import working_sandbox
 
-    return f"{working_sandbox(root).name} confines commands"
+    sandbox = working_sandbox(root)
+    lack = "" if sandbox.overlays() else ". Without overlays (0.11 has them), drafts open slowly and caches start cold"
+    return f"{sandbox.name} confines commands{lack}"
 
 
 def _home(path: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from planlog._adapters.changes.local import LocalChanges
 from planlog._adapters.git.folders import git_folders
 from planlog._adapters.registry import LOCATOR, performer
+from planlog._adapters.sandbox.scratch import Scratch
 from planlog._adapters.view import Overlay
 from planlog._core.attempts import UNDO
 from planlog._core.cases import Guard
@@ -65,6 +66,14 @@ class LocalWorkspace:
     @cached_property
     def changes(self) -> LocalChanges:
         return LocalChanges(self.roots)
+
+    def survivors(self, attempt: str) -> list[str]:
+        from planlog._adapters.process.records import Records
+
+        return Records(self.roots.home, self.roots.root).survivors(attempt)
+
+    def end_run(self, run: str) -> None:
+        Scratch(self.roots).end_run(run)
 
 
 def _sendable(path: str) -> str:

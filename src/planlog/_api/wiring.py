@@ -12,7 +12,7 @@ from planlog._api.language import parse, read_json
 from planlog._api.local import LocalWorkspace
 from planlog._core.effects import NOTHING, Outcome
 from planlog._core.plan import Args
-from planlog._core.ports import Roots, View
+from planlog._core.ports import Limits, Roots, View
 from planlog._core.problems import refusal
 from planlog._core.requests import Expert
 from planlog._core.specs import Spec
@@ -37,6 +37,7 @@ class Wiring(NamedTuple):
     tools: Mapping[str, Any] = NOTHING
     experts: Mapping[str, Expert] = NOTHING
     model: Expert | None = None
+    limits: Limits = Limits()
 
     def __repr__(self) -> str:
         # The ledger's address may hold a password.
@@ -78,7 +79,7 @@ def session(wiring: Wiring) -> Iterator[Session]:
     home = Home(wiring.home, wiring.root)
     keyring = Keyring(home, reviewers_only=wiring.reviewers_only)
     ledger = SqlLedger(database(wiring.ledger, home), home.workspace, keyring, parse)
-    workspace = LocalWorkspace(home.workspace, Roots(wiring.root, wiring.home), wiring.tools)
+    workspace = LocalWorkspace(home.workspace, Roots(wiring.root, wiring.home, limits=wiring.limits), wiring.tools)
     local = WorkspacePorts(workspace, _experts(wiring, workspace), ledger, home, _new_id, time.monotonic)
     try:
         yield Session(Ports(KNOWLEDGE, wiring.vouched, local), ledger, workspace)

@@ -9,6 +9,7 @@ from planlog._api.arguments import (
     PlanSource,
     PolicySource,
     checked_budget,
+    checked_limits,
     options_of,
     pairs_of,
     with_inputs,
@@ -19,6 +20,7 @@ from planlog._api.wiring import Session, located, session
 from planlog._core.cases import Mode
 from planlog._core.effects import Json
 from planlog._core.options import Budget, RunOptions
+from planlog._core.ports import Limits
 from planlog._core.problems import PlanError, refusal
 from planlog._core.reports import Report, report_of_error
 from planlog._core.requests import Expert, Watcher
@@ -45,6 +47,7 @@ class Workspace:
         *,
         model: Expert | None = None,
         budget: Budget | None = None,
+        limits: Limits | None = None,
         unconfined: bool = False,
         reviewers_only: bool = False,
         home: PathLike | None = None,
@@ -57,6 +60,7 @@ class Workspace:
             tools=_callables(tools, "tool"),
             experts={route(op).name: expert for op, expert in _callables(experts, "expert").items()},
             model=model,
+            limits=checked_limits(limits),
         )
 
     @property

@@ -114,6 +114,12 @@ class WorkspacePort(Protocol):
     @property
     def changes(self) -> Changes: ...
 
+    def survivors(self, attempt: str) -> Sequence[str]:
+        """The processes that an attempt started and that are still going, in words."""
+
+    def end_run(self, run: str) -> None:
+        """Free what was kept for a run that cannot go on."""
+
 
 class Home(Protocol):
     @property

@@ -11,6 +11,7 @@ from planlog._engine.boundary import record, settled
 from planlog._engine.ports import Ports
 from planlog._engine.reporting import report_run, standing
 
+_MOST_NAMED = 5
 _STATE_AFTER: dict[str, AttemptState] = {"applied": "observed", "retry": "failed", "abandon": "abandoned"}
 
 
@@ -54,8 +55,10 @@ def resolve(ports: Ports, run_id: str, step: str, resolution: Resolution) -> Rep
     with exclusively(ports):
         run = found_run(ports, run_id)
         member, attempt = _in_doubt(run, step)
-        if resolution == "retry" and ports.here.workspace.adapter(attempt.effect.op).alive(attempt.id):
-            message = f"The command of step {step} is still running, so a retry could run it twice."
+        if resolution != "abandon" and ports.here.workspace.adapter(attempt.effect.op).alive(attempt.id):
+            processes = ", ".join(ports.here.workspace.survivors(attempt.id)[:_MOST_NAMED]) or "a process of its own"
+            risk = "a retry could run it twice" if resolution == "retry" else "it may yet fail"
+            message = f"The command of step {step} is still running as {processes}, so {risk}."
             raise refusal("busy", message, "Wait for it or end it, look at what it did, and resolve the step then.")
         receipt = Receipt(_STATE_AFTER[resolution], attempt.effect.evidence.get("result"), source="operator")
         with ports.here.ledger.transaction():
@@ -69,6 +72,8 @@ def set_state(ports: Ports, run: Run, state: State) -> None:
     with ports.here.ledger.transaction():
         ports.here.ledger.add_state(run, state)
     run.state = state
+    if state.status in ("completed", "aborted") and run.parent is None:
+        ports.here.workspace.end_run(run.id)
 
 
 def _recover(ports: Ports, root: Run) -> None:

@@ -24,10 +24,10 @@ class CommandAdapter:
 
     def ready(self, args: Args) -> None:
         if not args.get("unconfined"):
-            working_sandbox(self._roots.root)
+            working_sandbox(self._roots.shown)
 
     def preview(self, args: Args, view: View) -> Preview:
-        command = Command.of({**self._defaults, **args}, self._roots.root)
+        command = Command.of(args, self._defaults, self._roots.root)
         reach = _reach(command)
         undoable = not reach and not _is_git_writing(command.argv)
         seen = Preview(args, {"reach": reach}, note=_note(command), opaque=True, watched=True, undoable=undoable)
@@ -40,7 +40,7 @@ class CommandAdapter:
         from planlog._adapters.changes.commands import CommandWatch
         from planlog._adapters.process.launch import launch
 
-        command = Command.of({**self._defaults, **admitted.effect.payload}, self._roots.root)
+        command = Command.of(admitted.effect.payload, self._defaults, self._roots.root)
         if problem := _unsayable(command):
             raise PlanError([problem])
         for path in (command.cwd, *command.writes):

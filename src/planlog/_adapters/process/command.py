@@ -11,6 +11,8 @@ class Command(NamedTuple):
     argv: tuple[str, ...]
     cwd: str
     seconds: float
+    timed: bool
+    """Whether the plan itself sets the timeout."""
     variables: Mapping[str, str]
     """Only those that the plan sets."""
     writes: tuple[str, ...]
@@ -20,11 +22,12 @@ class Command(NamedTuple):
     confined: bool
 
     @classmethod
-    def of(cls, args: Json, root: str) -> Self:
+    def of(cls, args: Json, defaults: Json, root: str) -> Self:
         return cls(
             argv=tuple(args["command"]),
             cwd=absolute(root, args.get("cwd", ".")),
-            seconds=args["timeout"],
+            seconds=args.get("timeout", defaults["timeout"]),
+            timed="timeout" in args,
             variables=dict(args.get("env", ())),
             writes=tuple(absolute(root, path) for path in args.get("write", ())),
             network=bool(args.get("network")),

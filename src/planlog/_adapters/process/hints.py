@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from planlog._adapters.paths import absolute, parents, within
-from planlog._adapters.process.command import DEFAULT_SECONDS, Command
+from planlog._adapters.process.command import Command
 from planlog._adapters.sandbox.credentials import withheld
 from planlog._adapters.sandbox.port import Bounds, Traffic
 from planlog._core.syntax.quoting import atom, quoted
@@ -84,7 +84,7 @@ def _step(command: Command, root: str, hosts: list[str]) -> str:
         f"write({atom(os.path.relpath(path, root) if within(path, root) else path)})" for path in command.writes
     ]
     options += [f"network([{', '.join(map(atom, hosts))}])"]
-    options += [f"timeout({command.seconds:g})"] * (command.seconds != DEFAULT_SECONDS)
+    options += [f"timeout({command.seconds:g})"] * command.timed
     return f"run(command([{', '.join(map(atom, command.argv))}], [{', '.join(options)}]))"
 
 

@@ -39,6 +39,8 @@ class Lent:
         self._lent: set[str] = set()
         self._owned: set[str] = set()
         """The paths in lent folders at and under which the draft's tree is the whole truth."""
+        self._watched: set[str] = set()
+        """The files that were in them before, because git tracks them."""
         self._load()
 
     @property
@@ -52,10 +54,16 @@ class Lent:
         return sorted(self._lent)
 
     def lend(self, folders: Iterable[str], progress: Progress = lambda done, total: None) -> None:
-        """Give the draft those of the workspace's ignored folders that it has not had yet."""
-        new = [folder for folder in folders if folder not in self._marks and self._is_free(folder)]
+        """Give the draft those of the workspace's ignored folders that it has not had yet. What is there wins."""
+        new = [folder for folder in folders if folder not in self._marks and not self._is_covered(folder)]
         with self._changing():
             for folder in new:
+                there = entries_under(f"{self.upper}/{folder}")
+                files = {
+                    os.path.relpath(path, self.upper) for path, status in there if not stat.S_ISDIR(status.st_mode)
+                }
+                self._watched |= files
+                self._owned |= files
                 self._make_folders(folder)
                 self._marks[folder] = self._mark(folder)
             self._lent.update(new)
@@ -194,9 +202,6 @@ class Lent:
         on_the_way = (f"{self.upper}/{above}" for above in _downwards(path))
         return any(os.path.lexists(upper) and (not _is_folder(upper) or _is_opaque(upper)) for upper in on_the_way)
 
-    def _is_free(self, folder: str) -> bool:
-        return not os.path.lexists(f"{self.upper}/{folder}") and not self._is_covered(folder)
-
     def _is_link(self, path: str) -> bool:
         upper = f"{self.upper}/{path}"
         if os.path.lexists(upper) or not self._shows(path):
@@ -219,7 +224,7 @@ class Lent:
         facts = sorted(
             (path.removeprefix(top), status.st_mode, status.st_size, status.st_mtime_ns)
             for path, status in entries_under(top)
-            if not stat.S_ISDIR(status.st_mode)
+            if not stat.S_ISDIR(status.st_mode) and path.removeprefix(f"{self.upper}/") not in self._watched
         )
         return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
@@ -238,10 +243,16 @@ class Lent:
     def _load(self) -> None:
         with contextlib.suppress(FileNotFoundError), open(f"{self._folder}/state.json", encoding="ascii") as file:
             state = json.load(file)
-            self._marks, self._lent, self._owned = state["marks"], set(state["lent"]), set(state["owned"])
+            self._marks = state["marks"]
+            self._lent, self._owned, self._watched = (set(state[key]) for key in ("lent", "owned", "watched"))
 
     def _save(self) -> None:
-        state = {"marks": self._marks, "lent": sorted(self._lent), "owned": sorted(self._owned)}
+        state = {
+            "marks": self._marks,
+            "lent": sorted(self._lent),
+            "owned": sorted(self._owned),
+            "watched": sorted(self._watched),
+        }
         with open(f"{self._folder}/state.new", "w", encoding="ascii") as file:
             json.dump(state, file)
         os.replace(file.name, f"{self._folder}/state.json")

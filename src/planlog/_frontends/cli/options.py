@@ -64,6 +64,11 @@ BUDGET: tuple[_Decorator, ...] = (
     click.option("--max-model-calls", metavar="N", type=_COUNT, help="Budget: calls of the model."),
     click.option("--max-output-bytes", metavar="N", type=_COUNT, help="Budget: output of commands and observations."),
     click.option("--max-time", metavar="90s", help="Budget: wall time while running."),
+    click.option(
+        "--max-memory", metavar="8G", help="Limit for each confined command. In a draft: 3/4 of the machine's."
+    ),
+    click.option("--max-processes", metavar="N", type=Count(1), help="The same, for processes. In a draft: 4,096."),
+    click.option("--max-disk", metavar="20G", help="The same, for the files that it writes. In a draft: 100G."),
 )
 
 
@@ -86,6 +91,9 @@ class Call:
     max_model_calls: int | None = None
     max_output_bytes: int | None = None
     max_time: str | None = None
+    max_memory: str | None = None
+    max_processes: int | None = None
+    max_disk: str | None = None
 
     @property
     def folder(self) -> str:
@@ -121,10 +129,12 @@ class Call:
         return [pair for file in self.releases for pair in read_releases(content_of(file), file)]
 
     def open_workspace(self) -> "Workspace":
-        from planlog._api.arguments import seconds_of
+        from planlog._api.arguments import bytes_of, seconds_of
         from planlog._api.workspace import Workspace
         from planlog._core.options import Budget
+        from planlog._core.ports import Limits
 
+        memory, disk = (None if size is None else bytes_of(size) for size in (self.max_memory, self.max_disk))
         seconds = None if self.max_time is None else seconds_of(self.max_time)
         return Workspace(
             self.folder,
@@ -134,6 +144,7 @@ class Call:
             tools=_imported_tools(self.tools) if self.tools else None,
             model=self._model(),
             budget=Budget(self.max_steps, self.max_model_calls, self.max_output_bytes, seconds),
+            limits=Limits(memory, self.max_processes, disk),
             unconfined=self.unconfined,
             reviewers_only=self.reviewers_only,
         )

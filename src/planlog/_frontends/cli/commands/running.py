@@ -20,7 +20,7 @@ from planlog._frontends.cli.progress import Progress
 from planlog._frontends.cli.report_view import flattened, show_report, show_verdict, toned
 from planlog._frontends.cli.review_view import question, show_review
 
-_GIVEN_ANEW = ("releases", "reviewers_only", "tools", "model", "model_url")
+_GIVEN_ANEW = ("releases", "reviewers_only", "tools", "model", "model_url", "max_memory", "max_processes", "max_disk")
 _BUDGET = ("max_steps", "max_model_calls", "max_output_bytes", "max_time")
 
 
