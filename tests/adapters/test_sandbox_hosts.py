@@ -1,46 +1,25 @@
 """A command that names its hosts reaches those, and nothing else."""
 
 import base64
-import io
-import json
 import os
-import shutil
 import socket
 import sys
-import tarfile
 import threading
 
 import pytest
 from support.commands import Shop
-from support.sites import certificate_for, serving
+from support.sites import needs, serving, stand_in_resolver
 from support.waiting import wait_until
 
-from planlog._adapters.sandbox import hosts
 from planlog._adapters.sandbox.hosts import Destination, Hosts, Refused
 from planlog._adapters.sandbox.proxy import Proxy
-
-
-def needs(*programs):
-    return pytest.mark.skipif(not all(map(shutil.which, programs)), reason=f"needs {programs}")
-
 
 pytestmark = needs("curl")
 
 
 @pytest.fixture(autouse=True)
 def names(monkeypatch):
-    """The only resolver that these tests ask."""
-    known = {"localhost": ["127.0.0.1"]}
-
-    def resolve(host):
-        if host not in known and not host[0].isdigit():
-            raise OSError("no such name")
-        return known.get(host, [host])
-
-    monkeypatch.setattr(hosts, "resolve", resolve)
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        monkeypatch.delenv(name)
-    return known
+    return stand_in_resolver(monkeypatch)
 
 
 @pytest.fixture
@@ -174,32 +153,3 @@ def test_what_is_no_request_for_a_proxy_is_turned_away(line):
         with socket.create_connection(listener.getsockname()) as client:
             client.sendall(f"{line}\r\nHost: a\r\n\r\n".encode())
             assert client.recv(100).startswith(b"HTTP/1.1 400")
-
-
-@needs("openssl")
-def test_git_over_http_and_tls(shop, served, near, names, tmp_path):
-    served.with_repository().git("update-server-info")
-    assert shop.run("git", "clone", "-q", f"http://{near.host}/.git", "plain", network=[near.host]).status == "observed"
-    names["git.test"], certificate = ["127.0.0.1"], certificate_for("git.test", tmp_path / "git.pem")
-    with serving(served.root, certificate) as secure:
-        host = f"git.test:{secure.server_port}"
-        argv, env = ("git", "clone", "-q", f"https://{host}/.git", "secure"), {"GIT_SSL_CAINFO": certificate}
-        refused = shop.run(*argv, env=env, network=[host])
-        assert f"network(['{secure.host}', '{host}'])" in refused.problem.hint and secure.seen == []
-        assert shop.run(*argv, env=env, network=[host, secure.host]).status == "observed"
-
-
-@needs("npm")
-def test_npm_installs_and_packs(shop, served, near):
-    manifest = json.dumps({"name": "answer", "version": "1.0.0"}).encode()
-    with tarfile.open(served.root / "answer.tgz", "w:gz") as archive:
-        entry = tarfile.TarInfo("package/package.json")
-        entry.size = len(manifest)
-        archive.addfile(entry, io.BytesIO(manifest))
-    version = {**json.loads(manifest), "dist": {"tarball": f"http://{near.host}/answer.tgz"}}
-    served.put("answer", json.dumps({"name": "answer", "dist-tags": {}, "versions": {"1.0.0": version}}))
-    shop.put("package.json", '{"name": "p", "version": "1.0.0", "dependencies": {"answer": "1"}}')
-    env = {"npm_config_registry": f"http://{near.host}", "npm_config_update_notifier": "false"}
-    assert shop.sh("npm install --no-audit && npm pack", env=env, network=[near.host]).status == "observed"
-    assert {"node_modules/answer/package.json", "p-1.0.0.tgz"} <= set(shop.names())
-    assert os.listdir(os.environ["HOME"]) == []
