@@ -1,5 +1,7 @@
+import json
 import os
 import signal
+import subprocess
 
 import pytest
 from support.project import statuses
@@ -43,14 +45,27 @@ def test_a_retry_is_refused_while_the_old_command_lives(project, each_database):
     try:
         report = workspace.resume()
         assert (report.status, statuses(report)) == ("indeterminate", ["indeterminate", "pending"])
-        with pytest.raises(planlog.PlanError, match="still running"):
-            project.operator().resolve(report.run, "s1", "retry")
+        for resolution in ("retry", "applied"):
+            with pytest.raises(planlog.PlanError, match=r"still running as .*process \d+ \(sh -c"):
+                project.operator().resolve(report.run, "s1", resolution)
     finally:
         project.write("go")
     wait_until(lambda: project.exists("log"))
     assert project.operator().resolve(report.run, "s1", "applied").status == "interrupted"
     assert workspace.resume().status == "completed"
     assert project.read("log") == "\n"
+
+
+def test_a_sandbox_that_waits_with_no_command_in_it_is_ended(project):
+    process, workspace = started(project)
+    [record] = [json.loads(path.read_text()) for path in project.home.glob("commands/*.json")]
+    process.kill()
+    process.wait()
+    # As the inner bubblewrap waits if the outer one dies in its first moments.
+    words = [record["sandbox"], "--unshare-all", "--ro-bind", "/", "/", "--block-fd", "0", "true"]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, env={"PLANLOG_COMMAND": record["mark"]}) as orphan:
+        assert project.operator().resolve(workspace.status().run, "s1", "retry").status == "failed"
+        assert orphan.wait(10) == -signal.SIGKILL
 
 
 def test_ctrl_c_in_a_host_is_raised_once_the_step_is_recorded(project):

@@ -1,0 +1,43 @@
+"""The sandbox as the API and the command line offer it."""
+
+import uuid
+
+import pytest
+
+import planlog
+
+
+def sh(script, *options):
+    return f"run(command([sh, '-c', '{script}'], [{', '.join(options)}])). "
+
+
+def test_temporary_files_outlast_a_resume_and_go_with_their_run(project):
+    note = f"/tmp/{uuid.uuid4().hex}"
+    plan = sh(f"echo kept > {note}") + sh(f"cat {note} mended")
+    assert project.release_and_run(plan).status == "failed"
+    project.write("mended"), project.operator().release(run=project.workspace().status().run)
+    assert project.workspace().resume().steps[1].result["stdout"] == "kept\n"
+    assert list(project.home.glob("scratch/*/runs/*")) == []
+
+
+def test_prune_frees_caches(project):
+    assert project.release_and_run(sh("touch ~/.cache/kept")).passed
+    for age, left in (("1h", 1), ("0s", 0)):
+        project.operator().prune(age)
+        assert len(list(project.home.rglob("kept"))) == left
+
+
+def test_a_limit_is_a_flag_and_is_given_anew(project):
+    plan = project.save(sh("head -c 3000000 /dev/zero > big"))
+    releases = project.save([{"effect": "run", "target": "sh -c 'head -c 3000000 /dev/zero > big'"}])
+    code, report = project.answer("run", plan, "--releases", releases, "--max-disk", "1.5MiB")
+    assert (code, report["errors"][0]["kind"]) == (1, "limit_exceeded") and "1.6 MB" in report["errors"][0]["message"]
+    assert project.answer("resume", "--releases", releases, "--max-disk", "4m")[0] == 0
+    code, report = project.answer("run", plan, "--max-memory", "lots")
+    assert (code, report["errors"][0]["kind"]) == (2, "invalid_args")
+
+
+@pytest.mark.parametrize("limits", [planlog.Limits(memory=0), planlog.Limits(disk="1G"), {"memory": 1}])
+def test_limits_that_make_no_sense_are_refused(project, limits):
+    with pytest.raises(planlog.PlanError, match="invalid_args"):
+        project.workspace(limits=limits)
