@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 
+import psutil
 import pytest
 from support.project import statuses
 from support.waiting import wait_until
@@ -61,10 +62,11 @@ def test_a_sandbox_that_waits_with_no_command_in_it_is_ended(project):
     [record] = [json.loads(path.read_text()) for path in project.home.glob("commands/*.json")]
     process.kill()
     process.wait()
+    wait_until(lambda: not any(each.info["cwd"] == str(project.root) for each in psutil.process_iter(["cwd"])))
     # As the inner bubblewrap waits if the outer one dies in its first moments.
     words = [record["sandbox"], "--unshare-all", "--ro-bind", "/", "/", "--block-fd", "0", "true"]
     with subprocess.Popen(words, stdin=subprocess.PIPE, env={"PLANLOG_COMMAND": record["mark"]}) as orphan:
-        assert project.operator().resolve(workspace.status().run, "s1", "retry").status == "failed"
+        assert project.operator().resolve(workspace.status().run, "s1", "retry").status == "interrupted"
         assert orphan.wait(10) == -signal.SIGKILL
 
 

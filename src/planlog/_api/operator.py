@@ -163,10 +163,15 @@ class Operator:
             return undo.run_to_undo(now.ports)
 
     def prune(self, older_than: str | float) -> int:
-        """Free the undo data of the home's effects that ended longer ago, and count them. No row is removed."""
+        """Free the undo data of the home's effects that ended longer ago, and count them. No row is removed.
+
+        The caches and temporary files that no command has used for so long go too.
+        """
         from planlog._adapters.changes.upkeep import prune
+        from planlog._adapters.sandbox import scratch
 
         seconds = seconds_of(older_than)
+        scratch.prune(self._wiring.home, seconds)
         with session(self._wiring) as now:
             if not now.ledger.database.exists():
                 return 0

@@ -73,7 +73,7 @@ def verify(call: Call, head: str | None) -> int:
 @command()
 @click.option("--older-than", metavar="30d", required=True, help="Free what effects left that ended longer ago.")
 def prune(call: Call, older_than: str) -> int:
-    """Free the undo data of old effects.
+    """Free the undo data of old effects, and the caches that commands no longer use.
 
     It covers every workspace of this home. No row leaves the ledger, so the chain still verifies.
 
