@@ -13,8 +13,12 @@ The Python half of each is in src/planlog/_kb/.
 :- use_module(authority/coverage).
 :- use_module(authority/verdict).
 :- autoload('authority/releases', [release_states/3]).
-:- autoload('policy/policy', [policy_program/2, program_examples/2, program_proofs/5, program_ruling/3]).
+:- autoload('policy/facts', [restated/3, stated/2]).
+:- autoload('policy/policy', [ plan_ruling/4, policy_program/2, program_asks/2, program_examples/2, program_hides/2,
+                               program_proofs/5, program_texts/2, program_warnings/2 ]).
 :- autoload('specs/specs', [spec_faults/5]).
+
+:- dynamic lately_read/2.
 
 % Neighbours with the same cover share a row, which saves a seventh of a long plan's verdict.
 judged(Request, [OutcomeText, Summary, FaultRows, CoverRows]) :-
@@ -30,9 +34,11 @@ verdict_rows(Request, OutcomeText, Summary, FaultRows, Covers) :-
     maplist(fault_row, Faults, FaultRows).
 
 case([ModeText, Staged, PlanRows, ExpertRow, [Steps, MostRow], GuardRow, [Written, Read, Entered, Opened], Classes,
-      EffectRows, VouchedRows, StoredRows, Now],
+      EffectRows, VouchedRows, StoredRows, Now|More],
      case{mode: Mode, staged: Staged, plans: Plans, experts: Experts, size: size(Steps, Most), guard: Guard,
-          paths: Paths, findings: Findings, effects: Effects, vouched: Vouched, stored: Stored, now: Now}) :-
+          paths: Paths, findings: Findings, effects: Effects, vouched: Vouched, stored: Stored, now: Now,
+          unconfined: Unconfined}) :-
+    truth(More == [true], Unconfined),
     maplist(atom_string, [Mode|Findings], [ModeText|Classes]),
     maplist(plan, PlanRows, Plans),
     experts(ExpertRow, Experts),
@@ -50,9 +56,12 @@ experts(null, unasked).
 experts([Hosted, HasModel], experts(Hosted, Model)) :-
     ( HasModel == true -> Model = model ; Model = no_model ).
 
-guarded([Home, _, _], home(Home)) :- string(Home).
-guarded([_, Policies, _], policy(Path)) :- member(Path, Policies).
-guarded([_, _, Folders], git(Path)) :- member(Path, Folders).
+guarded([Home|_], home(Home)) :- string(Home).
+guarded([_, Policies|_], policy(Path)) :- member(Path, Policies).
+guarded([_, _, Folders|_], git(Path)) :- member(Path, Folders).
+guarded([_, _, _, Workspace|_], drafted(Workspace)) :- string(Workspace).
+guarded([_, _, _, _, Patterns, _], hide(Pattern)) :- member(Pattern, Patterns).
+guarded([_, _, _, _, _, Paths], hidden(Path)) :- member(Path, Paths).
 
 paths([], _) --> [].
 paths([Step, Path|Paths], How) --> { Access =.. [How, Step, Path] }, [Access], paths(Paths, How).
@@ -163,26 +172,61 @@ check_row([Effect, Target], Cover, [Name, Passes, Detail]) :-
 
 % Policies and specs
 
-policy_examples(Text, Answer) :-
-    with_policy(Text, Policy, program_examples(Policy, Examples), Examples, Answer).
+policy_outline(Text, Answer) :-
+    with_policy(Text, Policy, outline(Policy, Outline), Outline, Answer).
 
-policy_ruling([Text, Rows], Answer) :-
-    maplist(step, Rows, Steps),
-    with_policy(Text, Policy, program_ruling(Policy, Steps, Conclusions), Conclusions, Answer).
+outline(Policy, [ExampleRows, WarningRows, TextRows, Hides, AskedTexts]) :-
+    program_examples(Policy, Examples),
+    program_warnings(Policy, Warnings),
+    program_texts(Policy, Texts),
+    maplist(maplist(row), [Examples, Warnings, Texts], [ExampleRows, WarningRows, TextRows]),
+    program_hides(Policy, Hides),
+    program_asks(Policy, Asked),
+    maplist(atom_string, Asked, AskedTexts).
 
-policy_proofs([Text, Rows, OnlyRow, Most], Answer) :-
-    maplist(step, Rows, Steps),
+% A run asks again whenever a step becomes known, so the facts of the last plan are kept under a name that Python gives.
+policy_ruling([Text, Name, StepRows], Answer) :-
+    nb_setval(planlog_plan, none),
+    maplist(step, StepRows, Steps),
+    stated(Steps, Plan),
+    nb_setval(planlog_plan, Name-Plan),
+    policy_revision([Text, Name, [], all], Answer).
+
+policy_revision([Text, Name, StepRows, Asked], Answer) :-
+    maplist(step, StepRows, Steps),
+    (   nb_current(planlog_plan, Name-Plan),
+        restated(Steps, Plan, Changed)
+    ->  ( Asked == all -> Scope = all ; Scope = since(Changed, Asked) ),
+        with_policy(Text, Policy, ( plan_ruling(Policy, Plan, Scope, Found), maplist(row, Found, Rows) ), Rows, Answer)
+    ;   Answer = [[], null]
+    ).
+
+policy_proofs([Text, StepRows, OnlyRow, Most], Answer) :-
+    nb_setval(planlog_plan, none),
+    maplist(step, StepRows, Steps),
     or(OnlyRow, all, Only),
-    with_policy(Text, Policy, program_proofs(Policy, Steps, Only, Most, Proofs), Proofs, Answer).
+    with_policy(Text, Policy, ( program_proofs(Policy, Steps, Only, Most, Found), maplist(row, Found, Rows) ), Rows, Answer).
 
-with_policy(Text, Policy, Goal, Terms, [FaultRows, Rows]) :-
-    catch(( policy_program(Text, Policy), Goal, Faults = [] ), policy_faults(Faults), Terms = []),
-    maplist(maplist(row), [Faults, Terms], [FaultRows, Rows]).
+with_policy(Text, Policy, Goal, Result, [FaultRows, Result]) :-
+    catch(( checked_policy(Text, Policy), Goal, Faults = [] ), policy_faults(Faults), Result = null),
+    maplist(row, Faults, FaultRows).
 
-step([Id, Op, EffectRows, Reads, Writes, Requires, Sources],
-     step{id: Id, op: Op, effects: Effects, reads: Reads, writes: Writes, requires: Requires, sources: Sources}) :-
-    maplist(pair, EffectRows, Effects).
+checked_policy(Text, Policy) :-
+    (   lately_read(Text, Known)
+    ->  Policy = Known
+    ;   policy_program(Text, Policy),
+        ( predicate_property(lately_read(_, _), number_of_clauses(8)) -> once(retract(lately_read(_, _))) ; true ),
+        assertz(lately_read(Text, Policy))
+    ).
 
+step([Id, Op, EffectRows, Reads, Writes, Requires, Sources, ReadAs, WrittenAs, Copies, Changed, Ignored, Passed, Due],
+     Step) :-
+    maplist(pair, EffectRows, Effects),
+    Facts = step{id: Id, op: Op, effects: Effects, reads: Reads, writes: Writes, requires: Requires, sources: Sources,
+                 read_as: ReadAs, written_as: WrittenAs, changed: Changed, ignored: Ignored, passed: Passed, due: Due},
+    ( Copies == null -> Step = Facts ; put_dict(copies, Facts, Copies, Step) ).
+
+row(text(Kind, Value, From-To), [KindText, Value, From, To]) :- atom_string(Kind, KindText).
 row(fault(From-To, Message, Hint), [From, To, Message, Hint]).
 row(example(From-_, Name, Texts), [From, Expectation|Texts]) :- atom_string(Name, Expectation).
 row(denied(Step, Reason, From-To), [Id, From, To, Reason]) :- ( Step == plan -> Id = null ; Id = Step ).

@@ -4,6 +4,8 @@ import random
 
 from support.policies import denied, ruling, step
 
+from planlog._kb.policy import StatedPlan, read_policy, rule
+
 OPS = ("edit", "run", "read")
 
 
@@ -84,3 +86,40 @@ def test_the_engine_agrees_with_a_plain_search():
         assert list(answer.issued) == expected, goals
         fired += 0 < len(expected) < len(steps)
     assert fired > 50
+
+
+REVISED_RULES = r"""
+deny(S, x) :- writes(S, a), \+ reads(S, b).
+deny(S, x) :- step(S, _), after(S, E), writes(E, b), writes(S, c).
+deny(S, x) :- step(S, edit), \+ fine(S, S).   fine(_, T) :- \+ writes(T, c).
+deny(S, x) :- step(S, edit), flows(E, S), bad(E).   bad(E) :- writes(E, a).
+deny(S, x) :- step(S, edit), chain(S).   chain(S) :- writes(S, b), after(S, E), (writes(E, a) ; chain(E)).
+deny(S, x) :- step(S, run), \+ (after(S, E), step(E, edit), \+ writes(E, _)), after(S, F), writes(F, _).
+deny(S, x) :- writes(S, _), count(P, writes(_, P), N), N > 2.
+deny(_, x) :- writes(A, c), writes(B, c), A \= B.
+issue(S) :- step(S, _), \+ (after(S, E), writes(E, a)).
+""".strip().splitlines()
+
+
+def test_asking_about_what_changed_gives_what_asking_about_all_does():
+    dice, denials = random.Random(7), dict.fromkeys(REVISED_RULES, 0)
+    for text in REVISED_RULES * 25:
+        policy = read_policy(text, "rules.pl")
+        steps = [each._replace(reads=(), writes=()) for each in random_steps(dice)]
+        history = [list(steps)]
+        for at in dice.sample(range(len(steps)), len(steps)):
+            steps[at] = steps[at]._replace(writes=(dice.choice("abc"),), reads=(dice.choice("ab"),))
+            history.append((at, steps[at], rule(policy, steps)))
+        steps = history.pop(0)
+        stated = StatedPlan(steps)
+        assert not stated.rule(policy).denials
+        for at, facts, whole in history:
+            steps[at], asked = facts, dice.randrange(len(steps))
+            if dice.random() < 0.1:
+                rule(policy, steps[:1])  # Another plan comes in between.
+            revised = stated.revise(policy, [at], [asked])
+            assert (revised.denials, revised.issued.get(asked)) == (whole.denials, whole.issued.get(asked)), text
+            if whole.denials:
+                denials[text] += 1
+                break
+    assert all(count for text, count in denials.items() if text.startswith("deny"))

@@ -53,7 +53,7 @@ test(nothing_is_left_behind,
 
 state(Limit-Clauses) :-
     current_prolog_flag(stack_limit, Limit),
-    findall(Goal, ( member(Goal, [ planlog_policy_facts:step(_, _, _), planlog_policy_facts:effect(_, _, _),
+    findall(Goal, ( member(Goal, [ planlog_policy_facts:step(_, _, _), planlog_policy_facts:effect(_, _, _, _),
                                    planlog_policy_facts:reads(_, _), planlog_policy_facts:writes(_, _),
                                    planlog_policy_solver:helper(_, _, _) ]),
                     call(Goal) ),

@@ -100,3 +100,28 @@ test(precedence, forall(member(Classes/Gap/Staged-Expected,
     Outcome == Expected.
 
 :- end_tests(outcome).
+
+:- begin_tests(drafts).
+
+drafted(Case, Verdict) :-
+    case_verdict(Case.put(guard, [drafted("/work/app")]), Verdict).
+
+test(the_rule_issues_what_stays_inside, Covers == [issued(draft), issued(draft), issued(draft), unknown]) :-
+    drafted(case{effects: [ effect("delete", "a", seen{}), effect("run", "echo network", seen{}),
+                            effect("run", "[cwd=sub 'env=A=] network'] make", seen{}), effect("edit", unknown, seen{}) ]},
+            verdict(_, [], Covers)).
+test(and_nothing_else_whatever_a_policy_issues,
+     forall(member(Name-Target, [ "run"-"[network] make", "run"-"[cwd=a network=example.org] make", "publish"-"a",
+                                  "run"-"[write=/tmp/out] make", "run"-"[unconfined] make", "run"-"[newer] make" ]))) :-
+    Effects = [effect(Name, Target, seen{issuer: policy})],
+    drafted(case{effects: Effects}, verdict(held, [], [missing])),
+    drafted(case{effects: Effects, vouched: [Name-Target]}, verdict(covered, [], [vouched])).
+test(what_would_reach_past_it, forall(member(Op-Unconfined, ["sync_remote"-false, "run"-true]))) :-
+    drafted(case{plans: [plan([], 0, [0-op(Op)])], unconfined: Unconfined},
+            verdict(invalid, [fault(_, unsupported, 0, _, _)], _)).
+test(no_write_over_the_workspace, forall(member(Path, [".", "sub", "/work/app/sub", "/work", "/"]))) :-
+    drafted(case{paths: [open(0, Path)]}, verdict(denied, [fault(_, protected_path, 0, _, _)], _)).
+test(but_beside_it) :-
+    drafted(case{paths: [open(0, "/work/apple")]}, verdict(covered, [], _)).
+
+:- end_tests(drafts).

@@ -30,6 +30,12 @@ words(outside_workspace(Path), denied, outside_workspace,
 words(protected_path(_, workspace), denied, protected_path,
       "The workspace itself is protected."-[],
       "Name the files or folders in it.").
+words(protected_path(Path, drafted), denied, protected_path,
+      "write(~w) overlaps the workspace, which nothing in a draft may change."-[Path],
+      "Leave the option out: a command can write the whole draft without it.").
+words(not_in_draft(What), invalid, unsupported,
+      "~w would reach past the draft, so it cannot run in one."-[What],
+      "Put it after the landing: planlog land NAME --then FILE.").
 words(protected_path(Path, What), denied, protected_path,
       "~w is protected: it is, holds or lies in ~w."-[Path, Thing], Hint) :-
     protected(What, Thing, Hint).
@@ -45,4 +51,6 @@ words(too_deep(Most), invalid, limit_exceeded,
 
 protected(git, "git's own folder", "Change a repository with git: run([git, ...]) or sync_remote.").
 protected(home, "planlog's home", "The ledger, keys and undo data are closed to plans.").
+protected(hide, Thing, Hint) :- protected(hidden, Thing, Hint).
+protected(hidden, "a path that the policy hides", "Do without it. No release overrides a policy's hide/1.").
 protected(policy, "the policy in force", "A plan cannot change the rules that it runs under.").

@@ -1,4 +1,4 @@
-:- module(planlog_paths, [path_faults/3]).
+:- module(planlog_paths, [path_faults/3, within/2]).
 :- encoding(utf8).
 
 /** <module> The paths that no release can open
@@ -8,15 +8,27 @@ without regard to letter case, since some file systems have none.
 */
 
 :- use_module(library(lists), [member/2]).
+:- autoload('../policy/paths', [glob_matcher/3, matches/2]).
 
 %!  path_faults(+Accesses:list, +Guard:list, -Faults:list(pair)) is det.
 %
 %   An access is write(Step, Path), read(Step, Path), enter(Step, Path) for a command's folder, or open(Step, Path) for
-%   what a command may write. Guard holds home(Path), policy(Path) and git(Path). Faults holds Step-Fault.
+%   what a command may write. Guard holds home(Path), policy(Path) and git(Path), and for a policy that hides files
+%   hide(Pattern), and hidden(Path) for those that it was found to hide. Faults holds Step-Fault.
 
 path_faults(Accesses, Guard, Faults) :-
-    findall(What-Lower, ( member(Entry, Guard), Entry =.. [What, Path], string_lower(Path, Lower) ), Guarded),
+    findall(Each, ( member(Entry, Guard), guarded(Entry, Each) ), Guarded),
     faults(Accesses, Guarded, Faults).
+
+guarded(hide(Pattern), hide-(Exact-Caseless)) :-
+    !,
+    string_lower(Pattern, Lower),
+    glob_matcher(tree, Pattern, Exact),
+    glob_matcher(tree, Lower, Caseless).
+guarded(Entry, What-Lower) :-
+    Entry =.. [What, Path],
+    What \== drafted,
+    string_lower(Path, Lower).
 
 faults([], _, []).
 faults([Access|Accesses], Guarded, Faults) :-
@@ -44,16 +56,25 @@ fault(write, Path, _, protected_path(Path, git)) :-
 fault(Access, Path, [First|Others], protected_path(Path, What)) :-
     string_lower(Path, Lower),
     member(What-Protected, [First|Others]),
-    touches(Access, What, Lower, Protected).
+    (   What == hide
+    ->  Protected = Exact-Caseless,
+        Path \== ".",
+        within(Path, "."),
+        ( matches(Exact, Path) ; matches(Caseless, Lower) )
+    ;   touches(Access, What, Lower, Protected)
+    ).
 
 % The home holds the signing key, so it is closed to reading too.
 touches(write, _, Path, Protected) :-
     ( within(Path, Protected) ; within(Protected, Path) ).
-touches(read, home, Path, Home) :-
-    within(Path, Home).
+touches(read, What, Path, Protected) :-
+    memberchk(What, [home, hidden]),
+    within(Path, Protected).
 touches(open, What, Path, Protected) :-
     What \== git,
     within(Path, Protected).
+
+%!  within(+Path:string, +Folder:string) is nondet.
 
 within(Path, Path).
 within(Path, ".") :-

@@ -1,4 +1,4 @@
-:- module(planlog_targets, [step_footprint/3, step_uses/3, op_meanings/2]).
+:- module(planlog_targets, [step_footprint/3, step_uses/3, op_meanings/2, widening_option/2]).
 :- encoding(utf8).
 
 /** <module> What a step touches, and the target that its release must name
@@ -83,7 +83,10 @@ widened(Op, Arguments, Option) :-
     \+ key_default(Op, Key, Value),
     option_word(Key, Value, Option).
 
-% In the order in which they stand before a target.
+%!  widening_option(?Op:atom, -Key:string) is nondet.
+%
+%   In the order in which they stand before a target.
+
 widening_option(Op, Key) :-
     op_target(Op, words(Spellings)),
     (   shape(Op, object(_, Optional)),

@@ -6,11 +6,13 @@
 A case states what was seen of a plan and its workspace. All that follows from it is decided here, in one pass.
 */
 
+:- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(capabilities).
 :- use_module(coverage).
 :- use_module(experts).
 :- use_module(paths).
+:- autoload(drafts, [draft_fault/2, in_draft/2]).
 :- autoload(messages, [worded_faults/2]).
 
 %!  case_verdict(+Case:dict, -Verdict) is det.
@@ -21,21 +23,27 @@ A case states what was seen of a plan and its workspace. All that follows from i
 case_verdict(Given, verdict(Outcome, Worded, Covers)) :-
     put_dict(Given,
              case{ mode: execute,           % or `plan`, or `review`
-                   staged: false,
+                   staged: false, unconfined: false,
                    plans: [],               % plan(Grants, Depth, [Step-Use]) for the plan and each child
                    experts: unasked,        % or experts(HostedOps, model | no_model)
                    size: size(0, unlimited),
-                   guard: [], paths: [],    % as in paths.pl
+                   guard: [], paths: [],    % as in paths.pl; in a draft, the guard holds drafted(Workspace)
                    findings: [],            % the classes of the faults that were found before
                    effects: [], vouched: [], stored: [], now: 0     % as in spec.pl
                  },
              Case),
     path_faults(Case.paths, Case.guard, AllPathFaults),
     sort(1, @<, AllPathFaults, PathFaults),             % the first of each step is enough
-    findall(Fault, plan_fault(Case, Fault), Faults, PathFaults),
+    (   memberchk(drafted(_), Case.guard)
+    ->  maplist(in_draft, Case.effects, Effects),
+        findall(Fault, draft_fault(Case, Fault), PlaceFaults, PathFaults)
+    ;   Effects = Case.effects,
+        PlaceFaults = PathFaults
+    ),
+    findall(Fault, plan_fault(Case, Fault), Faults, PlaceFaults),
     ( Faults == [] -> Worded = [] ; worded_faults(Faults, Worded) ),
     findall(Class, member(fault(Class, _, _, _, _), Worded), Classes, Case.findings),
-    coverage(Case.mode, Case.effects, authority(Case.vouched, Case.stored, Case.now), Covers, Gap),
+    coverage(Case.mode, Effects, authority(Case.vouched, Case.stored, Case.now), Covers, Gap),
     plan_outcome(Case.mode, Classes, Gap, Case.staged, Outcome).
 
 plan_fault(Case, none-too_many_steps(Steps, Most)) :-

@@ -62,9 +62,15 @@ bound_after([Part|Parts], Places, Wanted, Before, After) :-
     bound_after(Parts, Places, Wanted, Middle, After).
 
 part_binds(not(Body), Places, Needed, Bound, Bound) :-
-    forall(( body_goal(Body, goal(_, Nodes, _)), member(Node, Nodes), too_early(Node, Needed, Bound, Span) ),
-           throw(fault(Span, negated_too_early))),
+    none_too_early(Body, Needed, Bound, negated_too_early),
     bound_after(Body, Places, [], Bound, _).
+part_binds(count(Item, Body, Number), Places, Needed, Before, After) :-
+    none_too_early(Body, Needed, Before, counted_too_early),
+    bound_after(Body, Places, [], Before, Inside),
+    forall(( inner_node(Item, var(Variable, Span)), \+ ord_memberchk(Variable, Inside) ),
+           throw(fault(Span, no_value(count)))),
+    variables(Number, Variables),
+    ord_union(Before, Variables, After).
 part_binds(or(Either, Or), Places, Needed, Before, After) :-
     bound_after(Either, Places, Needed, Before, Left),
     bound_after(Or, Places, Needed, Before, Right),
@@ -85,6 +91,10 @@ input(Goal, Node) :-
     Goal = goal(_, Nodes, _),
     member(Node, Nodes).
 
+none_too_early(Body, Needed, Bound, What) :-
+    forall(( body_goal(Body, goal(_, Nodes, _)), member(Node, Nodes), too_early(Node, Needed, Bound, Span) ),
+           throw(fault(Span, What))).
+
 too_early(Node, Needed, Bound, Span) :-
     inner_node(Node, var(Variable, Span)),
     ord_memberchk(Variable, Needed),
@@ -92,6 +102,7 @@ too_early(Node, Needed, Bound, Span) :-
 
 positive([]) --> [].
 positive([not(_)|Parts]) --> !, positive(Parts).
+positive([count(_, _, Number)|Parts]) --> !, [Number], positive(Parts).
 positive([or(Either, Or)|Parts]) --> !, positive(Either), positive(Or), positive(Parts).
 positive([Goal|Parts]) --> [Goal], positive(Parts).
 

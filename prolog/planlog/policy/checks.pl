@@ -6,6 +6,7 @@
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(assoc), [get_assoc/3, gen_assoc/3, ord_list_to_assoc/2]).
 :- use_module(library(lists), [member/2, same_length/2]).
+:- use_module('../authority/targets', [widening_option/2]).
 :- use_module(bindings).
 :- use_module('../language/phrases', [near/3]).
 :- use_module(language).
@@ -102,8 +103,24 @@ argument_fault(Goal, Node, fault(Span, What)) :-
     goal_class(Goal, Class),
     Class \== logic,
     (   Node = compound(_, _, Span), What = unquoted
-    ;   Node = list(_, _, Span), What = list_for_text
+    ;   Node = list(_, _, Span), Goal \= goal(words, _, _), What = list_for_text
     ).
+argument_fault(goal(words, [_, Words], _), Node, fault(Span, text_for_words)) :-
+    Node == Words,
+    Node = text(_, Span).
+argument_fault(Goal, Node, fault(Span, not_among(Known))) :-
+    Node = text(Text, Span),
+    vocabulary(Goal, Word, Known),
+    Word == Node,
+    \+ memberchk(Text, Known).
+argument_fault(goal(Name, [_, _], _), text(Text, Span), fault(Span, not_a_number)) :-
+    memberchk(Name, [<, =<, >, >=]),
+    \+ whole_number(Text, _).
 argument_fault(goal(member, [_, List], _), Node, fault(Span, not_a_list)) :-
     Node == List,
     ( Node = text(_, Span) ; Node = compound(_, _, Span) ).
+
+vocabulary(goal(op_route, [_, Route], _), Route, ["plan_native", "expert_owned", "host_tool"]).
+vocabulary(goal(option, [_, Name|Value], _), Name, Known) :-
+    ( Value = [] ; Value = [_] ),
+    findall(Key, widening_option(_, Key), Known).

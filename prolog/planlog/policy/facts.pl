@@ -1,78 +1,215 @@
 :- module(planlog_policy_facts,
-          [with_facts/3, fact/2, one_effect/3, step_number/2, step_id/3, step_count/2, reach_row/4]).
+          [ stated/2, restated/3, forget_facts/0, viewed/3, plan_view/2, plan_size/2, fact/2, ignored/1, one_effect/2,
+            step_number/2, step_owner/2, step_id/3, step_count/2, reach_row/4
+          ]).
 :- encoding(utf8).
 
 /** <module> The facts about one plan
 
-They are clauses for as long as one question takes, because only clauses are indexed on whichever argument a rule
-happens to know. The tables behind `after` and `flows` are made when a rule first needs them.
+They are clauses, because only clauses are indexed on whichever argument a rule happens to know. So a thread has the
+facts of one plan at a time. The tables behind `after` and `flows` are made when a rule first needs them.
+
+A step is a dict. These keys are always there:
+
+  - id, op
+  - effects: Name-Target, with "?" for what is not known yet
+  - reads, writes: canonical paths
+  - requires, sources: the earlier steps that it depends on and takes results from, counted from 0
+
+These may be:
+
+  - read_as, written_as: its paths as the plan spells them, where a link leads elsewhere
+  - copies: the paths that it copies. They are read by a step of their own, whose result it takes
+  - changed: the paths that its commands have changed
+  - ignored: those of all these paths that are ignored
+  - passed: the commands that have passed on the very files that it sends or lands
+  - due: `true` for a push whose turn has come
 */
 
-:- use_module(library(apply), [maplist/3]).
+:- use_module(library(apply), [maplist/3, maplist/5]).
 :- use_module(library(lists), [member/2]).
+:- use_module(library(terms), [term_size/2]).
+:- use_module('../authority/target_words').
+:- use_module('../ops', [op_route/2]).
 :- use_module(paths, [canonical/2]).
 :- use_module(reach).
 
-:- thread_local step/3, effect/3, reads/2, writes/2.
-:- meta_predicate with_facts(+, -, 0).
+:- thread_local step/3, effect/4, reads/2, writes/2, read_as/2, written_as/2, changed/2, ignored/2, passed/2, due/1,
+                source_of/2.
 
-%!  with_facts(+Steps:list, -Plan, :Goal) is semidet.
+%!  stated(+Steps:list, -Plan) is semidet.
 %
-%   Each is step{id, op, effects, reads, writes, requires, sources}. An effect is Name-Target, and the last two count
-%   earlier steps from 0.
+%   Makes these the facts, until forget_facts/0.
 
-with_facts(Steps, plan(Ids, Requires, Sources, tables(none, none, none, none), all), Goal) :-
-    call_cleanup(( add_steps(Steps, 1, IdList, RequireList, SourceList),
-                   compound_name_arguments(Ids, ids, IdList),
-                   compound_name_arguments(Requires, edges, RequireList),
-                   compound_name_arguments(Sources, edges, SourceList),
-                   once(Goal)
-                 ),
-                 forget_steps).
+stated(Steps, plan(Ids, Requires, Sources, tables(none, none, none, none), Size, deny)) :-
+    forget_facts,
+    length(Steps, Count),
+    compound_name_arity(Numbers, numbers, Count),
+    phrase(numbered(Steps, 1, 1, Numbers), Nodes),
+    maplist(node, Nodes, IdList, RequireList, SourceList),
+    compound_name_arguments(Ids, ids, IdList),
+    compound_name_arguments(Requires, edges, RequireList),
+    compound_name_arguments(Sources, edges, SourceList),
+    term_size(Steps, Size).
 
-add_steps([], _, [], [], []).
-add_steps([Step|Steps], Number, [Id|Ids], [Rs|Requires], [Ss|Sources]) :-
-    step{id: Id, op: Op, effects: Effects, reads: Reads, writes: Writes, requires: Required, sources: Used} :< Step,
-    assertz(step(Id, Op, Number)),
-    forall(member(Effect-Target, Effects), assertz(effect(Id, Effect, Target))),
-    forall(member(Path, Reads), assertz(reads(Id, Path))),
-    forall(member(Path, Writes), assertz(writes(Id, Path))),
-    maplist(earlier_step(Number), Required, Rs),
-    maplist(earlier_step(Number), Used, Ss),
-    Next is Number + 1,
-    !,
-    add_steps(Steps, Next, Ids, Requires, Sources).
+node(node(Id, Requires, Sources), Id, Requires, Sources).
 
-earlier_step(Number, Index, Earlier) :-
-    succ(Index, Earlier),
-    Earlier < Number.
+numbered([], _, _, _) --> [].
+numbered([Step|Steps], Place, First, Numbers) -->
+    { step{id: Id, op: Op, requires: Required, sources: Used} :< Step,
+      maplist(earlier_step(Numbers), Required, Requires),
+      maplist(earlier_step(Numbers), Used, Sources)
+    },
+    (   { get_dict(copies, Step, _) }
+    ->  { string_concat(Id, " (source)", Source),
+          assertz(step(Source, "read", First)),
+          assertz(source_of(Id, Source)),
+          succ(First, Number)
+        },
+        [node(Source, Requires, Sources), node(Id, [First], [First])]
+    ;   { Number = First },
+        [node(Id, Requires, Sources)]
+    ),
+    { assertz(step(Id, Op, Number)),
+      add_facts(Step),
+      arg(Place, Numbers, Number),
+      succ(Place, NextPlace),
+      succ(Number, Next)
+    },
+    numbered(Steps, NextPlace, Next, Numbers).
 
-forget_steps :-
+earlier_step(Numbers, Index, Number) :-
+    succ(Index, Place),
+    arg(Place, Numbers, Number),
+    nonvar(Number).
+
+add_facts(Step) :-
+    get_dict(id, Step, Id),
+    forall(( get_dict(Key, Step, Value), told(Key, Id, Value, Fact) ), assertz(Fact)).
+
+told(effects, Id, Effects, effect(Id, Name, Plain, Target)) :-
+    member(Name-Target, Effects),
+    ( Name == "run" -> without_hosts(Target, Plain) ; Plain = Target ).
+told(reads, Id, Paths, reads(Id, Path)) :- member(Path, Paths).
+told(writes, Id, Paths, writes(Id, Path)) :- member(Path, Paths).
+told(read_as, Id, Paths, read_as(Reader, Path)) :- member(Path, Paths), ( Reader = Id ; source_of(Id, Reader) ).
+told(written_as, Id, Paths, written_as(Id, Path)) :- member(Path, Paths).
+told(copies, Id, Paths, reads(Source, Path)) :- source_of(Id, Source), member(Path, Paths).
+told(changed, Id, Paths, changed(Id, Path)) :- member(Path, Paths).
+told(ignored, Id, Paths, ignored(Id, Path)) :- member(Path, Paths).
+told(passed, Id, Commands, passed(Id, Plain)) :- member(Command, Commands), without_hosts(Command, Plain).
+told(due, Id, true, due(Id)).
+
+%!  restated(+Steps:list, +Plan, -Ids:list) is semidet.
+%
+%   These steps of Plan are now known to do this. Their order and data flow are as before. Ids names them and the
+%   steps that read for them.
+
+restated(Steps, Plan, Ids) :-
+    forall(member(Step, Steps), ( step_number(Step.id, _), ( get_dict(copies, Step, _) -> source_of(Step.id, _) ; true ) )),
+    findall(Id, ( member(Step, Steps), ( Id = Step.id ; source_of(Step.id, Id) ) ), Ids),
+    forall(member(Id, Ids), forget_facts(Id)),
+    forall(member(Step, Steps), add_facts(Step)),
+    term_size(Steps, More),
+    plan_size(Plan, Before),
+    Size is Before + More,
+    nb_setarg(5, Plan, Size).
+
+%!  forget_facts is det.
+
+forget_facts :-
     retractall(step(_, _, _)),
-    retractall(effect(_, _, _)),
-    retractall(reads(_, _)),
-    retractall(writes(_, _)).
+    retractall(source_of(_, _)),
+    forget_facts(_).
+
+forget_facts(Id) :-
+    retractall(effect(Id, _, _, _)),
+    retractall(reads(Id, _)),
+    retractall(writes(Id, _)),
+    retractall(read_as(Id, _)),
+    retractall(written_as(Id, _)),
+    retractall(changed(Id, _)),
+    retractall(ignored(Id, _)),
+    retractall(passed(Id, _)),
+    retractall(due(Id)).
+
+%!  viewed(+Plan, +View, -Viewed) is det.
+%!  plan_view(+Plan, -View) is det.
+%
+%   To `deny`, a path also has the name that was written. To `issue` it has only the real one, and to only(Id, Effect)
+%   that step has no other effect.
+
+viewed(plan(Ids, Requires, Sources, Tables, Size, _), View, plan(Ids, Requires, Sources, Tables, Size, View)).
+
+plan_view(plan(_, _, _, _, _, View), View).
+
+%!  plan_size(+Plan, -Words:integer) is det.
+
+plan_size(plan(_, _, _, _, Size, _), Size).
 
 %!  fact(+Fact, +Plan) is nondet.
 
 fact(step(Id, Op), _) :- step(Id, Op, _).
 fact(effect(Id, Effect, Target), Plan) :- shown_effect(Plan, Id, Effect, Target).
-fact(reads(Id, Path), _) :- reads(Id, Path).
-fact(writes(Id, Path), _) :- writes(Id, Path).
+fact(reads(Id, Path), Plan) :- ( reads(Id, Path) ; plan_view(Plan, deny), read_as(Id, Path) ).
+fact(writes(Id, Path), Plan) :- ( writes(Id, Path) ; plan_view(Plan, deny), written_as(Id, Path) ).
+fact(changes(Id, Path), Plan) :- ( fact(writes(Id, Path), Plan) ; changed(Id, Path) ).
 fact(after(Late, Early), Plan) :- reaches(after, Plan, Late, Early).
 fact(flows(Early, Late), Plan) :- reaches(flows, Plan, Late, Early).
+fact(passed_on(Id, Command), Plan) :- ( passed(Id, Command) ; will_have_run(Plan, Id, Command) ).
+fact(words(Id, Words), Plan) :- spelled(Plan, Id, _, Words).
+fact(option(Id, Name), Plan) :- option(Plan, Id, Name, _).
+fact(option(Id, Name, Value), Plan) :- option(Plan, Id, Name, Value), Value \== none.
+fact(host(Id, Host), Plan) :- fact(option(Id, "network", List), Plan), split_string(List, ",", "", All), member(Host, All).
+fact(plan_native(Op), Plan) :- fact(op_route(Op, "plan_native"), Plan).
+fact(op_route(Op, Route), _) :- op_route(Name/_, How), atom_string(Name, Text), Op = Text, route_name(How, Route).
+
+route_name(plan_native, "plan_native").
+route_name(expert(_), "expert_owned").
+route_name(host_tool, "host_tool").
 
 % Where a rule leaves the effect open, only the plan can tell whether './a' is a path or a command.
-shown_effect(plan(_, _, _, _, Shown), Id, Effect, Written) :-
-    (   Target = Written,
-        effect(Id, Effect, Target)
+shown_effect(Plan, Id, Effect, Written) :-
+    (   viewed_effect(Plan, Id, Effect, Written, _)
     ;   string(Written),
         canonical(Written, Target),
         Target \== Written,
         writes(Id, Target),
-        effect(Id, Effect, Target)
-    ),
-    ( Shown = only(Id, Pair) -> Pair == Effect-Target ; true ).
+        viewed_effect(Plan, Id, Effect, Target, _)
+    ).
+
+viewed_effect(Plan, Id, Effect, Plain, Target) :-
+    effect(Id, Effect, Plain, Target),
+    ( plan_view(Plan, only(Id, Pair)) -> Pair == Effect-Target ; true ).
+
+spelled(Plan, Id, Options, Words) :-
+    member(Effect, ["run", "sync_remote"]),
+    viewed_effect(Plan, Id, Effect, _, Target),
+    target_words(Target, Options, Found),
+    Words = Found.
+
+option(Plan, Id, Name, Value) :-
+    spelled(Plan, Id, Options, _),
+    member(Option, Options),
+    option_parts(Option, FoundName, FoundValue),
+    Name-Value = FoundName-FoundValue.
+
+% A command that fails blocks the push, and the policy is asked again when the push is due.
+will_have_run(Plan, Id, Command) :-
+    effect(Id, "sync_remote", _, Target),
+    \+ due(Id),
+    ( target_words(Target, _, [Verb|_]) -> Verb == "push" ; true ),
+    effect(Earlier, "run", Command, _),
+    reaches(after, Plan, Id, Earlier).
+
+%!  ignored(+Path:string) is semidet.
+%
+%   A command is judged by the ignore rules that held when it started, so one that changed the path unignored outweighs
+%   all that say otherwise.
+
+ignored(Path) :-
+    once(ignored(_, Path)),
+    \+ ( changed(Id, Path), \+ ignored(Id, Path) ).
 
 reaches(Relation, Plan, Late, Early) :-
     (   var(Late), nonvar(Early)
@@ -91,12 +228,12 @@ reached(Table, Plan, From, To) :-
         in_row(End, Row)
     ).
 
-%!  one_effect(+Plan, +Id:string, -Narrowed) is nondet.
+%!  one_effect(+Id:string, -View) is nondet.
 %
-%   The step has several effects, and Narrowed is the plan in which it has just one of them.
+%   The step has several effects, and in View it has just one of them.
 
-one_effect(plan(Ids, Requires, Sources, Tables, _), Id, plan(Ids, Requires, Sources, Tables, only(Id, Pair))) :-
-    findall(Effect-Target, effect(Id, Effect, Target), [First, Second|Others]),
+one_effect(Id, only(Id, Pair)) :-
+    findall(Effect-Target, effect(Id, Effect, _, Target), [First, Second|Others]),
     member(Pair, [First, Second|Others]).
 
 %!  step_number(+Id, -Number:integer) is semidet.
@@ -106,21 +243,28 @@ step_number(Id, Number) :-
     step(Id, _, Number),
     !.
 
+%!  step_owner(+Id:string, -Owner:string) is det.
+%
+%   The step of the plan that Id is, or reads for.
+
+step_owner(Id, Owner) :-
+    ( source_of(Copy, Id) -> Owner = Copy ; Owner = Id ).
+
 %!  step_id(+Plan, +Number:integer, -Id:string) is det.
 
-step_id(plan(Ids, _, _, _, _), Number, Id) :-
+step_id(plan(Ids, _, _, _, _, _), Number, Id) :-
     arg(Number, Ids, Id).
 
 %!  step_count(+Plan, -Count:integer) is det.
 
-step_count(plan(Ids, _, _, _, _), Count) :-
+step_count(plan(Ids, _, _, _, _, _), Count) :-
     compound_name_arity(Ids, _, Count).
 
 %!  reach_row(+Table, +Plan, +Number:integer, -Row) is det.
 %
 %   Table is Relation-Direction: the steps that are `earlier` or `later` than this one by `after` or `flows`.
 
-reach_row(Relation-Direction, plan(_, Requires, Sources, Tables, _), Number, Row) :-
+reach_row(Relation-Direction, plan(_, Requires, Sources, Tables, _, _), Number, Row) :-
     ( Relation == after -> Edges = Requires, Base = 1 ; Edges = Sources, Base = 3 ),
     ( Direction == earlier -> Slot = Base ; Slot is Base + 1 ),
     (   arg(Slot, Tables, none)

@@ -47,8 +47,13 @@ under(Written, Dir) :-
 
 %!  glob_matcher(+Kind, +Pattern:string, -Matcher) is det.
 %
-%   Kind is `path`, where a slash parts names, or `text`, where it is a character like any other.
+%   Kind is `path`, where a slash parts names, or `text`, where it is a character like any other. A `tree`
+%   is a path and all below it.
 
+glob_matcher(tree, Pattern, path-Trees) :-
+    !,
+    glob_matcher(path, Pattern, path-Choices),
+    findall(Tree, ( member(Choice, Choices), append(Choice, [star], Tree) ), Trees).
 glob_matcher(Kind, Pattern, Kind-Choices) :-
     string_codes(Pattern, Codes),
     findall(Choice, ( unbraced(Codes, Plain), choice(Kind, Plain, Choice) ), Choices).

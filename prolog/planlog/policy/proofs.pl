@@ -45,6 +45,7 @@ node(Goal, Solver, Depth, Node, Room, Left) :-
 leaf(fact(_), Text, fact(Text)).
 leaf(test(_), Text, test(Text)).
 leaf(logic(_), Text, test(Text)).
+leaf(count(_, _, _), Text, fact(Text)).
 leaf(not(_), Text, negation(Text)).
 leaf(helper(_), Text, omitted(Text)).
 
@@ -61,6 +62,7 @@ body_term([Goal|Goals], (Term, Terms)) :-
 
 goal_term(not(Body), \+ Term) :- !, body_term(Body, Term).
 goal_term(or(Either, Or), (Left ; Right)) :- !, maplist(body_term, [Either, Or], [Left, Right]).
+goal_term(count(Item, Body, Number), count(Item, Term, Number)) :- !, body_term(Body, Term).
 goal_term(test(wildcard(Pattern, Text)), glob(Pattern, Text)) :- !.
 goal_term(helper(Goal), Name) :- compound_name_arity(Goal, Name, 0), !.
 goal_term(Goal, Term) :- arg(1, Goal, Term).

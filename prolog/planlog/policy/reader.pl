@@ -5,14 +5,16 @@
 
 Nothing that is read takes effect. A span is From-To, in characters.
 
-    Clause = clause(Goal, Body, Span)           Body = a list of Goal, not(Body) and or(Body, Body)
-    Goal   = goal(Name, Nodes, Span)
+    Clause = clause(Goal, Body, Span)           Body = a list of Goal, not(Body), or(Body, Body) and
+                                                       count(Node, Body, Node)
+    Goal   = goal(Name, Nodes, Span)            Name is an atom, or a string for a helper that has a built-in's name
     Node   = var(Var, Span) | text(String, Span) | list(Nodes, Tail, Span) | compound(Name, Nodes, Span)
 */
 
 :- autoload(library(aggregate), [aggregate_all/3]).
-:- use_module(library(apply), [foldl/4]).
+:- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- use_module(language, [yields_to_helper/1]).
 
 max_nesting(64).
 max_goals(500).
@@ -22,7 +24,35 @@ max_goals(500).
 %   Faults holds a fault(Span, What) for each clause that could not be read.
 
 text_clauses(Text, Clauses, Faults) :-
-    setup_call_cleanup(open_string(Text, In), clauses(In, Text, Clauses, Faults), close(In)).
+    setup_call_cleanup(open_string(Text, In), clauses(In, Text, Read, Unread), close(In)),
+    findall(Key, ( member(clause(Head, _, _), Read), goal_key(Head, Key), Key = Name/_, yields_to_helper(Name) ), Keys),
+    sort(Keys, Own),
+    catch(( maplist(resolved(Own), Read, Clauses), Faults = Unread ),
+          fault(Span, What),
+          ( Clauses = [], Faults = [fault(Span, What)|Unread] )).
+
+%   resolved(+Own, +Read, -Meant): only the whole text tells which names are the policy's own.
+
+resolved(Own, clause(Head, Body, Span), clause(NewHead, NewBody, Span)) :-
+    !,
+    maplist(resolved(Own), [Head|Body], [NewHead|NewBody]).
+resolved(Own, not(Body), not(New)) :-
+    !,
+    maplist(resolved(Own), Body, New).
+resolved(Own, or(Left, Right), or(Either, Or)) :-
+    !,
+    maplist(maplist(resolved(Own)), [Left, Right], [Either, Or]).
+resolved(Own, goal(Name, Nodes, Span), Part) :-
+    length(Nodes, Arity),
+    (   memberchk(Name/Arity, Own)
+    ->  atom_string(Name, Text),
+        Part = goal(Text, Nodes, Span)
+    ;   Name == count, Nodes = [Item, Goal, Number]
+    ->  body(Goal, Body, []),
+        maplist(resolved(Own), Body, Counted),
+        Part = count(Item, Counted, Number)
+    ;   Part = goal(Name, Nodes, Span)
+    ).
 
 clauses(In, Text, Clauses, Faults) :-
     catch(next_clause(In, Text, Next), fault(Span, What), Next = fault(Span, What)),
@@ -190,6 +220,8 @@ body_goal(Body, Goal) :-
 
 part_goal(goal(Name, Nodes, Span), goal(Name, Nodes, Span)).
 part_goal(not(Body), Goal) :-
+    body_goal(Body, Goal).
+part_goal(count(_, Body, _), Goal) :-
     body_goal(Body, Goal).
 part_goal(or(Either, Or), Goal) :-
     ( body_goal(Either, Goal) ; body_goal(Or, Goal) ).

@@ -1,4 +1,4 @@
-:- module(planlog_policy_solver, [with_solver/4, conclusions/3, helper_proof/4]).
+:- module(planlog_policy_solver, [with_solver/4, in_view/3, conclusions/4, helper_proof/4]).
 :- encoding(utf8).
 :- set_prolog_flag(optimise, true).
 
@@ -12,31 +12,31 @@ Whatever goes wrong is thrown as fault(Span, What), so a rule that breaks is nev
 :- use_module(library(lists), [member/2]).
 :- use_module(library(terms), [term_size/2]).
 :- use_module(facts).
+:- use_module(language, [whole_number/2]).
 :- use_module(paths).
 :- use_module(reach, [bit_member/2, row_bits/2]).
 
 :- thread_local helper/3.
 :- meta_predicate with_solver(+, +, -, 0).
 
-%!  with_solver(+Program, +Steps:list, -Solver, :Goal) is semidet.
+%!  with_solver(+Program, +Plan, -Solver, :Goal) is semidet.
 %
 %   Solver is solver(Plan, Memo, Failed, Limits). Failed holds, by key, the steps that have failed a filter.
 
-with_solver(program(Rules, _, Keys), Steps, solver(Plan, Memo, Failed, limits(Deadline, Depth)), Goal) :-
+with_solver(program(Rules, _, Keys), Plan, solver(Plan, Memo, Failed, limits(Deadline, Depth)), Goal) :-
     none_failed(Keys, Failed),
-    limits(Rules, Steps, Inferences, Depth, Bytes),
+    limits(Rules, Plan, Inferences, Depth, Bytes),
     current_prolog_flag(stack_limit, Usual),
     setup_call_cleanup(
         trie_new(Memo),
-        with_facts(Steps, Plan,
-                   ( forall(member(rule(Span, Head, Body), Rules), assertz(helper(Head, Span, Body))),
-                     statistics(stack, Taken),
-                     Limit is Taken + Bytes,
-                     set_prolog_flag(stack_limit, Limit),
-                     statistics(inferences, Now),
-                     Deadline is Now + Inferences,
-                     Goal
-                   )),
+        once(( forall(member(rule(Span, Head, Body), Rules), assertz(helper(Head, Span, Body))),
+               statistics(stack, Taken),
+               Limit is Taken + Bytes,
+               set_prolog_flag(stack_limit, Limit),
+               statistics(inferences, Now),
+               Deadline is Now + Inferences,
+               Goal
+             )),
         ( set_prolog_flag(stack_limit, Usual), retractall(helper(_, _, _)), trie_destroy(Memo) )).
 
 none_failed(Keys, Failed) :-
@@ -44,49 +44,63 @@ none_failed(Keys, Failed) :-
     maplist(=(0), Zeros),
     compound_name_arguments(Failed, failed, Zeros).
 
+%!  in_view(+Solver, +View, -Viewed) is det.
+%
+%   What was found in one view of the plan is not taken for true in another.
+
+in_view(solver(Plan, Memo, Failed, Limits), View, solver(Viewed, Memo, Fresh, Limits)) :-
+    viewed(Plan, View, Viewed),
+    compound_name_arity(Failed, _, Keys),
+    none_failed(Keys, Fresh).
+
 % Sizes are in words of memory, so that long paths and long lists count for what they cost.
-limits(Rules, Steps, Inferences, Depth, Bytes) :-
+limits(Rules, Plan, Inferences, Depth, Bytes) :-
     term_size(Rules, PolicySize),
-    term_size(Steps, PlanSize),
-    length(Steps, Count),
+    plan_size(Plan, PlanSize),
+    step_count(Plan, Count),
     Inferences is 20_000_000 + PlanSize * (100 + min(PolicySize, 10_000) // 10),
     Depth is 1000 + 4 * Count + PolicySize // 2,
     Bytes is (128 << 20) + 256 * (PlanSize + PolicySize).
 
-%!  conclusions(+Program, +Solver, -Conclusions:list) is det.
+%!  conclusions(+Program, +Solver, +Scope, -Conclusions:list) is det.
 %
-%   Each is denied(Step, Reason, Span, Trace) or issued(Step, Span, Trace), in the order of the rules.
+%   Each is denied(Step, Reason, Span, Trace) or issued(Step, Span, Trace). Scope is `all`, or since(Changed, Asked) for
+%   a plan that nothing denied before the facts of the steps in Changed did change. Then only those in Asked are issued.
 
-conclusions(Program, Solver, Conclusions) :-
-    Program = program(_, Queries, _),
-    foldl(query_conclusions(Solver), Queries, Found, []),
-    exclude(partly_issued(Program, Solver), Found, Conclusions).
+conclusions(program(_, Queries, _), Solver, Scope, Conclusions) :-
+    in_view(Solver, issue, Issuer),
+    foldl(query_conclusions(Solver, Issuer, Scope), Queries, Found, []),
+    exclude(partly_issued(Queries, Solver), Found, Conclusions).
 
 % A rule that speaks of one command of a `validate` step must not release the others with it.
-partly_issued(program(_, Queries, Keys), solver(Plan, _, _, Limits), issued(Step, _, _)) :-
-    one_effect(Plan, Step, Narrowed),
-    none_failed(Keys, Failed),
-    Solver = solver(Narrowed, Memo, Failed, Limits),
-    setup_call_cleanup(trie_new(Memo),
-                       \+ ( member(issuance(Span, Step, Body), Queries),
-                            limited(Solver, Span, solve(Body, Solver, at(Span, 0), _, []))
-                          ),
-                       trie_destroy(Memo)).
+partly_issued(Queries, Solver, issued(Step, _, _)) :-
+    one_effect(Step, View),
+    in_view(Solver, View, Narrowed),
+    \+ ( member(issuance(Span, Step, Body), Queries),
+         limited(Narrowed, Span, solve(Body, Narrowed, at(Span, 0), _, []))
+       ).
 
-query_conclusions(Solver, Query, Conclusions, Rest) :-
+query_conclusions(Denier, Issuer, Scope, Query, Conclusions, Rest) :-
     arg(1, Query, Span),
-    limited(Solver, Span, findall(Conclusion, conclusion(Query, Solver, Conclusion), Conclusions, Rest)).
+    ( Query = issuance(_, _, _) -> Solver = Issuer ; Solver = Denier ),
+    limited(Solver, Span, findall(Conclusion, conclusion(Query, Solver, Scope, Conclusion), Conclusions, Rest)).
 
-conclusion(denial(Span, Step, Reason, Key-Variables, Body), Solver, denied(Step, Reason, Span, Trace)) :-
+conclusion(denial(Span, Step, Reason, Key-Variables, Body, Local), Solver, Scope, denied(Step, Reason, Span, Trace)) :-
+    may_deny(Scope, Local, Solver, at(Span, 0)),
     solve(Body, Solver, at(Span, 0), Trace, []),
     ( maplist(string, Variables) -> remember(Solver, decided(Key, Variables), true) ; true ).
 % The step is given before the body runs, so a negation in a helper speaks of this step and not of any.
-conclusion(issuance(Span, Step, Body), Solver, issued(Step, Span, Trace)) :-
+conclusion(issuance(Span, Step, Body), Solver, Scope, issued(Step, Span, Trace)) :-
     Solver = solver(Plan, _, _, _),
-    fact(step(Step, _), Plan),
+    ( Scope = since(_, Asked) -> member(Step, Asked) ; fact(step(Step, _), Plan), step_owner(Step, Step) ),
     \+ recalled(Solver, issued(Step), _),
     once(solve(Body, Solver, at(Span, 0), Trace, [])),
     remember(Solver, issued(Step), true).
+
+may_deny(all, _, _, _).
+may_deny(since([_|_], _), none, _, _).
+may_deny(since(Changed, _), of(Step, Body), Solver, At) :-
+    once(( member(Step, Changed), solve(Body, Solver, At, _, []) )).
 
 %!  helper_proof(+Solver, +Goal, -Span, -Trace:list) is semidet.
 %
@@ -117,8 +131,8 @@ goal(fact(Fact), solver(Plan, _, _, _), _) -->
     { fact(Fact, Plan) },
     [fact(Fact)].
 goal(test(Test), Solver, at(Span, _)) -->
-    (   { arg(1, Test, First), string(First), arg(2, Test, Second), string(Second) }
-    ->  { test(Test, Solver) -> true },
+    (   { \+ ( arg(_, Test, Value), \+ string(Value) ) }
+    ->  { test(Test, Solver, Span) -> true },
         [test(Test)]
     ;   { throw(fault(Span, needs_text(Test))) }
     ).
@@ -139,6 +153,17 @@ goal(or(Either, Or), Solver, At) -->
 goal(closed(Key, not(Written, Body)), Solver, At) -->
     { \+ remembered(Solver, closed(Key), solve(Body, Solver, At, _, [])) },
     [not(Written)].
+goal(count(Item, Written, Body, Number), Solver, At) -->
+    { counted(Item, Body, Solver, At, Found), Number = Found },
+    [count(Item, Written, Number)].
+goal(closed(Key, count(Item, Written, Body, Number)), Solver, At) -->
+    {   recalled(Solver, closed(Key), Found)
+    ->  true
+    ;   counted(Item, Body, Solver, At, Found),
+        remember(Solver, closed(Key), Found)
+    },
+    { Number = Found },
+    [count(Item, Written, Number)].
 goal(undecided(Key, Variables), Solver, _) -->
     { \+ ( maplist(string, Variables), recalled(Solver, decided(Key, Variables), _) ) }.
 goal(first(Variables, Body), Solver, At) -->
@@ -176,16 +201,28 @@ call_helper(Goal, Solver, at(Caller, Depth)) :-
     helper(Goal, Span, Body),
     solve(Body, Solver, at(Span, Deeper), _, []).
 
-test(under(Path, Dir), _) :-
-    under(Path, Dir).
-test(overlaps(Path, Other), _) :-
-    ( under(Path, Other) ; under(Other, Path) ).
-test(prefix(Prefix, Text), _) :-
-    sub_string(Text, 0, _, _, Prefix).
-test(glob(Pattern, Path), Solver) :-
-    glob(path, Pattern, Path, Solver).
-test(wildcard(Pattern, Text), Solver) :-
-    glob(text, Pattern, Text, Solver).
+test(under(Path, Dir), _, _) :- under(Path, Dir).
+test(overlaps(Path, Other), _, _) :- ( under(Path, Other) ; under(Other, Path) ).
+test(prefix(Prefix, Text), _, _) :- sub_string(Text, 0, _, _, Prefix).
+test(glob(Pattern, Path), Solver, _) :- glob(path, Pattern, Path, Solver).
+test(wildcard(Pattern, Text), Solver, _) :- glob(text, Pattern, Text, Solver).
+test(ignored(Path), _, _) :- ignored(Path).
+test(Left < Right, _, Span) :- order(Left, Right, Span, <).
+test(Left > Right, _, Span) :- order(Left, Right, Span, >).
+test(Left =< Right, _, Span) :- \+ order(Left, Right, Span, >).
+test(Left >= Right, _, Span) :- \+ order(Left, Right, Span, <).
+
+order(Left, Right, Span, Order) :-
+    (   whole_number(Left, This), whole_number(Right, That)
+    ->  compare(Order, This, That)
+    ;   throw(fault(Span, needs_numbers(Left, Right)))
+    ).
+
+counted(Item, Body, Solver, At, Number) :-
+    findall(Item, solve(Body, Solver, At, _, []), Items),
+    sort(Items, Distinct),
+    length(Distinct, Count),
+    number_string(Count, Number).
 
 glob(Kind, Pattern, Text, Solver) :-
     (   recalled(Solver, glob(Kind, Pattern), Matcher)
@@ -211,8 +248,10 @@ remembered(Solver, Key, Goal) :-
     ),
     Holds == true.
 
-recalled(solver(_, Memo, _, _), Key, Value) :-
-    trie_lookup(Memo, Key, Value).
+recalled(solver(Plan, Memo, _, _), Key, Value) :-
+    plan_view(Plan, View),
+    trie_lookup(Memo, View-Key, Value).
 
-remember(solver(_, Memo, _, _), Key, Value) :-
-    trie_update(Memo, Key, Value).
+remember(solver(Plan, Memo, _, _), Key, Value) :-
+    plan_view(Plan, View),
+    trie_update(Memo, View-Key, Value).

@@ -1,4 +1,4 @@
-:- module(planlog_policy_values, [clauses_rules/3]).
+:- module(planlog_policy_values, [clauses_rules/4]).
 :- encoding(utf8).
 
 /** <module> What each text in a policy stands for
@@ -8,7 +8,8 @@ helper. So every variable and argument place gets a use, places that meet share 
 for its use. A use is use(Path, Verbatim, Op, Effect); each part is `true` or unbound.
 
     Rule = rule(Span, Head, Body)
-    Body = a list of fact(Goal), test(Goal), logic(Goal), helper(Goal), not(Body) and or(Body, Body)
+    Body = a list of fact(Goal), test(Goal), logic(Goal), helper(Goal), not(Body), or(Body, Body) and
+           count(Item, Body, Number)
 */
 
 :- use_module(library(apply), [convlist/3, maplist/2, partition/4]).
@@ -19,15 +20,18 @@ for its use. A use is use(Path, Verbatim, Op, Effect); each part is `true` or un
 :- use_module(paths, [canonical/2, leaves_workspace/1]).
 :- use_module(reader, [body_goal/2]).
 
-%!  clauses_rules(+Clauses:list, -Rules:list, -Faults:list) is det.
+%!  clauses_rules(+Clauses:list, -Rules:list, -Texts:list, -Faults:list) is det.
+%
+%   Texts holds text(Kind, Value, Span) for each text of the policy. Kind is `path`, `target` or `other`.
 
-clauses_rules(Clauses, Rules, Faults) :-
+clauses_rules(Clauses, Rules, Texts, Faults) :-
     phrase(rules(Clauses, Rules), Notes),
     partition(is_place, Notes, Places, Readings),
     keysort(Places, Sorted),
     share_uses(Sorted),
     ( memberchk(names_tools, Readings) -> Tools = true ; Tools = false ),
     maplist(settle, Readings),
+    convlist(text_kind, Readings, Texts),
     convlist(text_fault(Tools), Readings, Faults).
 
 is_place(_-_).
@@ -54,6 +58,9 @@ part(not(Parts), not(Body)) -->
 part(or(Left, Right), or(Either, Or)) -->
     body(Left, Either),
     body(Right, Or).
+part(count(ItemNode, Parts, NumberNode), count(Item, Body, Number)) -->
+    values([ItemNode, NumberNode], [_, _], [Item, Number]),
+    body(Parts, Body).
 part(goal(Name, Nodes, _), Part) -->
     (   { goal_class(goal(Name, Nodes, _), Class) }
     ->  { once(uses(Name, Nodes, Uses)) },
@@ -74,8 +81,16 @@ uses(effect, [_, Effect, _], [_, use(_, _, _, true), Target]) :-
     ;   true
     ).
 uses(Name, _, [_, Path]) :-
-    memberchk(Name, [reads, writes]),
+    memberchk(Name, [reads, writes, changes]),
     path(Path).
+uses(ignored, _, [Path]) :-
+    path(Path).
+uses(Name, _, [_, use(_, true, _, _)]) :-
+    memberchk(Name, [passed_on, host, words]).
+uses(plan_native, _, [use(_, _, true, _)]).
+uses(op_route, _, [use(_, _, true, _), _]).
+uses(option, [_, text(Name, _), _], [_, _, Value]) :-
+    ( Name == "cwd" -> path(Value) ; Value = use(_, true, _, _) ).
 uses(Name, _, [Path, Other]) :-
     memberchk(Name, [under, overlaps]),
     path(Path),
@@ -91,7 +106,7 @@ structure(Name, Nodes, Term) -->
     { length(Nodes, Arity), length(Uses, Arity) },
     [Name/Arity-Uses],
     values(Nodes, Uses, Values),
-    { compound_name_arguments(Term, Name, Values) }.
+    { ( string(Name) -> atom_string(Functor, Name) ; Functor = Name ), compound_name_arguments(Term, Functor, Values) }.
 
 values([], [], []) --> [].
 values([Node|Nodes], [Use|Uses], [Value|Values]) -->
@@ -118,6 +133,9 @@ settle(glob(use(Path, Verbatim, _, _), Pattern, Text, test(Goal))) :-
     ( Verbatim == true, Path \== true -> Goal = wildcard(Pattern, Text) ; Goal = glob(Pattern, Text) ).
 settle(text(Text, _, use(Path, _, _, _), Value)) :-
     ( Path == true -> canonical(Text, Value) ; Value = Text ).
+
+text_kind(text(_, Span, use(Path, Verbatim, _, _), Value), text(Kind, Value, Span)) :-
+    ( Path == true -> Kind = path ; Verbatim == true -> Kind = target ; Kind = other ).
 
 text_fault(Tools, text(Text, Span, Use, Value), fault(Span, What)) :-
     once(misuse(Use, Tools, Text, Value, What)).

@@ -61,11 +61,19 @@ words(unknown_goal(Key, Suggestion), _, "There is no goal ~q, and no helper defi
 words(unquoted, Source, "~w is read as a term, which matches no text."-[Source], "Write '~w'."-[Source]).
 words(list_for_text, _, "A list matches no step, path or target.",
       "A command is one text, as in \"pytest -q\". For one of several, use a variable and member/2.").
+words(text_for_words, Source, "words/2 gives a list, which ~w is not."-[Source], "Write words(S, [git, push|_]).").
+words(not_among(Known), Source, "There is no ~w here, so this would never match."-[Source], "It is one of ~w."-[Text]) :-
+    atomic_list_concat(Known, ', ', Text).
+words(not_a_number, Source, "~w is not a whole number."-[Source], "Compare what count/3 gives with digits: N > 20.").
+words(needs_numbers(Left, Right), _, "This rule compared ~q with ~q, which are not both whole numbers."-[Left, Right],
+      "Compare what count/3 gives with digits: N > 20.").
 words(not_a_list, Source, "member/2 needs a list, not ~w."-[Source], "Write member(X, [a, b]).").
 words(issues_any_step, Source, "Nothing says which step ~w is, so this rule could release every step."-[Source],
       "Start the rule, or each of its branches, with a goal such as effect(S, edit, P).").
 words(negated_too_early, Source, "~w has no value yet in this \\+, which would then speak of any value."-[Source],
       "Put a goal that finds ~w before the \\+."-[Source]).
+words(counted_too_early, Source, "~w has no value yet in this count, which would then speak of any value."-[Source],
+      "Put a goal that finds ~w before the count, or use another variable inside it."-[Source]).
 words(negated_by_helper(Key), Source, "~w has no value yet, and ~q uses it in a \\+."-[Source, Key],
       "Put a goal that finds ~w before this one."-[Source]).
 words(no_value(Name), Source, "~w has no value yet, and ~w cannot find one."-[Source, Name],
@@ -92,6 +100,17 @@ words(too_much_work, _, "This rule ran past the limit on work for a plan of this
       "Put its most selective goals first, and check that its helpers end.").
 words(too_much_memory, _, "This rule ran past the limit on memory for a plan of this size.",
       "Check that its helpers end, or split the plan.").
+words(no_rules, _, "This policy has no deny, issue or hide clause, so it changes nothing.",
+      "Check that it is the file that you meant, and that its rules are not commented out.").
+words(pattern_as(path), Source, "~w is taken as one path, in which * and ? are ordinary characters."-[Source],
+      "For a pattern, write glob(~w, Path)."-[Source]).
+words(pattern_as(target), Source, "~w is compared as it stands, and its * is an ordinary character."-[Source],
+      "For a pattern, use a variable and glob(~w, Text)."-[Source]).
+words(backslash, Source, "The backslash in ~w is a character of the name, and does not part folders."-[Source],
+      "Write paths with /.").
+words(listed_hosts, Source, "~w would never match, as a policy sees such a target with a plain `network`."-[Source],
+      "Write [network], and ask for the names with host(S, Host).").
+words(hides_nothing, _, "This hides nothing.", "Write each pattern as a fact of its own: hide('.env').").
 words(failed(Error), _, "This rule could not be evaluated: ~w."-[Text], "Simplify the rule.") :-
     value_text(Error, Text).
 
@@ -100,6 +119,7 @@ instead(\==, "Write \\= instead.").
 instead(not, "Write \\+ Goal instead.").
 instead(memberchk, "Write member/2 instead.").
 instead(forall, "Write \\+ (Condition, \\+ Goal) instead.").
+instead(Name, "Count with count(S, step(S, delete), N), N > 20.") :- memberchk(Name, [aggregate_all, findall, length]).
 instead(->, "Write (If, Then ; \\+ If, Else) instead.").
 instead(!, "Leave it out: every rule that applies counts.").
 instead(:-, "End the clause before this one with a full stop.").

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from planlog._core.effects import ABSENT
 from planlog._core.fingerprints import digest
-from planlog._core.ports import Kind
+from planlog._core.ports import Hidden, Kind
 from planlog._core.problems import PlanError, denial, refusal
 
 MAX_FILE_BYTES = 64 << 20
@@ -18,8 +18,8 @@ _MAX_LINKS = 40
 class Overlay:
     """A `View`. With nothing played over it, it is the disk as it is now."""
 
-    def __init__(self, root: str) -> None:
-        self.root = root
+    def __init__(self, root: str, hidden: Hidden | None = None) -> None:
+        self.root, self._hidden = root, hidden
         self.certain = True
         self._prefix = root.rstrip("/") + "/"
         self._written: dict[str, bytes] = {}
@@ -71,6 +71,8 @@ class Overlay:
     def read(self, path: str) -> bytes:
         if path in self._written:
             return self._written[path]
+        if self.conceals(path):
+            raise denial("protected_path", f"The policy hides {path}.", "Do without it.")
         self._require_file(path)
         try:
             with open(self._on_disk(path), "rb", opener=open_plainly) as file:
@@ -107,6 +109,9 @@ class Overlay:
     def hides(self, path: str) -> bool:
         """Whether what the disk has at this path would be deleted by now."""
         return bool(self._removed) and any(above in self._removed for above in _upwards(path))
+
+    def conceals(self, path: str) -> bool:
+        return self._hidden is not None and self._hidden.hides(path)
 
     def played_folder(self, path: str) -> bool:
         return path in self._children

@@ -9,10 +9,9 @@ from planlog._core.problems import PlanError, refusal
 from planlog._core.runs import Run
 from planlog._core.syntax.source import Source
 from planlog._core.syntax.term_parser import read_clauses
+from planlog._engine.check import check_plan
 from planlog._engine.ports import Ports
-from planlog._engine.preview import Previewer
-from planlog._engine.rulings import step_facts
-from planlog._kb.policy import examples, read_policy, rule
+from planlog._kb.policy import examples, outline, read_policy, rule
 from planlog._kb.specs import claim_faults
 
 
@@ -40,6 +39,7 @@ def policy_with_examples(text: str, name: str) -> tuple[Policy, list[Example]]:
 
 def example_mismatch(policy: Policy, example: Example) -> str | None:
     """How the policy's ruling differs from what the example expects. It is told the facts that a run would tell it."""
-    previews = list(Previewer(Ports(KNOWLEDGE, ())).over(Run(parse(example.plan), RunOptions())))
-    facts = step_facts(previews)
-    return example.mismatch(facts, rule(policy, facts))
+    checked = check_plan(Ports(KNOWLEDGE, ()), Run(parse(example.plan), RunOptions(policy=policy)), "plan")
+    protected = [fault.message for fault in checked.decision.verdict.faults if fault.kind == "protected_path"]
+    hidden = protected if outline(policy).hides else []
+    return example.mismatch(checked.rules.steps, rule(policy, checked.rules.steps), hidden)

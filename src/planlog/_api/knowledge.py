@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from planlog._core.cases import Fault
 from planlog._core.plan import Obligation
-from planlog._core.policies import Policy, Ruling, StepFacts
+from planlog._core.policies import Outline, Policy, StepFacts
+from planlog._core.problems import Problem
 from planlog._core.specs import Spec
-from planlog._engine.ports import Knowledge
+from planlog._engine.ports import Knowledge, StatedPlan
 from planlog._kb.language import ground_arguments, unordered_writes
 from planlog._kb.routing import meaning, route, routes
 from planlog._kb.verdict import evaluate, is_granted, is_malformed, judge
@@ -14,10 +15,16 @@ from planlog._kb.verdict import evaluate, is_granted, is_malformed, judge
 __all__ = ["KNOWLEDGE", "evaluate", "is_granted", "is_malformed", "route", "routes"]
 
 
-def _rule(policy: Policy, steps: Sequence[StepFacts]) -> Ruling:
-    from planlog._kb.policy import rule
+def _outline(policy: Policy) -> Outline:
+    from planlog._kb.policy import outline
 
-    return rule(policy, steps)
+    return outline(policy)
+
+
+def _stated(steps: Sequence[StepFacts]) -> StatedPlan:
+    from planlog._kb import policy
+
+    return policy.StatedPlan(steps)
 
 
 def _spec_faults(
@@ -28,4 +35,12 @@ def _spec_faults(
     return spec_faults(spec, validating, steps, obligations)
 
 
-KNOWLEDGE = Knowledge(route, meaning, judge, ground_arguments, unordered_writes, _rule, _spec_faults)
+def spec_doubts(spec: Spec) -> list[Problem]:
+    from planlog._kb import specs
+
+    return specs.spec_doubts(spec)
+
+
+KNOWLEDGE = Knowledge(
+    route, meaning, judge, ground_arguments, unordered_writes, _outline, _stated, _spec_faults, spec_doubts
+)

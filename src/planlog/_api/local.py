@@ -1,18 +1,20 @@
 """A workspace on this machine, with the adapter for each op."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from planlog._adapters.changes.local import LocalChanges
 from planlog._adapters.git.folders import git_folders
+from planlog._adapters.hidden import HiddenFiles
 from planlog._adapters.registry import LOCATOR, performer
 from planlog._adapters.sandbox.scratch import Scratch
 from planlog._adapters.view import Overlay
 from planlog._core.attempts import UNDO
 from planlog._core.cases import Guard
 from planlog._core.plan import Args
+from planlog._core.policies import Outline
 from planlog._core.ports import Roots, View
 from planlog._kb.routing import meaning
 from planlog._kb.symbols import prolog_symbols
@@ -25,12 +27,14 @@ class LocalWorkspace:
         self._adapters: dict[str, Any] = {}
         self._guard: Guard | None = None
 
-    def protect(self, policy_files: Sequence[str]) -> None:
+    def protect(self, policy_files: Sequence[str], policies: Sequence[Outline] = ()) -> None:
         real = tuple(dict.fromkeys(os.path.realpath(path) for path in policy_files if os.path.isfile(path)))
-        self.roots, self._policy_files = self.roots._replace(policy_files=real), policy_files
+        patterns = [pattern for policy in policies for pattern in policy.hides]
+        hidden = HiddenFiles(self.roots.root, self.roots.home, patterns) if patterns else None
+        self.roots, self._policy_files = self.roots._replace(policy_files=real, hidden=hidden), policy_files
         self._adapters, self._guard = {}, None
 
-    def guard(self) -> Guard:
+    def guard(self, whole: Iterable[str] = (), single: Iterable[str] = ()) -> Guard:
         if self._guard is None:
             root, home, view = self.roots.root, self.roots.home, self.view()
             inside_home = os.path.commonpath([root, home]) == home
@@ -41,10 +45,18 @@ class LocalWorkspace:
                 tuple(map(_sendable, policies)),
                 tuple(_sendable(view.resolve(folder, follow=True)) for folder in git_folders(root)),
             )
+        if hidden := self.roots.hidden:
+            return self._guard._replace(hide=hidden.patterns, hidden=[*map(_sendable, hidden.met_by(whole, single))])
         return self._guard
 
+    def hidden_in_history(self, *, far_back: bool) -> list[str]:
+        from planlog._adapters.git.history import held_by_git
+
+        inside = [path for path in self.roots.hidden.paths() if path[0] != "/"] if self.roots.hidden else []
+        return held_by_git(self.roots.root, inside, far_back=far_back)
+
     def view(self) -> Overlay:
-        return Overlay(self.roots.root)
+        return Overlay(self.roots.root, self.roots.hidden)
 
     def adapter(self, op: str) -> Any:
         if op not in self._adapters:

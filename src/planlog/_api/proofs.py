@@ -9,7 +9,6 @@ from planlog._core.runs import Run
 from planlog._engine.check import PlanCheck, check_plan
 from planlog._engine.ports import Ports
 from planlog._engine.reporting import report_check
-from planlog._engine.rulings import step_facts
 from planlog._engine.steps import StepPreview
 from planlog._kb.policy import explain
 from planlog._kb.routing import route, routing_proof
@@ -85,7 +84,7 @@ def _rule_nodes(checked: PlanCheck, only: str | None) -> list[tuple[str | None, 
     options, nodes = checked.run.options, []
     if any(problem.kind == "invalid_policy" for _, problem in checked.decision.findings):
         return []
-    facts = step_facts(checked.previews) if options.policies else []
+    facts = checked.rules.steps if options.policies else []
     for policy in options.policies:
         for proof in explain(policy, facts, only):
             denies = proof["verdict"] == "deny"

@@ -15,6 +15,12 @@ class Guard(NamedTuple):
     home: str | None = None
     policies: tuple[str, ...] = ()
     git_folders: tuple[str, ...] = ()
+    drafted: str | None = None
+    """In a draft, the absolute path of the workspace that it was made from."""
+    hide: Sequence[str] = ()
+    """The patterns of the policies' `hide` facts."""
+    hidden: Sequence[str] = ()
+    """The paths that they hide through links, or in a folder that the case names."""
 
 
 class Case(NamedTuple):
@@ -38,6 +44,7 @@ class Case(NamedTuple):
     vouched: Sequence[Row]
     stored: Sequence[Release]
     now: int
+    unconfined: bool
 
 
 class Fault(NamedTuple):

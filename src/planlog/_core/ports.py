@@ -1,6 +1,6 @@
 """What the engine needs from the workspace and the machine."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple, Protocol
 
 from planlog._core.effects import Admitted, Effect, Json, Outcome, Preview
@@ -31,6 +31,20 @@ class DraftRoots(NamedTuple):
     """The real paths of git's folders outside the workspace. The mirror has a copy of each."""
 
 
+class Hidden(Protocol):
+    """The files that the policies in force hide."""
+
+    patterns: tuple[str, ...]
+
+    def hides(self, path: str) -> bool: ...
+
+    def paths(self, root: str | None = None) -> list[str]:
+        """The real files and folders that are hidden now. One outside the workspace has its absolute path."""
+
+    def met_by(self, whole: Iterable[str], single: Iterable[str]) -> list[str]:
+        """The hidden paths that no pattern tells of: behind a link, or in a folder that is taken `whole`."""
+
+
 class Roots(NamedTuple):
     """Where a plan works. All are real, absolute paths."""
 
@@ -41,6 +55,7 @@ class Roots(NamedTuple):
     """Whether a command that cannot be watched must not run."""
     draft: DraftRoots | None = None
     limits: Limits = Limits()
+    hidden: Hidden | None = None
 
     @property
     def shown(self) -> str:
@@ -75,6 +90,9 @@ class View(Protocol):
 
     def read(self, path: str) -> bytes:
         """A regular file's bytes. Raises `PlanError` if it is missing, unreadable or too large to hold."""
+
+    def conceals(self, path: str) -> bool:
+        """Whether a policy hides the path. `read` refuses such a file."""
 
     def digest(self, path: str) -> str:
         """The digest of a regular file of any size, or `ABSENT`."""

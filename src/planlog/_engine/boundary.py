@@ -120,7 +120,7 @@ def _release(
     if cover.issuer is None:
         return None if cover.release is None else decision.stored[cover.release]
     assert planned.target is not None
-    here, issuer = ports.here, f"rule {issuers[previewed.name]}"
+    here, issuer = ports.here, "the draft rule" if cover.issuer == "draft" else f"rule {issuers[previewed.name]}"
     now, scope = here.ledger.now(), previewed.scope(planned)
     release = Release(
         here.new_id("rel"), here.workspace.id, planned.effect, planned.target, issuer, now, now, 1, scope, True

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from planlog._core.cases import Case, Fault, Guard, Mode, Row, Verdict, scope_row
 from planlog._core.effects import NOTHING
+from planlog._core.policies import Outline
 from planlog._core.problems import Problem
 from planlog._core.releases import Release, slot
 from planlog._core.runs import Run
@@ -47,13 +48,14 @@ def judge(
         [(_grants(run), len(run.lineage) - 1, uses) for run, uses in _uses(ports, previews).items()],
         (here.experts.hosted, here.experts.has_model) if here and starting else None,
         (sum(len(run.plan.steps) for run in root.family()), root.options.budget.steps),
-        here.workspace.guard() if here else Guard(),
+        _guard(ports, root, previews),
         _paths(previews),
         list({category for category, _ in findings}),
         pairs,
         ports.vouched if mode != "plan" else (),
         stored,
         now,
+        root.options.unconfined,
     )
     verdict = ports.knowledge.judge(case)
     found = [as_finding(fault, previews) for fault in verdict.faults]
@@ -67,6 +69,18 @@ def as_finding(fault: Fault, previews: Sequence[StepPreview]) -> Finding:
 
 def open_effects(previews: Sequence[StepPreview]) -> Iterator[tuple[StepPreview, PlannedEffect]]:
     return ((previewed, planned) for previewed in previews for planned in previewed.effects)
+
+
+def outlines(ports: Ports, root: Run) -> list[Outline]:
+    return [ports.knowledge.outline(policy) for policy in root.options.policies]
+
+
+def _guard(ports: Ports, root: Run, previews: Sequence[StepPreview]) -> Guard:
+    if not ports.local:
+        return Guard(hide=[pattern for policy in outlines(ports, root) for pattern in policy.hides])
+    whole = (path for seen in previews for path in seen.footprint.writes)
+    single = (path for seen in previews for path in (*seen.footprint.reads, *seen.footprint.enters))
+    return ports.here.workspace.guard(whole, single)
 
 
 def _grants(run: Run) -> list[tuple[str, ...]]:

@@ -7,10 +7,10 @@ from planlog._core.cases import Mode
 from planlog._core.problems import PlanError, Problem
 from planlog._core.reports import Status, status_of
 from planlog._core.runs import Run
-from planlog._engine.case import Decision, Finding, judge, open_effects
+from planlog._engine.case import Decision, Finding, judge, open_effects, outlines
 from planlog._engine.ports import Ports
 from planlog._engine.preview import Previewer, missing_inputs
-from planlog._engine.rulings import apply_rules
+from planlog._engine.rulings import Rules
 from planlog._engine.steps import StepPreview
 
 _MOST_PROBLEMS = 100
@@ -21,6 +21,7 @@ class PlanCheck(NamedTuple):
     previews: Sequence[StepPreview]
     decision: Decision
     issuers: Mapping[str, str]
+    rules: Rules
 
     @property
     def status(self) -> Status:
@@ -41,7 +42,7 @@ class PlanCheck(NamedTuple):
             return []
         misfits = [] if self.decision.outcome == "misfit" else self.decision.of_class("misfit")
         doubts = [_as_warning(seen, seen.problem) for seen in self.previews if seen.problem and not _class_of(seen)]
-        return (misfits + doubts)[:_MOST_PROBLEMS]
+        return (self.rules.warnings + misfits + doubts)[:_MOST_PROBLEMS]
 
 
 def check_plan(ports: Ports, run: Run, mode: Mode, *, starting: bool = False, retry: bool = True) -> PlanCheck:
@@ -49,7 +50,7 @@ def check_plan(ports: Ports, run: Run, mode: Mode, *, starting: bool = False, re
     if faults := [fault for member in run.family() for fault in member.plan.faults]:
         raise PlanError(faults)
     if ports.local:
-        ports.here.workspace.protect(run.options.policy_files)
+        ports.here.workspace.protect(run.options.policy_files, outlines(ports, run))
     checked = _decide(ports, run, mode, list(Previewer(ports).over(run, retry=retry)), starting)
     if checked.refused and ports.local and any(seen.step.sources for seen in checked.previews):
         # A target or a message could hold text from a read that the plan is denied.
@@ -59,12 +60,13 @@ def check_plan(ports: Ports, run: Run, mode: Mode, *, starting: bool = False, re
 
 
 def _decide(ports: Ports, run: Run, mode: Mode, previews: list[StepPreview], starting: bool) -> PlanCheck:
-    rulings = apply_rules(ports, run, previews)
+    rules = Rules(ports, run, previews)
+    rulings = rules.applied()
     findings: list[Finding] = [("invalid", problem) for member in run.family() for problem in missing_inputs(member)]
     findings += [*rulings.findings, *(_not_ready(ports, previews) if starting else ())]
     findings += [(category, seen.problem) for seen in previews if seen.problem and (category := _class_of(seen))]
     decision = judge(ports, run, previews, mode, findings, rulings.issuers, starting=starting)
-    return PlanCheck(run, previews, decision, rulings.issuers)
+    return PlanCheck(run, previews, decision, rulings.issuers, rules)
 
 
 def _class_of(previewed: StepPreview) -> str | None:

@@ -35,6 +35,8 @@ class Explainer:
     def check(self, previewed: StepPreview, planned: PlannedEffect, cover: Cover) -> Check:
         detail, passed, release, pin, issuer = cover
         check = Check(previewed.name, planned.effect, planned.target, detail, passed, release=release)
+        if issuer == "draft":
+            return check._replace(reason="The draft rule issues it: the effect cannot reach out of the draft.")
         if issuer:
             return check._replace(reason=f"The rule at {self._issuers[previewed.name]} issues it.")
         if detail == "exact-release":
@@ -43,6 +45,9 @@ class Explainer:
             hint = "Start a new run with --staged. It holds at this step until its exact pair is released."
             hint = "" if previewed.run.root.options.staged else hint
             return check._replace(reason="Its target is not known until an earlier step has run.", hint=hint)
+        if detail == "release-missing" and self._ports.local and self._ports.here.workspace.guard().drafted:
+            reason = "It can reach out of the draft, so it needs a release that was made for this draft."
+            return check._replace(reason=reason, hint=self._near_miss(check))
         if detail == "release-missing":
             return check._replace(reason="No release names exactly this pair.", hint=self._near_miss(check))
         return check._replace(reason=_reason(detail, self._decision.stored[release], pin)) if release else check

@@ -11,7 +11,7 @@ from planlog._core.edits import EditAction
 from planlog._core.effects import Json, Outcome
 from planlog._core.footprints import Meaning
 from planlog._core.plan import Args, Obligation, Plan
-from planlog._core.policies import Policy, Ruling, StepFacts
+from planlog._core.policies import Outline, Policy, Ruling, StepFacts
 from planlog._core.ports import Adapter, Observer, View
 from planlog._core.problems import Problem
 from planlog._core.releases import Release, Scope
@@ -23,14 +23,25 @@ from planlog._core.specs import Spec
 _Accepted = TypeVar("_Accepted")
 
 
+class StatedPlan(Protocol):
+    """A plan's facts, for policies to rule on. Steps are named by their indices."""
+
+    def rule(self, policy: Policy) -> Ruling: ...
+
+    def revise(self, policy: Policy, changed: Sequence[int], asked: Sequence[int]) -> Ruling:
+        """For a plan that was not denied before the facts of these steps changed. It issues for those `asked`."""
+
+
 class Knowledge(NamedTuple):
     route: Callable[[str], Route]
     meaning: Callable[[str], Meaning]
     judge: Callable[[Case], Verdict]
     ground_arguments: Callable[[str, Args], Args]
     unordered_writes: Callable[[Plan, Sequence[tuple[int, str]]], list[Problem]]
-    rule: Callable[[Policy, Sequence[StepFacts]], Ruling]
+    outline: Callable[[Policy], Outline]
+    stated: Callable[[Sequence[StepFacts]], StatedPlan]
     spec_faults: Callable[[Spec, int, Sequence[StepFacts], Sequence[Obligation]], list[Fault]]
+    spec_doubts: Callable[[Spec], list[Problem]]
 
 
 class Experts(Protocol):
@@ -94,9 +105,13 @@ class WorkspacePort(Protocol):
     @property
     def id(self) -> str: ...
 
-    def protect(self, policy_files: Sequence[str]) -> None: ...
+    def protect(self, policy_files: Sequence[str], policies: Sequence[Outline] = ()) -> None: ...
 
-    def guard(self) -> Guard: ...
+    def guard(self, whole: Iterable[str] = (), single: Iterable[str] = ()) -> Guard:
+        """For steps that take the paths in `whole` with all that they hold, and look at those in `single`."""
+
+    def hidden_in_history(self, *, far_back: bool) -> list[str]:
+        """Hidden paths that git has. Without `far_back`, only those that it tracks now."""
 
     def view(self) -> View:
         """The workspace as it is now."""

@@ -106,7 +106,7 @@ class Previewer:
         except PlanError as error:
             seen, fault = Footprint(args, footprint(meaning, args, late, lexically).effect), error
         previewed = StepPreview.of(run, index, step, seen, late)
-        previewed.certain = view is None or view.certain
+        previewed.certain, previewed.stated = view is None or view.certain, args
         if fault:
             previewed.fail(fault)
         return previewed

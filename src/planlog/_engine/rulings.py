@@ -1,17 +1,19 @@
 """The rules that need the whole plan at once: policies, specs, and the order between writes."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from planlog._core.effects import NOTHING
-from planlog._core.footprints import UNKNOWN
 from planlog._core.plan import Obligation
 from planlog._core.policies import WHOLE_PLAN, Denial, Policy, StepFacts
 from planlog._core.problems import PlanError, Problem
 from planlog._core.reports import status_of
-from planlog._core.runs import Progress, Run
+from planlog._core.runs import Run
 from planlog._engine.case import Finding, as_finding
-from planlog._engine.ports import Ports
+from planlog._engine.doubts import doubts
+from planlog._engine.facts import Facts
+from planlog._engine.ports import Ports, StatedPlan
 from planlog._engine.steps import StepPreview
 
 
@@ -21,78 +23,93 @@ class Rulings(NamedTuple):
     """For each step that a policy issues a release for, by name: where the rule stands."""
 
 
-def apply_rules(ports: Ports, root: Run, previews: Sequence[StepPreview]) -> Rulings:
-    findings: list[Finding] = [
-        ("invalid", problem) for run in root.family() for problem in _unordered_writes(ports, run, previews)
-    ]
-    specs = [(number, previewed.spec) for number, previewed in enumerate(previews) if previewed.spec]
-    if not specs and not root.options.policies:
-        return Rulings(findings)
-    facts, issuers = step_facts(previews), {}
-    for number, spec in specs:
-        run = previews[number].run
-        obligations = [Obligation(run.prefix + step, satisfies) for step, satisfies in run.plan.obligations]
-        faults = ports.knowledge.spec_faults(spec, number, facts, obligations)
-        findings += [as_finding(fault, previews) for fault in faults]
-    findings = list(dict.fromkeys(findings))  # Several steps may validate against one spec.
-    for policy in root.options.policies:
-        try:
-            ruling = ports.knowledge.rule(policy, facts)
-        except PlanError as error:
-            findings += [(status_of(error), problem) for problem in error.errors]
-            continue
-        findings += [("denied", _denial(policy, denial, previews)) for denial in ruling.denials]
-        if policy is root.options.policy:
-            issuers = {previews[step].name: f"{policy.name}:{line}" for step, line in ruling.issued.items()}
-    return Rulings(findings, issuers)
+class Rules:
+    """They are applied to the whole plan once, and then follow a run as its steps become known."""
 
+    def __init__(self, ports: Ports, root: Run, previews: Sequence[StepPreview]) -> None:
+        self._ports, self._root, self._previews = ports, root, list(previews)
+        self._specs = {number: previewed.spec for number, previewed in enumerate(previews) if previewed.spec}
+        self._revised = False
 
-def step_facts(previews: Sequence[StepPreview]) -> list[StepFacts]:
-    """A child's steps stand in the place of the step that delegated, so a rule sees through delegation."""
-    numbers = {(id(previewed.run), previewed.index): number for number, previewed in enumerate(previews)}
+    @cached_property
+    def steps(self) -> list[StepFacts]:
+        return [self._facts.of(previewed) for previewed in self._previews]
 
-    def linked(run: Run, indices: Sequence[int]) -> list[int]:
-        return [numbers[id(run), index] for index in indices]
-
-    def inherited(run: Run, field: str) -> list[int]:
-        if run.parent is None:
-            return []
-        step = run.parent.plan.steps[run.parent.index_of(run.parent_step)]
-        return linked(run.parent, getattr(step, field)) + inherited(run.parent, field)
-
-    runs = previews[0].run.root.family() if previews else ()
-    handed = {id(run): (inherited(run, "requires"), inherited(run, "sources")) for run in runs}
-    facts = []
-    for previewed in previews:
-        run, step, seen = previewed.run, previewed.step, previewed.footprint
-        child = run.children.get(step.id)
-        requires = linked(run, step.requires) if step.requires else list(handed[id(run)][0])
-        requires += linked(child, child.plan.order) if child else []
-        sources = linked(run, step.sources) + handed[id(run)][1]
-        facts.append(
-            StepFacts(previewed.name, step.op, _effects(previewed), seen.reads, seen.writes, (*requires,), (*sources,))
+    @cached_property
+    def warnings(self) -> list[Problem]:
+        return (
+            list(doubts(self._ports, self._root, self._previews)) if self._specs or self._root.options.policies else []
         )
-    return facts
 
+    def applied(self) -> Rulings:
+        findings = [finding for run in self._root.family() for finding in self._unordered_writes(run)]
+        return self._with_policies(findings + self._against_specs(), None, ())
 
-def _effects(previewed: StepPreview) -> tuple[tuple[str, str], ...]:
-    progress = previewed.run.progress.get(previewed.step.id, Progress())
-    pairs = {key: (tried.effect.name, tried.effect.target) for key, tried in progress.attempts.items()}
-    for planned in previewed.effects:
-        pairs[planned.key] = (planned.effect, UNKNOWN if planned.target is None else planned.target)
-    return tuple(pairs.values())
+    def revised(self, previews: Sequence[StepPreview]) -> Rulings | None:
+        """What follows now that these steps are seen anew, with the issuers for them alone. None if nothing can."""
+        asked = [self._facts.number_of(previewed) for previewed in previews]
+        moved: set[Run] = set()
+        for number, previewed in zip(asked, previews, strict=True):
+            if previewed.footprint.writes != self._previews[number].footprint.writes:
+                moved.add(previewed.run)
+            self._previews[number] = previewed
+            self._specs |= {number: previewed.spec} if previewed.spec else {}
+        findings = [finding for run in moved for finding in self._unordered_writes(run)]
+        if not self._specs and not self._root.options.policies:
+            return Rulings(findings) if findings else None
+        now = {number: self._facts.of(self._previews[number]) for number in asked}
+        changed = [number for number, facts in now.items() if facts != self.steps[number]]
+        for number in changed:
+            self.steps[number] = now[number]
+        if changed or any(previewed.spec for previewed in previews):
+            findings += self._against_specs()
+        # What one step turns out to do can change what is issued for another.
+        self._revised |= bool(changed)
+        return self._with_policies(findings, changed, asked) if findings or self._revised else None
 
+    @cached_property
+    def _facts(self) -> Facts:
+        return Facts(self._ports, self._root, self._previews)
 
-def _unordered_writes(ports: Ports, run: Run, previews: Sequence[StepPreview]) -> list[Problem]:
-    """Parsing compared the paths as they are spelt. Links and late values can bring others together."""
-    if run.plan.is_chain:
-        return []
-    writes = [(seen.index, seen.footprint.writes[0]) for seen in previews if seen.run is run and seen.footprint.writes]
-    return ports.knowledge.unordered_writes(run.plan, writes) if len(writes) > 1 else []
+    @cached_property
+    def _stated(self) -> StatedPlan:
+        return self._ports.knowledge.stated(self.steps)
 
+    def _with_policies(self, findings: list[Finding], changed: Sequence[int] | None, asked: Sequence[int]) -> Rulings:
+        issuers = {}
+        for policy in self._root.options.policies:
+            try:
+                ruling = self._stated.rule(policy) if changed is None else self._stated.revise(policy, changed, asked)
+            except PlanError as error:
+                findings += [(status_of(error), problem) for problem in error.errors]
+                continue
+            findings += [("denied", self._denial(policy, denial)) for denial in ruling.denials]
+            if policy is self._root.options.policy:
+                issuers = {self._previews[step].name: f"{policy.name}:{line}" for step, line in ruling.issued.items()}
+        return Rulings(findings, issuers)
 
-def _denial(policy: Policy, denial: Denial, previews: Sequence[StepPreview]) -> Problem:
-    hint = f"The rule is at {policy.name}:{denial.line}, and no release overrides it. `planlog why` shows its proof."
-    if denial.step == WHOLE_PLAN:
-        return Problem("policy_denied", f"The policy denies this plan: {denial.reason}", hint)
-    return previews[denial.step].placed(Problem("policy_denied", f"The policy denies this step: {denial.reason}", hint))
+    def _against_specs(self) -> list[Finding]:
+        findings = []
+        for number, spec in self._specs.items():
+            run = self._previews[number].run
+            obligations = [Obligation(run.prefix + step, satisfies) for step, satisfies in run.plan.obligations]
+            faults = self._ports.knowledge.spec_faults(spec, number, self.steps, obligations)
+            findings += [as_finding(fault, self._previews) for fault in faults]
+        return list(dict.fromkeys(findings))  # Several steps may validate against one spec.
+
+    def _unordered_writes(self, run: Run) -> list[Finding]:
+        """Parsing compared the paths as they are spelt. Links and late values can bring others together."""
+        if run.plan.is_chain:
+            return []
+        own = (seen for seen in self._previews if seen.run is run)
+        writes = [(seen.index, seen.footprint.writes[0]) for seen in own if seen.footprint.writes]
+        problems = self._ports.knowledge.unordered_writes(run.plan, writes) if len(writes) > 1 else []
+        return [("invalid", problem) for problem in problems]
+
+    def _denial(self, policy: Policy, denial: Denial) -> Problem:
+        hint = f"The rule is at {policy.name}:{denial.line}, and no release overrides it."
+        hint += " `planlog why` shows its proof."
+        if denial.step == WHOLE_PLAN:
+            return Problem("policy_denied", f"The policy denies this plan: {denial.reason}", hint)
+        problem = Problem("policy_denied", f"The policy denies this step: {denial.reason}", hint)
+        return self._previews[denial.step].placed(problem)

@@ -20,7 +20,6 @@ from planlog._engine.meter import Meter
 from planlog._engine.ports import Ports
 from planlog._engine.preview import Previewer, known_values
 from planlog._engine.reporting import step_report
-from planlog._engine.rulings import apply_rules
 from planlog._engine.steps import PlannedEffect, StepPreview
 
 
@@ -51,7 +50,7 @@ class Runner:
 
     def _adopt(self, checked: PlanCheck) -> None:
         self.checked = checked
-        self._issuers = checked.issuers
+        self._issuers = dict(checked.issuers)
         self._seen = {previewed.name: previewed for previewed in checked.previews}
 
     def _advance(self, run: Run) -> None:
@@ -143,15 +142,15 @@ class Runner:
 
     def _check_again(self, previews: Sequence[StepPreview], *, force: bool = False) -> None:
         changed = any(not previewed.touches_the_same(self._seen[previewed.name]) for previewed in previews)
-        changed |= any(previewed.spec != self._seen[previewed.name].spec for previewed in previews)
         self._seen.update({previewed.name: previewed for previewed in previews})
-        if not changed and not force:
-            return
         findings: Sequence[Finding] = ()
-        if changed:
-            rulings = apply_rules(self._ports, self._root, list(self._seen.values()))
-            findings, self._issuers = rulings.findings, rulings.issuers
-        self._stop_if_refused(judge(self._ports, self._root, previews, "plan", findings, starting=True))
+        if rulings := self.checked.rules.revised(previews):
+            findings = rulings.findings
+            for previewed in previews:
+                self._issuers.pop(previewed.name, None)
+            self._issuers |= rulings.issuers
+        if changed or force or findings:
+            self._stop_if_refused(judge(self._ports, self._root, previews, "plan", findings, starting=True))
 
     def _stop_if_refused(self, decision: Decision) -> None:
         for status in ("invalid", "denied"):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from planlog._core.effects import NOTHING, Json, Preview
 from planlog._core.footprints import Footprint
-from planlog._core.plan import Step
+from planlog._core.plan import Args, Step
 from planlog._core.problems import PlanError, Problem
 from planlog._core.releases import Scope
 from planlog._core.runs import Run
@@ -42,6 +42,8 @@ class StepPreview:
     spec: Spec | None = None
     settled: bool = False
     """Whether this call will leave it alone: it has completed, or it is not to be tried again."""
+    stated: Args | None = None
+    """Its arguments with the late values filled in, and its paths still as they were written."""
 
     @staticmethod
     def of(run: Run, index: int, step: Step, seen: Footprint, late: frozenset[str]) -> "StepPreview":

@@ -4,9 +4,11 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
-from planlog._core.policies import WHOLE_PLAN, Denial, Example, Policy, Ruling, StepFacts
+from planlog._core.globs import matcher
+from planlog._core.policies import INEFFECTIVE, WHOLE_PLAN, Denial, Example, Outline, Policy, Ruling, StepFacts
 from planlog._core.problems import PlanError, Position, Problem, refusal
 from planlog._kb.bridge import ask
 
@@ -17,6 +19,7 @@ MAX_WORD = 10_000
 """Reading a number takes time that grows with the square of its length."""
 MAX_PROOFS = 100
 
+_NAMES = count()
 _EXCERPT_WIDTH = 160
 _RULE_WIDTH = 1000
 _ENDLESS_WORD = re.compile(rf"\b\w{{{MAX_WORD + 1}}}")
@@ -33,23 +36,67 @@ _LOOKALIKES = (
 def read_policy(text: str, name: str) -> Policy:
     """The policy, if every clause of it is sound."""
     policy = Policy(text, name)
-    examples(policy)
+    outline(policy)
     return policy
 
 
+@lru_cache(maxsize=16)
+def outline(policy: Policy) -> Outline:
+    source = _source(policy)
+    examples, doubts, texts, hides, asks = source.ask("policy_outline", source.text)
+    for pattern in hides:
+        try:
+            matcher(pattern)
+        except PlanError as error:
+            raise refusal("invalid_policy", *error.errors[0][1:3], Position(1, 1, file=policy.name)) from error
+    return Outline(
+        [Example(source.line(start), plan, expected, *reason) for start, expected, plan, *reason in examples],
+        [Problem(INEFFECTIVE, message, hint, position=source.position(*span)) for *span, message, hint in doubts],
+        [text for kind, text, *_ in texts if kind == "path"],
+        {text: source.position(*span) for _, text, *span in texts if not text.isascii()},
+        hides,
+        frozenset(asks),
+    )
+
+
+class StatedPlan:
+    """A plan's facts, which Prolog keeps until it is told of another plan. `steps` is read anew at each question."""
+
+    def __init__(self, steps: Sequence[StepFacts]) -> None:
+        self._steps, self._name = steps, next(_NAMES)
+        self._indices = {step.id: index for index, step in enumerate(steps)}
+
+    def rule(self, policy: Policy) -> Ruling:
+        """What the policy denies and issues. Denials are in the order of the steps, after those of the whole plan."""
+        source = _source(policy)
+        return self._ruling(source, source.ask("policy_ruling", [source.text, self._name, list(self._steps)]))
+
+    def revise(self, policy: Policy, changed: Sequence[int], asked: Sequence[int]) -> Ruling:
+        """The same for a plan that was not denied before these steps changed. It may issue only for those `asked`."""
+        source, steps = _source(policy), self._steps
+        request = [source.text, self._name, [steps[at] for at in changed], [steps[at].id for at in asked]]
+        rows = source.ask("policy_revision", request)
+        return self.rule(policy) if rows is None else self._ruling(source, rows)
+
+    def _ruling(self, source: "_Source", rows: list[Any]) -> Ruling:
+        denials: list[Denial] = []
+        issued: dict[int, int] = {}
+        for step, start, _, reason in rows:
+            index = self._indices.get(step, WHOLE_PLAN)
+            if reason is None:
+                issued[index] = source.line(start)
+            else:
+                denials.append(Denial(index, reason, source.line(start)))
+        return Ruling(tuple(denials), issued)
+
+
 def rule(policy: Policy, steps: Sequence[StepFacts]) -> Ruling:
-    """What the policy denies and issues. Denials are in the order of the steps, after those of the whole plan."""
-    source = _Source(policy)
-    denials: list[Denial] = []
-    issued: dict[int, int] = {}
-    indices = {step.id: index for index, step in enumerate(steps)}
-    for step, start, _, reason in source.ask("policy_ruling", [source.text, list(steps)]):
-        index = indices.get(step, WHOLE_PLAN)
-        if reason is None:
-            issued[index] = source.line(start)
-        else:
-            denials.append(Denial(index, reason, source.line(start)))
-    return Ruling(tuple(denials), issued)
+    return StatedPlan(steps).rule(policy)
+
+
+def examples(policy: Policy) -> list[Example]:
+    """The example plans that the policy carries, in order."""
+    return list(outline(policy).examples)
 
 
 def explain(policy: Policy, steps: Sequence[StepFacts], only: str | None = None) -> list[dict[str, Any]]:
@@ -58,7 +105,7 @@ def explain(policy: Policy, steps: Sequence[StepFacts], only: str | None = None)
     Each is `{"verdict": "deny" | "issue", "step", "reason", "file", "line", "rule", "because"}`. `because` lists
     `{"kind": "fact" | "test" | "negation" | "rule" | "omitted", "goal"}`; a rule has a line, text and list of its own.
     """
-    source = _Source(policy)
+    source = _source(policy)
     rows = source.ask("policy_proofs", [source.text, list(steps), only, MAX_PROOFS])
     return [
         {
@@ -70,14 +117,6 @@ def explain(policy: Policy, steps: Sequence[StepFacts], only: str | None = None)
         }
         for (step, start, end, reason), nodes in rows
     ]
-
-
-@lru_cache(maxsize=16)
-def examples(policy: Policy) -> list[Example]:
-    """The example plans that the policy carries, in order."""
-    source = _Source(policy)
-    rows = source.ask("policy_examples", source.text)
-    return [Example(source.line(start), plan, expected, *reason) for start, expected, plan, *reason in rows]
 
 
 class _Source:
@@ -97,7 +136,7 @@ class _Source:
         if hidden := _HIDDEN.search(self.text):
             message = f"The policy holds the invisible character U+{ord(hidden[0]):04X}."
             hint = "Remove it, and save the policy as UTF-8."
-            raise refusal("invalid_policy", message, hint, self._position(*hidden.span()))
+            raise refusal("invalid_policy", message, hint, self.position(*hidden.span()))
 
     def ask(self, question: str, request: Any) -> Any:
         faults, result = ask("wire", question, request)
@@ -115,12 +154,12 @@ class _Source:
         return {"line": self.line(start), "rule": clause, "because": because}
 
     def _problem(self, start: int, end: int, message: str, hint: str) -> Problem:
-        position = self._position(start, end)
+        position = self.position(start, end)
         if start == end:  # A syntax error. The reader knows where it gave up, but not why.
             hint = next((cure for sign, cure in _LOOKALIKES if sign.search(position.excerpt)), hint)
         return Problem("invalid_policy", message, hint, position=position)
 
-    def _position(self, start: int, end: int) -> Position:
+    def position(self, start: int, end: int) -> Position:
         start = max(0, min(start, len(self.text.rstrip())))
         line = self.line(start)
         whole = self.text[self._starts[line - 1] :].partition("\n")[0]
@@ -133,3 +172,6 @@ class _Source:
     def _too_large(self, limit: str) -> PlanError:
         hint = "Name folders and patterns instead of single files, or put many names in one list."
         return refusal("invalid_policy", f"The policy has more than {limit}.", hint, Position(1, 1, file=self._name))
+
+
+_source = lru_cache(maxsize=16)(_Source)

@@ -12,7 +12,7 @@ _PAIRS = (Case._fields.index("pairs"), Case._fields.index("vouched"))
 
 
 def judge(case: Case) -> Verdict:
-    request = [*case[:-2], [_release_row(release) for release in case.stored], case.now]
+    request = [*case[:-3], [_release_row(release) for release in case.stored], case.now, case.unconfined]
     outcome, summary, faults, clumps = ask("wire", "judged", *with_pairs_attached(request, _PAIRS))
     covers: list[Cover] = []
     for count, *cover in clumps:

@@ -36,6 +36,8 @@ nested([], _, _, []).
 nested([Goal|Goals], Place, Seen, [Done|Rest]) :-
     (   Goal = not(Body)
     ->  ordered(Place, Body, Seen, Ordered), Done = not(Ordered)
+    ;   Goal = count(Item, Body, Number)
+    ->  ordered(Place, Body, Seen, Ordered), Done = count(Item, Ordered, Number)
     ;   Goal = or(Left, Right)
     ->  ordered(Place, Left, Seen, Either), ordered(Place, Right, Seen, Or), Done = or(Either, Or)
     ;   Done = Goal
@@ -57,6 +59,7 @@ movable(Later, _, _, _, [], Later).
 inputs(fact(_), _, _, []) :-
     !.
 inputs(Goal, Place, Seen, Inputs) :-
+    Goal \= count(_, _, _),
     ( Place == query -> true ; \+ calls_helper(Goal) ),
     with_variables(Goal, [], All),
     ( Goal = not(_) -> ord_intersection(All, Seen, Inputs) ; Inputs = All ).
@@ -65,6 +68,8 @@ calls_helper(helper(_)).
 calls_helper(not(Body)) :-
     member(Goal, Body),
     calls_helper(Goal).
+calls_helper(count(_, Body, _)) :-
+    calls_helper(not(Body)).
 calls_helper(or(Either, Or)) :-
     ( calls_helper(not(Either)) ; calls_helper(not(Or)) ).
 

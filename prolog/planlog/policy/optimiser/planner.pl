@@ -8,28 +8,30 @@ Three goals are added to those of policy/values.pl. None changes which conclusio
   - among(Step, Links, Key, Filter) stands for neighbouring goals that look for a step. Links are those that tie it
     by `after` or `flows` to a step that is already known; they are answered at once, as sets. Filter holds those
     that depend on nothing but the step, so a step that has failed them is never tried again.
-  - closed(Key, Goal) is a negation that depends on nothing, and is answered once.
+  - closed(Key, Goal) is a negation or a count that depends on nothing, and is answered once.
   - first(Variables, Body), after undecided(Key, Variables), finds one proof for each denial rather than all.
 */
 
 :- use_module(library(apply), [foldl/5]).
 :- use_module(library(ordsets), [ord_disjoint/2, ord_intersection/3, ord_memberchk/2, ord_subset/2]).
+:- use_module(locality).
 :- use_module(ordering).
 
 %!  rules_program(+Rules:list, -Program) is det.
 %
-%   Program is program(Rules, Queries, KeyCount). Queries are the `deny` and `issue` rules as planlog asks them.
+%   Program is program(Rules, Queries, KeyCount). Queries are the `deny` and `issue` rules as planlog asks them. A
+%   denial that rests on the facts of its own step alone comes with of(Step, Body), the same rule for a given step.
 
 rules_program(Rules, program(Planned, Queries, Count)) :-
     foldl(planned_rule, Rules, Planned, 0, Used),
-    queries(Rules, Queries, Used, Count).
+    queries(Rules, Rules, Queries, Used, Count).
 
 planned_rule(rule(Span, Head, Body), rule(Span, Head, Planned)) -->
     { with_variables(Head, [], Given), ordered(helper, Body, Given, Ordered) },
     planned(Ordered, Given, Planned).
 
-queries([], []) --> [].
-queries([Rule|Rules], Queries) -->
+queries([], _, []) --> [].
+queries([Rule|Rules], All, Queries) -->
     (   { Rule = rule(Span, deny(Step, Reason), Body) }
     ->  key(Key),
         { with_variables(Step-Reason, [], InHead),
@@ -37,15 +39,20 @@ queries([Rule|Rules], Queries) -->
           ord_intersection(InHead, InBody, Variables),
           ordered(query, Body, [], Ordered),
           one_proof(Ordered, [], Key, Variables, Pruned),
-          Queries = [denial(Span, Step, Reason, Key-Variables, Planned)|Rest]
+          Queries = [denial(Span, Step, Reason, Key-Variables, Planned, Local)|Rest]
         },
-        planned(Pruned, [], Planned)
+        planned(Pruned, [], Planned),
+        (   { is_local(Step, Body, All) }
+        ->  { copy_term(Step-Body, Given-Copy), ordered(query, Copy, [Given], Focused), Local = of(Given, Own) },
+            planned(Focused, [Given], Own)
+        ;   { Local = none }
+        )
     ;   { Rule = rule(_, issue(_), _) }
     ->  planned_rule(Rule, rule(Span, issue(Step), Planned)),
         { Queries = [issuance(Span, Step, Planned)|Rest] }
     ;   { Queries = Rest }
     ),
-    queries(Rules, Rest).
+    queries(Rules, All, Rest).
 
 one_proof(Body, Seen, Key, Variables, Pruned) :-
     (   ord_subset(Variables, Seen)
@@ -85,6 +92,14 @@ planned_goal(not(Body), Seen, Goal) -->
     ->  key(Key),
         { Goal = closed(Key, not(Body, Planned)) }
     ;   { Goal = not(Body, Planned) }
+    ).
+planned_goal(count(Item, Body, Number), Seen, Goal) -->
+    !,
+    planned(Body, Seen, Planned),
+    (   { independent(Item-Body, Seen) }
+    ->  key(Key),
+        { Goal = closed(Key, count(Item, Body, Planned, Number)) }
+    ;   { Goal = count(Item, Body, Planned, Number) }
     ).
 planned_goal(or(Left, Right), Seen, or(Either, Or)) -->
     !,

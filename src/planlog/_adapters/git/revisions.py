@@ -104,6 +104,7 @@ class Revisions:
             paths = sorted(self._suspects(left, old, scope))
         else:
             paths = sorted({path for path, _ in old.items() ^ new.items()})
+        paths = [path for path in paths if not self._view.conceals(path)]
         for at in range(0, len(paths), _BATCH):
             batch = paths[at : at + _BATCH]
             entries = [tree[path] for tree in (old, new) for path in batch if path in tree]

@@ -72,7 +72,8 @@ class Walk:
         while pending:
             path, rules = pending.pop()
             if path and path[-1] != "/":
-                yield path
+                if not self._view.conceals(path):
+                    yield path
                 continue
             names = self._names(path)
             rules = self._rules(path, names, rules)

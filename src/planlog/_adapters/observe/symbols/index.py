@@ -37,7 +37,7 @@ class IndexAdapter:
         return Preview(dict(args))
 
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
-        view = Overlay(self._roots.root)
+        view = Overlay(self._roots.root, self._roots.hidden)
         scope = self._scope(admitted.effect.payload, view)
         try:
             with closing(Store.for_writing(self._roots)) as store:
