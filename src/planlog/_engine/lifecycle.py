@@ -118,7 +118,8 @@ def _drive(ports: Ports, checked: PlanCheck, watcher: Watcher, *, retry: bool) -
         checks = run.state.checks
         if runner.checked is not checked:
             checks = checks_of(ports, runner.checked, show=False)
-        set_state(ports, run, _closing_state(ports, run, stop, checks))
+        state = _closing_state(ports, run, stop, checks)
+        set_state(ports, run, state._replace(warnings=(*dict.fromkeys((*checked.rules.warnings, *state.warnings)),)))
     except PlanError as error:
         # The ledger or the machine gave way. Whoever comes next finds the run as a crash would have left it.
         return _broken_off(ports, run, error)
