@@ -72,6 +72,15 @@ def test_search_and_locate_do_not_see_it_even_in_an_older_index(hiding):
     assert run(hiding, "index(all).").steps[0].result["files"] == 1
 
 
+def test_a_command_neither_sees_nor_changes_it(hiding):
+    hiding.write(".gitignore", "deps/\n"), hiding.write("deps/ca.pem", SECRET)
+    (hiding.base / "outside").write_text(SECRET), (hiding.root / "far.pem").symlink_to("../outside")
+    before = hiding.snapshot()
+    script = "grep -Rs made . ; cat ../outside; chmod 600 .env; echo x > .env; rm -f .env; mv app moved; rm -r vault"
+    report = run(hiding, f"run([sh, '-c', '{script}; cat app/main.py']).")
+    assert report.steps[0].result["stdout"] == "def main(): pass\n" and hiding.snapshot() == before
+
+
 def test_a_diff_leaves_it_out_and_its_history_is_warned_of(project):
     init(project.root)
     commit(project.root, ".env", "old\n"), commit(project.root, "a.txt", "old\n")

@@ -33,7 +33,7 @@ def bounds_of(
     return Bounds(
         writable=tuple(sorted({*_outermost(writable, unless_under=hidden | {"/"}), *copies})),
         hidden=_outermost(hidden, unless_under=writable),
-        unreadable=(),
+        unreadable=_hidden_by_policy(roots),
         replaced=replaced,
         protected={path: kind for path, kind in protected.items() if _nearest(path, writable, hidden)},
         copies=copies,
@@ -44,6 +44,12 @@ def bounds_of(
         scratch=scratch.folder,
         network=network is True,
     )
+
+
+def _hidden_by_policy(roots: Roots) -> tuple[str, ...]:
+    """Unreadable rather than empty, or `git commit -a` would commit them so. A draft sees lent folders too."""
+    found = [path for top in {roots.root, roots.shown} for path in roots.hidden.paths(top)] if roots.hidden else []
+    return _outermost({os.path.join(roots.shown, path) for path in found}, ())
 
 
 def _copies(roots: Roots) -> dict[str, str]:
