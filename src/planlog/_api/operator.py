@@ -23,7 +23,7 @@ from planlog._core.problems import PlanError, refusal
 from planlog._core.releases import Release
 from planlog._core.reports import Report, report_of_error
 from planlog._core.runs import Resolution, Run, RunLine
-from planlog._engine import granting, lifecycle, recovery, undo
+from planlog._engine import granting, holds, lifecycle, recovery, undo
 from planlog._engine.undo import Undone as Undone
 from planlog._kb.verdict import release_states
 
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from planlog._ledger.keys import TrustedKey
 
 DEFAULT_TTL = "24h"
+_LONGEST_REASON = 10_000
 
 
 class Operator:
@@ -151,6 +152,14 @@ class Operator:
             raise refusal("invalid_args", f"There is no resolution {resolution!r}.", "Say applied, retry or abandon.")
         with session(self._wiring) as now:
             return recovery.resolve(now.ports, run, step, resolution)
+
+    def decline(self, run: str | None, reason: str) -> Report:
+        """Close a run that waits, in any workspace of the ledger. Whoever sent it is given the reason."""
+        if not (isinstance(reason, str) and 0 < len(reason.strip()) <= _LONGEST_REASON):
+            hint = f"Say what should change, in at most {_LONGEST_REASON:,} characters."
+            raise refusal("invalid_args", "A run is declined with a reason.", hint)
+        with session(self._wiring) as now:
+            return holds.decline(now.ports, now.run_or_latest(run), reason.strip().encode(errors="replace").decode())
 
     def undo(self, run: str | None = None, *, dry_run: bool = False) -> Undone:
         """Take back a run's changes to files, and close it. A dry run only says what that would give."""

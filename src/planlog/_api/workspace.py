@@ -1,5 +1,6 @@
 """What an agent is given: a workspace whose authority was fixed when the host built it."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -84,14 +85,19 @@ class Workspace:
         staged: bool = False,
         max_steps: int | None = None,
         watcher: Watcher | None = None,
+        plan_file: PathLike | None = None,
     ) -> Report:
-        """Check the whole plan, then perform it. The same `key` returns or continues the same run."""
+        """Check the whole plan, then perform it. The same `key` returns or continues the same run.
+
+        `plan_file` is where the plan was read from. A person who resumes the run is told if that has changed.
+        """
         from planlog._engine.lifecycle import start
 
         def perform(now: Session, watcher: Watcher) -> Report:
             if key is not None and not (isinstance(key, str) and key):
                 raise refusal("invalid_args", "A key must be text, and not empty.", "Leave it out to start a new run.")
-            return start(now.ports, parse(plan), self._options_for(inputs, staged, max_steps), key, watcher)
+            options, file = self._options_for(inputs, staged, max_steps), plan_file and os.path.abspath(plan_file)
+            return start(now.ports, parse(plan), options, key, watcher, file or "")
 
         with deferring_ctrl_c(watcher) as stoppable:
             return self._report(lambda now: perform(now, stoppable))

@@ -48,6 +48,8 @@ class Plan:
     """Where the step with this index was written."""
     faults: tuple[Problem, ...] = ()
     """Empty, except in a stored plan that the language has since come to refuse. Such a plan passes no check."""
+    comment: str = ""
+    """What its text says before the first step. It is no part of the value."""
 
     @cached_property
     def fingerprint(self) -> str:

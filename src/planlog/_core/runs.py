@@ -15,6 +15,7 @@ from planlog._core.problems import Problem
 from planlog._core.reports import Check, Status, StepStatus
 
 Resolution = Literal["applied", "retry", "abandon"]
+DECLINED = "declined"
 
 
 class State(NamedTuple):
@@ -38,6 +39,15 @@ class Note(NamedTuple):
     problems: tuple[Problem, ...] = ()
     reads: tuple[str, ...] = ()
     action: EditAction | None = None
+
+
+class Origin(NamedTuple):
+    """What a person knows a run by. It decides nothing."""
+
+    comment: str = ""
+    """The plan's leading comment."""
+    file: str = ""
+    key: str | None = None
 
 
 class RunLine(NamedTuple):
@@ -80,6 +90,7 @@ class Run:
     progress: dict[str, Progress] = field(default_factory=dict)
     children: "dict[str, Run]" = field(default_factory=dict)
     attempts: list[Attempt] = field(default_factory=list)
+    origin: Origin = field(default_factory=Origin)
 
     @cached_property
     def binding(self) -> str:

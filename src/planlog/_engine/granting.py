@@ -8,6 +8,7 @@ from planlog._core.releases import Release
 from planlog._core.reports import Report
 from planlog._core.runs import Run
 from planlog._engine.check import check_plan
+from planlog._engine.holds import refresh
 from planlog._engine.ports import Ports
 from planlog._engine.recovery import as_it_stands
 from planlog._engine.reporting import report_check, report_run, standing
@@ -26,6 +27,7 @@ def review_run(ports: Ports, run_id: str, options: RunOptions) -> Report:
         or root.workspace != ports.here.workspace.id
         or standing(root) in ("completed", "aborted", "indeterminate")
     ):
+        refresh(ports, root)
         return report_run(ports, root, running=running)
     root.options = root.options.narrowed(options)
     return review_plan(ports, root)

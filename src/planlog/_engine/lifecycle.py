@@ -8,17 +8,18 @@ from planlog._core.plan import Plan
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.reports import Check, Report, report_of_error
 from planlog._core.requests import Watcher
-from planlog._core.runs import Run, State
+from planlog._core.runs import Origin, Run, State
 from planlog._engine.check import PlanCheck, check_plan
+from planlog._engine.holds import refresh
 from planlog._engine.ports import Ports
 from planlog._engine.recovery import as_it_stands, exclusively, found_run, set_state
 from planlog._engine.reporting import checks_of, report_check, report_run, standing, warnings_of
 from planlog._engine.runner import Runner, Stop
 
 
-def start(ports: Ports, plan: Plan, options: RunOptions, key: str | None, watcher: Watcher) -> Report:
+def start(ports: Ports, plan: Plan, options: RunOptions, key: str | None, watcher: Watcher, file: str = "") -> Report:
     here = ports.here
-    run = Run(plan, options, here.new_id("run"), here.workspace.id)
+    run = Run(plan, options, here.new_id("run"), here.workspace.id, origin=Origin(plan.comment, file, key))
     earlier = _with_key(ports, run, key)
     if earlier and earlier.state and earlier.state.status in ("completed", "failed", "aborted", "indeterminate"):
         return report_run(ports, earlier)
@@ -54,6 +55,7 @@ def resume(ports: Ports, run_id: str, options: RunOptions, watcher: Watcher) -> 
 
 def status(ports: Ports, run_id: str, *, anywhere: bool = False) -> Report:
     run, running = as_it_stands(ports, run_id, anywhere=anywhere)
+    refresh(ports, run.root)
     return report_run(ports, run, running=running)
 
 

@@ -171,7 +171,17 @@ class Ledger(Protocol):
 
     def add_release(self, release: Release) -> None: ...
 
+    def add_revocation(self, release: str, issuer: str) -> None: ...
+
+    def of(self, workspace: str) -> "Ledger":
+        """The same connection and transaction, answering for another workspace."""
+
     def run(self, run: str) -> Run | None: ...
+
+    def is_closed(self, run: str) -> bool: ...
+
+    def declined(self, binding: str) -> tuple[str, Problem] | None:
+        """The run of this plan that was declined last, and why, unless one has completed since."""
 
     def keyed_run(self, key: str) -> str | None: ...
 
@@ -187,6 +197,11 @@ class Ledger(Protocol):
         """For each slot, the releases that may still be in force and the newest of all. Newest first."""
 
     def live_releases(self, limit: int) -> list[Release]: ...
+
+    def reviewed_releases(self, bindings: Collection[str]) -> list[Release]:
+        """Those for these plans that are neither spent, expired nor revoked."""
+
+    def times_of_releases_spent_by(self, run: str) -> set[int]: ...
 
     def spec(self, fingerprint: str) -> Spec | None: ...
 

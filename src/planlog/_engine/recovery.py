@@ -41,13 +41,13 @@ def as_it_stands(ports: Ports, run_id: str, *, anywhere: bool = False) -> tuple[
     state = run.root.state
     if not _open_attempts(run.root) and not (state and state.status == "running"):
         return run, False
-    elsewhere = run.workspace != ports.here.workspace.id or (state is not None and state.home != ports.here.home.id)
-    if elsewhere or ports.here.home.is_running(run.root.id):
+    if (state and state.home != ports.here.home.id) or ports.here.home.is_running(run.root.id):
         return run, state is not None and state.status == "running"
     # It may have ended between the reading and the probe.
-    run = found_run(ports, run_id)
+    run = found_run(ports, run_id, anywhere=anywhere)
+    here = run.workspace == ports.here.workspace.id
     for member, attempt in _open_attempts(run.root):
-        member.apply_receipt(attempt, settled(ports, attempt))
+        member.apply_receipt(attempt, settled(ports, attempt) if here else Receipt("indeterminate", source="recovery"))
     return run, False
 
 
@@ -68,12 +68,27 @@ def resolve(ports: Ports, run_id: str, step: str, resolution: Resolution) -> Rep
 
 
 def set_state(ports: Ports, run: Run, state: State) -> None:
-    state = state._replace(home=ports.here.home.id)
-    with ports.here.ledger.transaction():
-        ports.here.ledger.add_state(run, state)
+    """A run that is closed stays closed, and what was released for it goes with it."""
+    state, ledger = state._replace(home=ports.here.home.id), ports.here.ledger
+    with ledger.transaction(run.workspace):
+        if run.state and ledger.is_closed(run.id):
+            raise refusal("invalid_args", f"The run {run.id} has been closed meanwhile.", "See `planlog status`.")
+        ledger.add_state(run, state)
+        if state.status == "aborted":
+            _revoke_reviews(ports, run)
     run.state = state
     if state.status in ("completed", "aborted") and run.parent is None:
         ports.here.workspace.end_run(run.id)
+
+
+def _revoke_reviews(ports: Ports, root: Run) -> None:
+    """The releases of one review were made in one transaction, so they are known by their time."""
+    ledger, family = ports.here.ledger.of(root.workspace), {member.id for member in root.family()}
+    unspent = ledger.reviewed_releases({member.binding for member in root.family()})
+    spent_from = ledger.times_of_releases_spent_by(root.id) if unspent else ()
+    for release in unspent:
+        if release.created in spent_from or (release.scope and release.scope.run in family):
+            ledger.add_revocation(release.id, f"the closing of {root.id}")
 
 
 def _recover(ports: Ports, root: Run) -> None:

@@ -26,10 +26,20 @@ def warnings_of(ports: Ports, checked: PlanCheck) -> tuple[Problem, ...]:
     """Those of a review. Whether commands can be watched takes a walk to tell, which a run leaves to its commands."""
     effects = (effect for previewed in checked.previews for effect in previewed.effects)
     watches = not checked.refused and any(effect.preview and effect.preview.watched for effect in effects)
+    warnings = (*_earlier_refusal(ports, checked), *checked.warnings)
     if watches and (obstacle := ports.here.workspace.changes.unwatched):
         message = f"Commands are not watched here: what they change is neither shown nor undone. {obstacle.message}"
-        return (*checked.warnings, obstacle._replace(message=message))
-    return tuple(checked.warnings)
+        return (*warnings, obstacle._replace(message=message))
+    return warnings
+
+
+def _earlier_refusal(ports: Ports, checked: PlanCheck) -> list[Problem]:
+    """Whoever is asked about a plan is told if it was declined before."""
+    declined = ports.here.ledger.declined(checked.run.binding) if checked.status == "held" else None
+    if declined is None:
+        return []
+    run, reason = declined
+    return [reason._replace(message=f"This plan was sent before, as {run}. {reason.message}", hint="")]
 
 
 def report_check(ports: Ports, checked: PlanCheck) -> Report:

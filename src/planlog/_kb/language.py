@@ -85,7 +85,14 @@ def _plan(raw: RawPlan, normal: list[Any], shape: list[Any] | None, flows: list[
     steps = list(map(tuple.__new__, repeat(Step), rows))
     for index, sources, inputs in flows:
         steps[index] = steps[index]._replace(sources=tuple(sources), inputs=tuple(inputs), has_expressions=True)
-    return Plan(tuple(steps), tuple(order), is_chain, tuple(raw.obligations), lambda at: locate(["steps", at]))
+    return Plan(
+        tuple(steps),
+        tuple(order),
+        is_chain,
+        tuple(raw.obligations),
+        lambda at: locate(["steps", at]),
+        comment=raw.comment,
+    )
 
 
 def _request(raw: RawPlan) -> str:

@@ -16,7 +16,7 @@ from planlog._core.policies import Policy
 from planlog._core.problems import PlanError, Problem
 from planlog._core.releases import Release, Scope
 from planlog._core.reports import Check, Shown
-from planlog._core.runs import Note, Run, State
+from planlog._core.runs import Note, Origin, Run, State
 
 Body = dict[str, Any]
 _Value = TypeVar("_Value")
@@ -88,6 +88,7 @@ ATTEMPT = Record(
     effect=EFFECT,
     stages=_LIST,
 )
+ORIGIN = Record(Origin, "key", optional="comment file")
 RECEIPT = Record(Receipt, "status result problem source", problem=_PROBLEM)
 RELEASE = Record(Release, "id workspace effect target issuer created expires uses by_rule scope", scope=SCOPE)
 """Every field that its issuer signs."""
@@ -97,8 +98,9 @@ _STAGES_OF_0_1 = ("schema", "capability", "authority", "admission", "dispatch")
 
 
 def run_body(run: Run, key: str | None) -> Body:
+    origin = ORIGIN.write(run.origin._replace(key=key))
     family = {"parent": run.parent and run.parent.id, "parent_step": run.parent_step}
-    return {"id": run.id, "plan": run.plan.to_json(), "terms": OPTIONS.write(run.options), "key": key} | family
+    return {"id": run.id, "plan": run.plan.to_json(), "terms": OPTIONS.write(run.options)} | origin | family
 
 
 def spent_body(spent: Spent) -> Body:

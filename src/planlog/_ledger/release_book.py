@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from planlog._core.releases import Release, Scope
@@ -53,6 +53,22 @@ class ReleaseBook(Tables):
         sql = f"{_SELECT} WHERE r.workspace = ? AND r.seq >= {since} AND {_LIVE} ORDER BY r.seq DESC"
         rows = self.read(sql, (self.workspace, self.workspace, limit, self.now()))
         return [release for release in self._believed(rows) if release.trusted]
+
+    def reviewed_releases(self, bindings: Collection[str]) -> list[Release]:
+        rows = self.read(f"{_SELECT} WHERE r.workspace = ? AND {_LIVE} ORDER BY r.seq", (self.workspace, self.now()))
+        return [release for release in self._believed(rows) if release.scope and release.scope.binding in bindings]
+
+    def times_of_releases_spent_by(self, run: str) -> set[int]:
+        sql = "SELECT DISTINCT r.at FROM attempts a JOIN releases r ON r.id = a.release_id WHERE a.run = ?"
+        return {at for (at,) in self.read(sql, (run,))}
+
+    def active_releases(self, *, everywhere: bool = False) -> list[Release]:
+        """All that are still in force, however old, with the reviews that may have replaced them."""
+        sql, where = f"{_SELECT} WHERE {_LIVE}", () if everywhere else (self.workspace,)
+        slots: dict[str, dict[str, tuple[str, str, Scope | None]]] = {}
+        for each in self._believed(self.read(sql + " AND r.workspace = ?" * len(where), (self.now(), *where))):
+            slots.setdefault(each.workspace, {})[each.slot] = each.effect, each.target, each.scope
+        return [each for workspace, wanted in slots.items() for each in self.of(workspace).candidates(wanted)]
 
     def releases(self, *, everywhere: bool = False, limit: int = 1 << 31) -> list[Release]:
         """Newest first."""

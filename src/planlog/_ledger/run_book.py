@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from planlog._core.attempts import Attempt, Receipt
-from planlog._core.problems import PlanError
-from planlog._core.runs import Note, Run, RunLine, State
+from planlog._core.problems import PlanError, Problem
+from planlog._core.runs import DECLINED, Note, Run, RunLine, State
 from planlog._ledger import format
 from planlog._ledger.chain import Entry
 from planlog._ledger.chunks import stored_body, stored_text
@@ -97,6 +97,28 @@ class RunBook(Tables):
             AND s.seq = {_LAST_STATE.format("s.run")} AND (SELECT binding FROM runs WHERE id = s.run) = ?"""
         return self._id(sql, self.workspace, binding)
 
+    def is_closed(self, run: str) -> bool:
+        return self._id("SELECT status FROM run_states WHERE run = ? ORDER BY seq DESC LIMIT 1", run) == "aborted"
+
+    def declined(self, binding: str) -> tuple[str, Problem] | None:
+        # Few runs are closed, so these are found first.
+        sql = """SELECT s.run, s.seq FROM run_states s WHERE s.status = 'aborted' AND s.workspace = ?
+            AND (SELECT binding FROM runs WHERE id = s.run) = ? ORDER BY s.seq DESC LIMIT 20"""
+        completed = """SELECT s.run FROM run_states s WHERE s.workspace = ? AND s.seq > ? AND s.status = 'completed'
+            AND (SELECT binding FROM runs WHERE id = s.run) = ? LIMIT 1"""
+        for run, seq in self.read(sql, (self.workspace, binding)):
+            found = self.run(run)
+            if reasons := [
+                each for each in (found.state.errors if found and found.state else ()) if each.kind == DECLINED
+            ]:
+                return None if self._id(completed, self.workspace, seq, binding) else (run, reasons[0])
+        return None
+
+    def runs_of(self, binding: str, limit: int) -> list[str]:
+        """This workspace's root runs of a plan with its inputs, newest first."""
+        sql = f"SELECT id FROM runs r WHERE workspace = ? AND binding = ? AND {_IS_ROOT} ORDER BY seq DESC LIMIT ?"
+        return [run for (run,) in self.read(sql, (self.workspace, binding, limit))]
+
     def run_with_open_attempt(self) -> str | None:
         """Effects are performed one at a time, so only a workspace's last attempt can be without a receipt."""
         last = "SELECT id, run FROM attempts WHERE workspace = ? ORDER BY seq DESC LIMIT 1"
@@ -149,6 +171,7 @@ class _Replay:
         parent = self.runs[body["parent"]] if body["parent"] else None
         plan, options = format.read_plan(body["plan"], self._parse), format.OPTIONS.read(body["terms"])
         run = self.runs[body["id"]] = Run(plan, options, body["id"], workspace, parent, body["parent_step"])
+        run.origin = format.ORIGIN.read(body)
         if parent:
             parent.children[run.parent_step] = run
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 from planlog._core.plan import Plan
 from planlog._core.releases import Release
@@ -21,6 +22,11 @@ class Tables:
 
     def transaction(self, workspace: str | None = None) -> AbstractContextManager[None]:
         return self.chain.transaction(workspace or self.workspace)
+
+    def of(self, workspace: str) -> Self:
+        other = copy(self)
+        other.workspace = workspace
+        return other
 
     def now(self) -> int:
         return self.chain.now()

@@ -29,6 +29,7 @@ class RawPlan:
     """Each step follows the one before, without saying so."""
     obligations: list[Obligation] = field(default_factory=list)
     faults: list[Problem] = field(default_factory=list)
+    comment: str = ""
 
     def add_step(self, name: str, bind: str, op: str | None, arguments: Any) -> None:
         self.ids.append(name)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from functools import partial
+from itertools import takewhile
 
 from planlog._core.plan import Obligation
 from planlog._core.problems import Position, Problem
@@ -12,6 +13,7 @@ from planlog._core.syntax.raw_plan import RawPlan
 from planlog._core.syntax.source import Source, clipped
 from planlog._core.syntax.terms import Reading, Term
 
+_LONGEST_COMMENT = 2000
 _STEP = "step(a, delete, delete('x'), gone)"
 _GRAPH = "plan_graph(steps([...]), depends_on([...]), obligations([...]))"
 
@@ -142,4 +144,12 @@ def raw_plan_of_terms(source: Source, reading: Reading) -> RawPlan:
     if not clauses:
         reader.fault(Term("broken", "", (), 0, 0), "The plan is empty.", "Write one step a clause, like index(all).")
     reader.raw.faults = list(map(reader.with_step, reader.raw.faults))
+    if clauses and reading.comments:
+        reader.raw.comment = _leading_comment(source.text, reading.comments, clauses[0].start)
     return reader.raw
+
+
+def _leading_comment(text: str, comments: list[tuple[int, int]], end: int) -> str:
+    written = "\n".join(text[start:stop] for start, stop in takewhile(lambda span: span[0] < end, comments))
+    lines = (line.strip().removesuffix("*/").removeprefix("/*").lstrip("%* ").rstrip() for line in written.split("\n"))
+    return "\n".join(lines).strip()[:_LONGEST_COMMENT]

@@ -15,7 +15,8 @@ from planlog._frontends.cli.console import Console, show_failure
 _SECTIONS = {
     "Plans": {"plan": "planning", "check": "planning", "why": "planning", "fmt": "planning", "graph": "reviewing"},
     "Releases": {"release": "releasing", "review": "reviewing", "releases": "releasing", "revoke": "releasing"},
-    "Runs": dict.fromkeys(("run", "resume", "status", "runs", "receipts", "resolve"), "running") | {"undo": "undoing"},
+    "Runs": dict.fromkeys(("run", "resume", "status", "runs", "receipts", "decline", "resolve"), "running")
+    | {"undo": "undoing"},
     "Rules": {"route": "planning", "evaluate": "planning", "spec": "ruling", "conform": "ruling"},
     "Agents": dict.fromkeys(("mcp", "schema"), "serving"),
     "Fleet": {"worker": "fleet", "submit": "fleet", "trust": "upkeep", "ledger": "upkeep"},

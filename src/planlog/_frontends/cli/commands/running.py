@@ -1,10 +1,11 @@
-"""Commands about runs: run, resume, status, runs, receipts and resolve."""
+"""Commands about runs: run, resume, status, runs, receipts, decline and resolve."""
 
 import json
 import signal
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from functools import partial
 from typing import Any
 
 import click
@@ -14,7 +15,7 @@ from planlog._core.reports import Report
 from planlog._core.requests import Watcher
 from planlog._core.runs import Resolution
 from planlog._core.text import timestamp
-from planlog._frontends.cli.console import Span, Styled
+from planlog._frontends.cli.console import Span, Styled, show_problems
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, Count, command, content_of
 from planlog._frontends.cli.progress import Progress
 from planlog._frontends.cli.report_view import flattened, show_report, show_verdict, toned
@@ -39,9 +40,8 @@ def run(call: Call, file: str, key: str | None, staged: bool) -> int:
       planlog run fix.plan --releases vouched.json --key job-7 --json
     """
     workspace, plan, console = call.open_workspace(), content_of(file), call.console
-    report = _watched(
-        call, lambda watcher: workspace.run(plan, key=key, inputs=call.values, staged=staged, watcher=watcher)
-    )
+    start = partial(workspace.run, plan, key=key, inputs=call.values, staged=staged, plan_file=file * (file != "-"))
+    report = _watched(call, lambda watcher: start(watcher=watcher))
     would_start = not _needs_staging(report)
     at_terminal = console.can_ask and console.out.is_terminal and not console.as_json and not call.reviewers_only
     if report.status == "held" and report.needed and would_start and at_terminal:
@@ -150,6 +150,26 @@ def receipts(call: Call, run_id: str | None, form: str) -> int:
             for row in rows
         ]
         out.table([_titles("step", "status", "fingerprint", "release", "effect@target"), *lines])
+    return 0
+
+
+@command()
+@click.argument("run_id", metavar="[RUN]", required=False)
+@click.option("--reason", metavar="TEXT", required=True, help="What whoever sent the plan is told.")
+def decline(call: Call, run_id: str | None, reason: str) -> int:
+    """Say no to a run that waits, by default the latest.
+
+    The run is closed, and what was released for it is revoked. What it has done already stays, and can be undone.
+
+    \b
+      planlog decline --reason 'archive the table before you drop it'
+    """
+    report, console = call.operator().decline(run_id, reason), call.console
+    if console.as_json:
+        console.json(report.to_json())
+    else:
+        show_problems(console, report.warnings, None, "warning")
+        show_verdict(console.out, report, [])
     return 0
 
 
