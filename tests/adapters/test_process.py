@@ -35,7 +35,7 @@ def test_the_result_and_the_live_output_agree(shop, unconfined):
     watch = Listener()
     outcome = shop.sh("cat; echo out; echo err >&2", watch=watch, unconfined=unconfined)
     result = {"exit_code": 0, "stdout": "out\n", "stderr": "err\n", "truncated": False, "confined": not unconfined}
-    assert outcome == ("observed", result, None)
+    assert (outcome.status, outcome.problem) == ("observed", None) and result.items() <= outcome.result.items()
     assert watch.heard == {"stdout": b"out\n", "stderr": b"err\n"}
     assert shop.names() == []
 
@@ -114,8 +114,9 @@ def test_a_cancelled_command_may_tidy_up_first(shop, unconfined):
 
 
 def test_cancelling_while_the_sandbox_starts_leaves_nothing(shop):
+    admitted = Path(shop.roots.home, "commands/early.json").exists
     for _ in range(5):
-        outcome = shop.run("sleep", "60", watch=Listener(lambda: True), network=True, attempt="early")
+        outcome = shop.run("sleep", "60", watch=Listener(admitted), network=True, attempt="early")
         assert (outcome.status, outcome.problem.kind, working_in(shop)) == ("indeterminate", "interrupted", [])
 
 

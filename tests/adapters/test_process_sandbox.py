@@ -195,19 +195,29 @@ def test_npm_test(shop):
 @pytest.mark.skipif(os.getuid() != 0, reason="every other test is already an ordinary user's")
 def test_as_an_ordinary_user():
     code = """if True:
-        import os, pathlib, sys, planlog._adapters.process.launch, planlog._adapters.sandbox.bubblewrap, encodings.ascii
-        from support.commands import Shop
-        Shop(pathlib.Path(sys.argv[1]), home="unused")  # Prolog loads while its files can still be read.
+        import os, pathlib, sys
+        from support.commands import Limits, Shop
+
+        def work(base):
+            os.environ["HOME"] = os.environ["PLANLOG_HOME"] = str(base)
+            Shop(base / ".cache").put("old", "warm")
+            shop = Shop(base / "work", home=base / "state").with_repository()
+            yield shop.sh("id -u; git commit -qm x --allow-empty && ls ../state; touch .git/hooks/x || echo no")
+            for number in range(210):
+                shop.put(f"deps/{number}", "lent")
+            draft = shop.drafted("deps", limits=Limits(processes=4))
+            yield draft.sh("cat ~/.cache/old deps/7 && rm -r ~/.cache/old deps && for n in 1 2 3 4 5; do sleep 9 & done; wait")
+
+        list(work(pathlib.Path(sys.argv[1])))  # So that all is imported while it can still be read.
         os.setgroups([]), os.setgid(65534), os.setuid(65534)
-        base = pathlib.Path(sys.argv[1])
-        shop = Shop(base / "work", home=base / "state").with_repository()
-        print(shop.sh("id -u; git commit -qm x --allow-empty && ls ../state; touch .git/hooks/x || echo no").result)
+        first, second = work(pathlib.Path(sys.argv[2]))
+        print(first.result["stdout"], second.result["stdout"], second.problem.kind)
     """
-    with tempfile.TemporaryDirectory() as base:
-        os.chown(base, 65534, 65534)
-        env = {"PATH": os.environ["PATH"], "HOME": base}
-        said = subprocess.check_output([sys.executable, "-c", code, base], cwd=Path(__file__).parents[1], env=env)
-    assert rb"'stdout': '65534\nno\n'" in said
+    with tempfile.TemporaryDirectory() as roots, tempfile.TemporaryDirectory() as users:
+        os.chown(users, 65534, 65534)
+        argv, env = [sys.executable, "-c", code, roots, users], {"PATH": os.environ["PATH"]}
+        said = subprocess.check_output(argv, cwd=Path(__file__).parents[1], env=env, text=True)
+    assert said.split() == ["65534", "no", "warmlent", "limit_exceeded"]
 
 
 def test_bwrap_never_comes_from_the_workspace(shop, monkeypatch, tmp_path):

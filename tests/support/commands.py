@@ -21,6 +21,9 @@ class Listener:
         self.heard = {"stdout": b"", "stderr": b""}
         self.cancelled = cancelled
 
+    def progress(self, done, total):
+        pass
+
     def output(self, stream, data):
         self.heard[stream] = (self.heard[stream] + data)[-1000:]
 
