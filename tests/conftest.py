@@ -45,3 +45,15 @@ def overlays(request, monkeypatch):
     elif not working_sandbox("/nowhere").overlays():
         pytest.skip("this bubblewrap has no overlays")
     return request.param == "overlays"
+
+
+@pytest.fixture(params=["installed git", "newest git"])
+def each_git(request, tmp_path_factory, monkeypatch):
+    """Runs a test again on conda-forge's git, which scripts/setup keeps apart from the machine's own."""
+    if request.param == "newest git":
+        newest = request.config.rootpath / ".tools/git/bin/git"
+        if not newest.exists():
+            pytest.skip("The newest git is not installed. scripts/setup takes it from conda-forge.")
+        folder = tmp_path_factory.mktemp("programs")
+        (folder / "git").symlink_to(newest.resolve())
+        monkeypatch.setenv("PATH", str(folder), prepend=":")

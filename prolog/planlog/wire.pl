@@ -12,6 +12,9 @@ The Python half of each is in src/planlog/_kb/.
 :- use_module(authority/capabilities).
 :- use_module(authority/coverage).
 :- use_module(authority/verdict).
+:- autoload('authority/cautions', [goes_out/2, idle_release/4, unawaited/2]).
+:- autoload('authority/pushes', [all_shown/3]).
+:- autoload(library(solution_sequences), [limit/2]).
 :- autoload('authority/releases', [release_states/3]).
 :- autoload('policy/facts', [restated/3, stated/2]).
 :- autoload('policy/policy', [ plan_ruling/4, policy_program/2, program_asks/2, program_examples/2, program_hides/2,
@@ -72,10 +75,12 @@ effect([Name, TargetRow|SeenRow], effect(Name, Target, Seen)) :-
     seen(SeenRow, Seen).
 
 seen([], seen{}).
-seen([[[Plan, Step, Content, PinRows, Run], Issued, Last]], Seen) :-
+seen([[[Plan, Step, Content, PinRows, Run], Issued, Last|Since]], Seen) :-
+    ( Since = [Unshown, Disturbed] -> true ; Unshown = [], Disturbed = [] ),
     ( PinRows == null -> Pins = null ; maplist(pair, PinRows, Pins) ),
     ( Issued == true -> Issuer = policy ; Issuer = null ),
-    known([plan-Plan, step-Step, content-Content, pins-Pins, run-Run, issuer-Issuer, last_effect-Last], seen, Seen).
+    known([plan-Plan, step-Step, content-Content, pins-Pins, run-Run, issuer-Issuer, last_effect-Last,
+           unshown-Unshown, disturbed-Disturbed], seen, Seen).
 
 known(Pairs, Tag, Dict) :-
     findall(Key-Value, ( member(Key-Value, Pairs), Value \== null ), Known),
@@ -112,6 +117,26 @@ cover_row(Cover-Count, [Count, DetailText, Passes, Release, Pin, Issuer]) :-
     ( ( Cover = stored(Release) ; Cover = lapsed(_, Release) ) -> true ; Release = null ),
     ( Cover = lapsed(stale(Pin), _) -> true ; Pin = null ),
     ( Cover = issued(Rule) -> atom_string(Rule, Issuer) ; Issuer = null ).
+
+was_shown([SentRows, ShownRows, Deleted], Answer) :-
+    maplist(maplist(move), [SentRows, ShownRows], [Sent, Shown]),
+    truth(all_shown(Sent, Shown, Deleted), Answer).
+
+move([Path, Old, New], move(Path, Old, New)).
+
+outward_ops(_, Texts) :-
+    findall(Text, ( goes_out(Op, _), atom_string(Op, Text) ), Texts).
+
+unawaited_rows([StepRows, Most], Rows) :-
+    findall(step(Op, Action, Written, Requires),
+            ( member([Text, Action, Written, Requires], StepRows), atom_string(Op, Text) ),
+            Steps),
+    findall([Step, Command], limit(Most, unawaited(Steps, unawaited(Step, Command))), Rows).
+
+idle_release_row([Effect, Target, KindRow, Canonical], Text) :-
+    or(KindRow, "none", KindText),
+    atom_string(Kind, KindText),
+    ( idle_release(Effect, Target, found(Kind, Canonical), Why) -> functor(Why, Name, _), atom_string(Name, Text) ; Text = null ).
 
 is_granted([Written, Grants], Granted) :-
     capability_name(Written, Name),

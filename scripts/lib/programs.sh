@@ -14,6 +14,9 @@ has_postgres() { have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb'; }
 
 has_chromium() { have chromium || have chromium-browser || have google-chrome; }
 
+# It has a folder of its own, off the PATH, so that the tests see the machine's git as well.
+has_newest_git() { "$root/.tools/git/bin/git" --version; }
+
 # need|want  NAME  PROBE  APT  HOMEBREW  CONDA-FORGE      ("-" where there is no package)
 programs_to_run() {
     need git 'git --version' git git git
@@ -30,6 +33,7 @@ programs_to_test() {
     programs_to_run
     want Chromium has_chromium chromium - -
     want Temporal 'temporal --version' - temporal temporalio-cli
+    conda_prefix=$root/.tools/git want 'The newest git' has_newest_git - - git
     need PostgreSQL has_postgres postgresql - postgresql
 }
 

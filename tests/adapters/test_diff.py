@@ -1,5 +1,6 @@
 """`diff` takes every mix of sides, writes nothing and runs nothing."""
 
+import hashlib
 import os
 
 import pytest
@@ -223,3 +224,43 @@ def test_a_partial_clone_fetches_nothing(work, tmp_path):
 def test_revisions_that_are_not_there(work, revision, kind):
     git(work, "tag", "v1")
     assert refused(work, {"revision": revision}) == kind
+
+
+@pytest.fixture
+def lib(work, tmp_path):
+    source = init(tmp_path / "source")
+    commit(source, "deep/b.txt", "old\n")
+    git(work, "-c", "protocol.file.allow=always", "submodule", "add", "--quiet", source, "vendor/lib")
+    git(work, "commit", "--quiet", "--message", "Add a submodule")
+    return work / "vendor/lib"
+
+
+@pytest.mark.parametrize("side", [WORKING, *({"path": p} for p in ("vendor", "vendor/lib", "vendor/lib/deep/b.txt"))])
+def test_a_file_in_a_submodule_is_compared_with_the_recorded_commit(work, lib, side):
+    assert diff(work, HEAD, side) == ""
+    view = Overlay(str(work))
+    view.write("vendor/lib/deep/b.txt", b"new\n")
+    played = diff(work, HEAD, side, view=view)
+    (lib / "deep/b.txt").write_text("new\n")
+    assert played == diff(work, HEAD, side) and changed(played) == ["-old", "+new"]
+    assert "--- a/vendor/lib/deep/b.txt" in played
+
+
+def test_a_submodule_that_moved_shows_its_commits(work, lib):
+    old = git(lib, "rev-parse", "HEAD")
+    new = commit(lib, "c.txt", "more\n")
+    assert changed(diff(work)) == [f"-Subproject commit {old}", f"+Subproject commit {new}", "+more"]
+    git(work, "submodule", "deinit", "--force", "--quiet", "vendor/lib")
+    assert diff(work) == ""
+
+
+def test_an_lfs_file_is_compared_by_its_digest(work):
+    def pointer(data):
+        oid = hashlib.sha256(data).hexdigest()
+        return f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize {len(data)}\n"
+
+    commit(work, "model.bin", pointer(b"\0weights"))
+    (work / "model.bin").write_bytes(b"\0weights")
+    assert diff(work) == ""
+    (work / "model.bin").write_bytes(b"\0other")
+    assert changed(diff(work))[2:] == [f"+{line}" for line in pointer(b"\0other").splitlines()[1:]]

@@ -6,6 +6,8 @@ import pytest
 from support.repositories import commit, git, head, init, publish, script, with_remote
 from support.syncing import failure, preview, sync
 
+from planlog._adapters.git.program import Git
+
 
 @pytest.fixture
 def repos(tmp_path):
@@ -86,3 +88,32 @@ def test_a_git_in_the_workspace_is_not_the_one_that_runs(repos, ran, monkeypatch
     script(repos.work / "bin/git", f"touch {ran}")
     monkeypatch.setenv("PATH", f"{repos.work}/bin:bin:{os.environ['PATH']}")
     assert sync(repos.work, "fetch").status == "observed" and not ran.exists()
+
+
+@pytest.mark.usefixtures("each_git")
+def test_hooks_that_the_settings_define_are_off_too(repos, ran):
+    git(repos.work, "config", "hook.my.build.command", f"touch {ran};:")
+    for event in ("post-merge", "reference-transaction", "post-index-change"):
+        git(repos.work, "config", "--add", "hook.my.build.event", event)
+    publish(repos.other)
+    assert sync(repos.work, "pull").status == "observed" and not ran.exists()
+    publish(repos.other, "c.txt")
+    assert sync(repos.work, "pull", hooks=True).status == "observed"
+    assert ran.exists() == (Git(str(repos.work)).version() >= (2, 54))
+
+
+@pytest.mark.usefixtures("each_git")
+@pytest.mark.parametrize("words", [("status",), ("diff-files", "-p"), ("diff-index", "-p", "HEAD"), ("ls-files", "-m")])
+def test_no_question_starts_what_a_repository_or_its_submodule_names(tmp_path, ran, words):
+    outer = init(tmp_path / "outer")
+    inner = init(outer / "inner")
+    for repository in (inner, outer):
+        commit(repository, ".gitattributes", f"* filter={repository.name} diff=mine\n")
+        commit(repository, "f", "old\n")
+    git(outer, "add", "inner")
+    for repository in (inner, outer):
+        (repository / "f").write_text("new\n")
+        for key in (f"filter.{repository.name}.clean", "diff.mine.textconv", "diff.external", "core.fsmonitor"):
+            git(repository, "config", key, f"touch {ran};:")
+    answer = Git(str(outer)).ask(*words)
+    assert "f" in answer and not ran.exists()

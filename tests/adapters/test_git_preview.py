@@ -59,7 +59,8 @@ def test_names_that_git_would_read_as_something_else(tmp_path, name):
 
 def test_pins_follow_the_commit_and_the_effective_url(work):
     mine = commit(work)
-    pins = preview(work, "push").pins
+    pins = dict(preview(work, "push").pins)
+    assert pins.pop("branch:HEAD") == preview(work, "pull").pins["branch:HEAD"]
     assert pins == {"remote:origin": preview(work, "fetch").pins["remote:origin"], "commit:main": mine}
     git(work, "config", f"url.{work.parent}/moved/.pushInsteadOf", f"{work.parent}/")
     assert preview(work, "push").pins["remote:origin"] != pins["remote:origin"]

@@ -73,6 +73,7 @@ def test_a_short_password_is_masked_without_garbling_the_words_around_it():
     assert said == 'git said: "fatal: bad port *** in http://host/r".'
 
 
+@pytest.mark.usefixtures("each_git")
 def test_a_refused_login_asks_nobody_even_on_a_terminal(repos, tmp_path, monkeypatch):
     askpass = script(tmp_path / "askpass", f"touch {tmp_path}/asked")
     git(repos.work, "config", "core.askPass", askpass)

@@ -20,10 +20,10 @@ def view(shop):
     return Overlay(shop.roots.root)
 
 
-def test_program_and_first_argument_are_pinned_from_the_commands_folder(shop):
+def test_program_and_arguments_are_pinned_from_the_commands_folder(shop):
     shop.put("sub/tool", "t"), shop.put("input", "i"), shop.put("sub/second", "s")
     seen = shop.preview("./tool", "../input", "second", cwd="sub")
-    assert seen.pins == {"file:sub/tool": digest(b"t"), "file:input": digest(b"i")}
+    assert seen.pins == {"file:sub/tool": digest(b"t"), "file:input": digest(b"i"), "file:sub/second": digest(b"s")}
     assert seen.opaque and seen.misfit is None
 
 

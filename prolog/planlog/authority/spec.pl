@@ -5,7 +5,7 @@
 
 Texts are strings and are compared whole, so no prefix, pattern or neighbour covers.
 
-    effect(Name, Target, seen{plan, step, run, content, pins, last_effect, issuer})     % only the keys that are known
+    effect(Name, Target, seen{plan, step, run, content, pins, last_effect, issuer, unshown, disturbed})  % where known
     authority(Vouched, Stored, Now)                                 % the host's pairs; the ledger's, newest first
     release{id, pair, review, left, expires, revoked, trusted, seq} % a standing release has the review `none`
     review{plan, step, run, content, pins}                          % what a person was shown
@@ -46,6 +46,7 @@ names(R, effect(Name, Target, Seen), authority(_, Stored, _)) :-
 objection(R, effect(_, _, Seen), Authority, Why) :-
     (   lapse(R, Seen.get(run, none), Authority, Why)
     ;   R.review \== none, differs(R.review, R.seq, Seen, Why)
+    ;   memberchk(R.id, Seen.get(unshown, [])), Why = unreviewed     % a push that fails the rule of pushes.pl
     ).
 
 %!  lapse(+Release, +Run, +Authority, -Why) is nondet.
@@ -66,14 +67,15 @@ lapse(R, Run, authority(_, Stored, _), superseded) :-
 differs(Review, Seq, Seen, stale(Pin)) :-
     seen{pins: Present, last_effect: Last} :< Seen,
     member(Pin-Digest, Review.pins),
-    \+ ( Last > Seq, holds_until_first_effect(Pin) ),
     ( string_concat("start:", Name, Pin) -> true ; Name = Pin ),
+    ( Last > Seq, holds_until_first_effect(Pin) -> Name \== Pin, memberchk(Name, Seen.get(disturbed, [])) ; true ),
     ( memberchk(Name-Found, Present) -> Found \== Digest ; Digest \== "absent" ).
 differs(Review, _, Seen, Why) :-
     Seen.get(content) \== Review.content,
     ( Review.content == none -> Why = unreviewed ; Why = changed ).
 
-% The plan's own commands are meant to change these: the commit to push, the branch, and what the review left unpinned.
+% The plan's own commands are meant to change these: the commit to push, the branch, what the review left unpinned, and
+% a command's further arguments. The last two count again if somebody else has disturbed them while the run waited.
 holds_until_first_effect(Pin) :- member(Kind, ["commit:", "branch:", "start:"]), string_concat(Kind, _, Pin).
 
 %!  spent(+Cover, +Stored:list, -Left:list) is det.

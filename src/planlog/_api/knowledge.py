@@ -8,9 +8,10 @@ from planlog._core.policies import Outline, Policy, StepFacts
 from planlog._core.problems import Problem
 from planlog._core.specs import Spec
 from planlog._engine.ports import Knowledge, StatedPlan
+from planlog._kb.cautions import idle_release, unawaited
 from planlog._kb.language import ground_arguments, unordered_writes
 from planlog._kb.routing import meaning, route, routes
-from planlog._kb.verdict import evaluate, is_granted, is_malformed, judge
+from planlog._kb.verdict import evaluate, is_granted, is_malformed, judge, was_shown
 
 __all__ = ["KNOWLEDGE", "evaluate", "is_granted", "is_malformed", "route", "routes"]
 
@@ -42,5 +43,16 @@ def spec_doubts(spec: Spec) -> list[Problem]:
 
 
 KNOWLEDGE = Knowledge(
-    route, meaning, judge, ground_arguments, unordered_writes, _outline, _stated, _spec_faults, spec_doubts
+    route,
+    meaning,
+    judge,
+    ground_arguments,
+    unordered_writes,
+    _outline,
+    _stated,
+    _spec_faults,
+    spec_doubts,
+    was_shown,
+    unawaited,
+    idle_release,
 )

@@ -19,11 +19,11 @@ from planlog._api.arguments import (
 from planlog._api.language import parse
 from planlog._api.wiring import Session, located, session
 from planlog._core.effects import Json
-from planlog._core.problems import PlanError, refusal
+from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.releases import Release
 from planlog._core.reports import Report, report_of_error
 from planlog._core.runs import Resolution, Run, RunLine
-from planlog._engine import granting, holds, lifecycle, recovery, undo
+from planlog._engine import cautions, granting, holds, lifecycle, recovery, undo
 from planlog._engine.undo import Undone as Undone
 from planlog._kb.verdict import release_states
 
@@ -103,6 +103,11 @@ class Operator:
             raise refusal("invalid_args", f"A release cannot have {uses!r} uses.", "Give a whole number from 1 up.")
         with session(self._wiring) as now:
             return granting.grant_standing(now.ports, effect, target, uses, seconds, _person())
+
+    def warnings_of(self, release: Release) -> list[Problem]:
+        """What is amiss with a standing release, such as a pattern for a target, which covers nothing."""
+        with session(self._wiring) as now:
+            return [] if release.scope else cautions.of_release(now.ports, release.effect, release.target)
 
     def releases(self, *, everywhere: bool = False, limit: int | None = None) -> list[Release]:
         """This workspace's releases, or the whole ledger's, oldest first. `limit` keeps the newest."""

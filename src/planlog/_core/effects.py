@@ -8,6 +8,7 @@ from planlog._core.changes import ABSENT as ABSENT
 from planlog._core.changes import ChangeSet
 from planlog._core.fingerprints import fingerprint
 from planlog._core.problems import Problem
+from planlog._core.pushes import Outgoing
 
 Json = Mapping[str, Any]
 NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -35,6 +36,11 @@ class Preview(NamedTuple):
     """Paths that it would change besides its target, where the rules on paths must hear of them."""
     opaque: bool = False
     """Whether it may change the workspace's files in ways that cannot be previewed."""
+    followed: tuple[str, ...] = ()
+    """The pins that an earlier step of the run may change, and nobody else."""
+    outgoing: Outgoing | None = None
+    """The commits that it would send."""
+    warnings: tuple[Problem, ...] = ()
     watched: bool = False
     """Whether those changes are found out afterwards."""
     undoable: bool = False

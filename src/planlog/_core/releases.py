@@ -13,6 +13,8 @@ HOST = "host"
 """What a receipt names as its release when the host vouched for the pair."""
 OPERATOR = "operator"
 """The same for an undo, which a person asks for."""
+START = "start:"
+"""Stands before the name of a pin that the run's own steps may change."""
 
 
 class Scope(NamedTuple):
@@ -27,6 +29,8 @@ class Scope(NamedTuple):
     pins: Mapping[str, str]
     run: str | None = None
     """The run that was under review, if it was one."""
+    listed: str = ""
+    """The commits that the review of a push listed, in the words of its adapter."""
 
 
 class Release(NamedTuple):

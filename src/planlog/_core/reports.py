@@ -8,6 +8,7 @@ from planlog._core.effects import Json
 from planlog._core.footprints import UNKNOWN
 from planlog._core.plan import Plan
 from planlog._core.problems import PlanError, Problem, refusal
+from planlog._core.pushes import Commit
 from planlog._core.releases import Scope
 
 Status = Literal[
@@ -49,6 +50,8 @@ class Shown(NamedTuple):
     note: str = ""
     diff: str = ""
     undoable: bool = False
+    commits: tuple[Commit, ...] = ()
+    """What a push would send, oldest first. `diff` is their diffs, joined."""
 
 
 class Check(NamedTuple):
@@ -79,6 +82,7 @@ class Check(NamedTuple):
         more: dict[str, Any] = {"reason": self.reason, "hint": self.hint, "release": self.release}
         if self.shown:
             more |= {"note": self.shown.note, "unpinned": list(self.shown.unpinned)}
+            more["commits"] = [commit.to_json() for commit in self.shown.commits]
         return value | {key: extra for key, extra in more.items() if extra}
 
 

@@ -1,13 +1,13 @@
 """A run as the sum of its entries in the ledger. The same code follows a live run and replays a stored one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from planlog._core.attempts import UNDO, Attempt, Receipt
 from planlog._core.edits import EditAction
-from planlog._core.effects import Json
+from planlog._core.effects import NOTHING, Json
 from planlog._core.fingerprints import fingerprint
 from planlog._core.options import RunOptions, Spent
 from planlog._core.plan import Plan
@@ -28,6 +28,8 @@ class State(NamedTuple):
     warnings: tuple[Problem, ...] = ()
     home: str = ""
     """The id of the home whose process was running it."""
+    left: Mapping[str, Mapping[str, str]] = NOTHING
+    """For each effect still to do, the pins that only the run's own steps may change, as it left them."""
 
 
 class Note(NamedTuple):
@@ -91,6 +93,8 @@ class Run:
     children: "dict[str, Run]" = field(default_factory=dict)
     attempts: list[Attempt] = field(default_factory=list)
     origin: Origin = field(default_factory=Origin)
+    driven: bool = False
+    """Whether this process is taking it through its steps."""
 
     @cached_property
     def binding(self) -> str:

@@ -41,6 +41,8 @@ class Boundary:
         records the admission, so a release that was revoked or spent a moment ago does not cover.
         """
         ports, run, passed = self._ports, previewed.run, ["schema"]
+        if refused := self._count_commits(previewed, planned, issuers):
+            return refused
         with self.transaction():
             decision = self.judge(previewed, planned, issuers)
             if decision.outcome != "covered":
@@ -76,6 +78,23 @@ class Boundary:
         if self._waiting:
             with self.transaction():
                 pass
+
+    def _count_commits(
+        self, previewed: StepPreview, planned: PlannedEffect, issuers: Mapping[str, str]
+    ) -> Decision | None:
+        """Have the remote say what a reviewed push would send. It is asked only if nothing else holds the step."""
+        preview = planned.preview
+        if not (preview and preview.outgoing):
+            return None
+        decision = self.judge(previewed, replace(planned, preview=preview._replace(outgoing=None)), issuers)
+        [cover] = decision.verdict.covers
+        if decision.outcome == "covered" and cover.release and decision.stored[cover.release].scope:
+            if problem := preview.outgoing.confirm(self._watch.cancelled):
+                planned.preview = preview._replace(evidence={**preview.evidence, "unconfirmed": problem.to_json()})
+            # git is asked here, so that the transaction, which finds the answers ready, does not wait for it.
+            planned.shown_by.clear()
+            decision = self.judge(previewed, planned, issuers)
+        return None if decision.outcome == "covered" else decision
 
     def _admit(self, run: Run, attempt: Attempt) -> None:
         """Dispatch is recorded ahead: once this row is on disk, nobody can say that the adapter has not started."""

@@ -9,6 +9,7 @@ from planlog._core.policies import Outline
 from planlog._core.problems import Problem
 from planlog._core.releases import Release, slot
 from planlog._core.runs import Run
+from planlog._engine import departures
 from planlog._engine.ports import Ports
 from planlog._engine.steps import PlannedEffect, StepPreview
 
@@ -150,8 +151,10 @@ def _pairs(
     if not stored and not issuers:
         return [(planned.effect, planned.target) for seen in previews for planned in seen.effects], [], 0
     rows: list[Row] = []
+    followed = departures.followed_pins(stored)
     for seen, planned in open_effects(previews):
         last_effect = max((run.attempts[-1].seq for run in seen.run.root.family() if run.attempts), default=0)
         scope = scope_row(seen.scope(planned), pins_known=planned.preview is not None)
-        rows.append((planned.effect, planned.target, (scope, seen.name in issuers, last_effect)))
+        since = departures.unshown(ports, seen, planned, stored), departures.disturbed(seen, planned, followed)
+        rows.append((planned.effect, planned.target, (scope, seen.name in issuers, last_effect, *since)))
     return rows, stored, ports.here.ledger.now() if stored else 0

@@ -1,6 +1,7 @@
 """Check a whole plan, or what is left of a run: preview it, apply the rules, and have the knowledge base judge."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple, cast
 
 from planlog._core.cases import Mode
@@ -8,6 +9,7 @@ from planlog._core.problems import PlanError, Problem
 from planlog._core.reports import Status, status_of
 from planlog._core.runs import Run
 from planlog._engine.case import Decision, Finding, judge, open_effects, outlines
+from planlog._engine.cautions import of_plan
 from planlog._engine.ports import Ports
 from planlog._engine.preview import Previewer, missing_inputs
 from planlog._engine.rulings import Rules
@@ -22,6 +24,7 @@ class PlanCheck(NamedTuple):
     decision: Decision
     issuers: Mapping[str, str]
     rules: Rules
+    cautions: Callable[[], Sequence[Problem]]
 
     @property
     def status(self) -> Status:
@@ -42,7 +45,7 @@ class PlanCheck(NamedTuple):
             return []
         misfits = [] if self.decision.outcome == "misfit" else self.decision.of_class("misfit")
         doubts = [_as_warning(seen, seen.problem) for seen in self.previews if seen.problem and not _class_of(seen)]
-        return (self.rules.warnings + misfits + doubts)[:_MOST_PROBLEMS]
+        return [*self.rules.warnings, *misfits, *doubts, *self.cautions()][:_MOST_PROBLEMS]
 
 
 def check_plan(ports: Ports, run: Run, mode: Mode, *, starting: bool = False, retry: bool = True) -> PlanCheck:
@@ -66,7 +69,9 @@ def _decide(ports: Ports, run: Run, mode: Mode, previews: list[StepPreview], sta
     findings += [*rulings.findings, *(_not_ready(ports, previews) if starting else ())]
     findings += [(category, seen.problem) for seen in previews if seen.problem and (category := _class_of(seen))]
     decision = judge(ports, run, previews, mode, findings, rulings.issuers, starting=starting)
-    return PlanCheck(run, previews, decision, rulings.issuers, rules)
+    return PlanCheck(
+        run, previews, decision, rulings.issuers, rules, cache(lambda: list(of_plan(ports, run, previews)))
+    )
 
 
 def _class_of(previewed: StepPreview) -> str | None:

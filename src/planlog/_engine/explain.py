@@ -5,14 +5,18 @@ from functools import cached_property
 
 from planlog._core.attempts import Attempt
 from planlog._core.cases import Cover
-from planlog._core.releases import HOST, Release
+from planlog._core.releases import HOST, START, Release
 from planlog._core.reports import Check, Shown
 from planlog._core.text import timestamp
 from planlog._engine.case import Decision
 from planlog._engine.ports import Ports
 from planlog._engine.steps import PlannedEffect, StepPreview
 
-_PINNED = {"remote": "The address of the remote {}", "commit": "The commit to push to {}", "branch": "The branch at {}"}
+_PINNED = {
+    "remote": "The address or a push option of the remote {}",
+    "commit": "The commit to push to {}",
+    "branch": "The branch that is checked out",
+}
 _HINTED_CHECKS = 20
 _COMPARED_RELEASES = 200
 
@@ -48,6 +52,8 @@ class Explainer:
         if detail == "release-missing" and self._ports.local and self._ports.here.workspace.guard().drafted:
             reason = "It can reach out of the draft, so it needs a release that was made for this draft."
             return check._replace(reason=reason, hint=self._near_miss(check))
+        if detail == "content-unreviewed" and planned.shown_by:
+            return check._replace(reason="It would send changes that its review did not show.")
         if detail == "release-missing":
             return check._replace(reason="No release names exactly this pair.", hint=self._near_miss(check))
         return check._replace(reason=_reason(detail, self._decision.stored[release], pin)) if release else check
@@ -82,16 +88,18 @@ def _shown(ports: Ports, previewed: StepPreview, planned: PlannedEffect) -> Show
     if preview is None:
         return Shown(scope, undoable=bool(previewed.footprint.writes))
     # What an earlier step has yet to make cannot be pinned for its own step, but nobody else may make it meanwhile.
-    scope = scope._replace(pins={"start:" * (name in preview.unpinned) + name: pin for name, pin in scope.pins.items()})
+    followed = {*preview.unpinned, *preview.followed}
+    scope = scope._replace(pins={START * (name in followed) + name: pin for name, pin in scope.pins.items()})
+    commits = preview.outgoing.commits if preview.outgoing else ()
     if preview.watched and ports.here.workspace.changes.unwatched:
         preview = preview._replace(note=f"{preview.note}, not watched", undoable=False)
     undoable = preview.undoable or bool(previewed.footprint.writes)
-    return Shown(scope, preview.unpinned, preview.note, preview.diff, undoable)
+    return Shown(scope, preview.unpinned, preview.note, preview.diff, undoable, commits)
 
 
 def _reason(detail: str, release: Release, pin: str | None) -> str:
     if pin:
-        kind, _, name = pin.removeprefix("start:").partition(":")
+        kind, _, name = pin.removeprefix(START).partition(":")
         what = _PINNED.get(kind, "{}").format(name)
         return f"{what} has changed since the review."
     spent = "Its release is used up." if release.used == release.uses else "Earlier steps take the uses that are left."

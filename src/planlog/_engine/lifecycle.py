@@ -114,6 +114,7 @@ def _drive(ports: Ports, checked: PlanCheck, watcher: Watcher, *, retry: bool) -
         return report_run(ports, run)
     assert run.state is not None
     watcher.run_started(run.id, sum(not previewed.settled for previewed in checked.previews))
+    run.driven = True
     runner = Runner(ports, checked, watcher, retry=retry)
     try:
         stop = runner.run()
@@ -121,7 +122,8 @@ def _drive(ports: Ports, checked: PlanCheck, watcher: Watcher, *, retry: bool) -
         if runner.checked is not checked:
             checks = checks_of(ports, runner.checked, show=False)
         state = _closing_state(ports, run, stop, checks)
-        set_state(ports, run, state._replace(warnings=(*dict.fromkeys((*checked.rules.warnings, *state.warnings)),)))
+        warnings = tuple(dict.fromkeys((*checked.rules.warnings, *state.warnings)))
+        set_state(ports, run, state._replace(warnings=warnings), own_work=True)
     except PlanError as error:
         # The ledger or the machine gave way. Whoever comes next finds the run as a crash would have left it.
         return _broken_off(ports, run, error)

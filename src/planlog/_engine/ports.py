@@ -14,6 +14,7 @@ from planlog._core.plan import Args, Obligation, Plan
 from planlog._core.policies import Outline, Policy, Ruling, StepFacts
 from planlog._core.ports import Adapter, Observer, View
 from planlog._core.problems import Problem
+from planlog._core.pushes import Sending
 from planlog._core.releases import Release, Scope
 from planlog._core.requests import Request
 from planlog._core.routes import Route
@@ -42,6 +43,9 @@ class Knowledge(NamedTuple):
     stated: Callable[[Sequence[StepFacts]], StatedPlan]
     spec_faults: Callable[[Spec, int, Sequence[StepFacts], Sequence[Obligation]], list[Fault]]
     spec_doubts: Callable[[Spec], list[Problem]]
+    was_shown: Callable[[Sending], bool]
+    unawaited: Callable[[Plan], list[tuple[int, int]]]
+    idle_release: Callable[[str, str, str | None, str], Problem | None]
 
 
 class Experts(Protocol):
@@ -195,6 +199,10 @@ class Ledger(Protocol):
 
     def candidates(self, slots: Mapping[str, tuple[str, str, Scope | None]]) -> list[Release]:
         """For each slot, the releases that may still be in force and the newest of all. Newest first."""
+
+    def release(self, release: str) -> Release | None: ...
+
+    def standing_pairs(self) -> list[tuple[str, str]]: ...
 
     def live_releases(self, limit: int) -> list[Release]: ...
 

@@ -8,6 +8,7 @@ from planlog._core.problems import refusal
 from planlog._core.reports import Report, Status
 from planlog._core.runs import Resolution, Run, State
 from planlog._engine.boundary import record, settled
+from planlog._engine.departures import as_it_is_left
 from planlog._engine.ports import Ports
 from planlog._engine.reporting import report_run, standing
 
@@ -67,8 +68,13 @@ def resolve(ports: Ports, run_id: str, step: str, resolution: Resolution) -> Rep
         return report_run(ports, run)
 
 
-def set_state(ports: Ports, run: Run, state: State) -> None:
-    """A run that is closed stays closed, and what was released for it goes with it."""
+def set_state(ports: Ports, run: Run, state: State, *, own_work: bool = False) -> None:
+    """A run that is closed stays closed, and what was released for it goes with it.
+
+    `own_work` says that the workspace is as the run's own steps have just left it.
+    """
+    if state.status not in ("running", "completed", "aborted") and run.state:
+        state = state._replace(left=as_it_is_left(ports, run) if own_work else run.state.left)
     state, ledger = state._replace(home=ports.here.home.id), ports.here.ledger
     with ledger.transaction(run.workspace):
         if run.state and ledger.is_closed(run.id):
@@ -98,12 +104,12 @@ def _recover(ports: Ports, root: Run) -> None:
             receipt = receipt._replace(result=ports.here.workspace.changes.recover(attempt) or receipt.result)
         with ports.here.ledger.transaction():
             record(ports, member, attempt, receipt)
-            _restate(ports, root, standing(root))
+            _restate(ports, root, standing(root), own_work=not attempt.changes_file)
 
 
-def _restate(ports: Ports, root: Run, status: Status) -> None:
+def _restate(ports: Ports, root: Run, status: Status, *, own_work: bool = False) -> None:
     if root.state is None or root.state.status != status:
-        set_state(ports, root, State(status, checks=root.state.checks if root.state else ()))
+        set_state(ports, root, State(status, checks=root.state.checks if root.state else ()), own_work=own_work)
 
 
 def _open_attempts(root: Run) -> list[tuple[Run, Attempt]]:

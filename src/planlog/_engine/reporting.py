@@ -1,6 +1,7 @@
 """Reports: of a check, and of a run as the ledger has it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from planlog._core.attempts import Attempt
@@ -73,7 +74,7 @@ def report_run(ports: Ports, run: Run, *, running: bool = False) -> Report:
         run=run.id,
         workspace=run.workspace,
         errors=[*(state.errors if current else ()), *_step_problems(run)],
-        warnings=[*(state.warnings if current else ()), *_not_watched(attempts)],
+        warnings=[*(state.warnings if current else ()), *_not_watched(attempts), *_step_warnings(ports, run)],
         diff=_diff(checks) if status == "held" else joined(attempt.diff for _, attempt in attempts),
         checks=lambda: checks,
         steps=lambda: step_reports(ports, run),
@@ -176,6 +177,18 @@ def _not_watched(attempts: Sequence[tuple[Run, Attempt]]) -> Iterator[Problem]:
         if attempt.seen and not attempt.seen["watched"]:
             message = "The command was not watched: what it changed is not shown, and cannot be undone."
             yield Problem("not_watched", message, attempt.seen["not_watched"], run.prefix + attempt.step)
+
+
+def _step_warnings(ports: Ports, run: Run) -> list[Problem]:
+    """Those in the steps' results. A host's tool or expert may mean anything by that key."""
+    warnings = []
+    for member in run.family():
+        for step, progress in member.progress.items():
+            stated = progress.result.get("warnings") if progress.result else None
+            if stated and ports.knowledge.route(member.plan.steps[member.index_of(step)].op).route != "host_tool":
+                with suppress(LookupError, TypeError):
+                    warnings += [Problem.from_json(each)._replace(step=member.prefix + step) for each in stated]
+    return warnings
 
 
 def _in_doubt(run: Run, step: str) -> Problem:

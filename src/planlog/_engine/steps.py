@@ -1,7 +1,7 @@
 """A step as it is seen at one moment: what it would touch, and what it would do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from planlog._core.effects import NOTHING, Json, Preview
 from planlog._core.footprints import Footprint
@@ -23,6 +23,8 @@ class PlannedEffect:
     preview: Preview | None = None
     content: str | None = None
     """A digest of all that it would do, once that is known."""
+    shown_by: dict[str, bool] = field(default_factory=dict)
+    """For the commits that a review listed: whether a push would send nothing beyond that review."""
 
 
 @dataclass(slots=True)
@@ -69,7 +71,8 @@ class StepPreview:
         pins = planned.preview.pins if planned.preview else NOTHING
         # A link can lead to a name that is not UTF-8, which could be neither signed nor judged.
         pins = {name.encode(errors="backslashreplace").decode(): pin for name, pin in pins.items()}
-        return Scope(self.run.binding, planned.key, planned.content, pins, self.run.id or None)
+        listed = planned.preview.outgoing.listed if planned.preview and planned.preview.outgoing else ""
+        return Scope(self.run.binding, planned.key, planned.content, pins, self.run.id or None, listed)
 
     def touches_the_same(self, other: "StepPreview") -> bool:
         same_pairs = [(planned.effect, planned.target) for planned in self.effects] == [

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from planlog._core.cases import Case, Cover, Fault, Row, Verdict, scope_row
+from planlog._core.pushes import Sending
 from planlog._core.releases import Release
 from planlog._kb.bridge import ask
 from planlog._kb.wire import with_pairs_attached
@@ -18,6 +19,11 @@ def judge(case: Case) -> Verdict:
     for count, *cover in clumps:
         covers += [Cover(*cover)] * count
     return Verdict(outcome, summary, [Fault(*fault) for fault in faults], covers)
+
+
+def was_shown(sending: Sending) -> bool:
+    shown: bool = ask("wire", "was_shown", sending)
+    return shown
 
 
 def is_granted(capability: str, grants: Sequence[Sequence[str]]) -> bool:

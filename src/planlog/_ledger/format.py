@@ -14,6 +14,7 @@ from planlog._core.options import Budget, RunOptions, Spent
 from planlog._core.plan import Obligation, Plan, Step
 from planlog._core.policies import Policy
 from planlog._core.problems import PlanError, Problem
+from planlog._core.pushes import Commit
 from planlog._core.releases import Release, Scope
 from planlog._core.reports import Check, Shown
 from planlog._core.runs import Note, Origin, Run, State
@@ -71,11 +72,24 @@ OPTIONS = Record(
     policy_files=_LIST,
     budget=BUDGET,
 )
-SCOPE = Record(Scope, "binding part content pins run", pins=_OBJECT)
-SHOWN = Record(Shown, "scope unpinned note diff undoable", scope=SCOPE, unpinned=_LIST)
+SCOPE = Record(Scope, "binding part content pins run", optional="listed", pins=_OBJECT)
+COMMIT = Record(Commit, "id subject author diff")
+SHOWN = Record(
+    Shown,
+    "scope unpinned note diff undoable",
+    optional="commits",
+    commits=_list_of(COMMIT),
+    scope=SCOPE,
+    unpinned=_LIST,
+)
 CHECK = Record(Check, "step effect known_target detail passed", optional="reason hint release shown", shown=SHOWN)
 STATE = Record(
-    State, "status summary checks errors warnings home", checks=_list_of(CHECK), errors=_PROBLEMS, warnings=_PROBLEMS
+    State,
+    "status summary checks errors warnings home",
+    optional="left",
+    checks=_list_of(CHECK),
+    errors=_PROBLEMS,
+    warnings=_PROBLEMS,
 )
 ACTION = Record(EditAction, "target operation content basis satisfies", satisfies=_LIST)
 NOTE = Record(Note, "step status result problems reads action", problems=_PROBLEMS, reads=_LIST, action=ACTION)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from planlog._core.releases import Release, Scope
@@ -69,6 +70,17 @@ class ReleaseBook(Tables):
         for each in self._believed(self.read(sql + " AND r.workspace = ?" * len(where), (self.now(), *where))):
             slots.setdefault(each.workspace, {})[each.slot] = each.effect, each.target, each.scope
         return [each for workspace, wanted in slots.items() for each in self.of(workspace).candidates(wanted)]
+
+    def standing_pairs(self) -> list[tuple[str, str]]:
+        """The pairs of the standing releases in force. They are only for a warning, so no signature is checked."""
+        sql = f"SELECT r.body FROM releases r WHERE r.workspace = ? AND {_LIVE} AND r.body LIKE ? ORDER BY r.seq"
+        rows = self.read(sql, (self.workspace, self.now(), '%"scope":null%')) if self.database.exists() else []
+        pairs = []
+        for (text,) in rows:
+            with suppress(ValueError, LookupError, TypeError):
+                body = json.loads(text)
+                pairs.append((str(body["effect"]), str(body["target"])))
+        return list(dict.fromkeys(pairs))
 
     def releases(self, *, everywhere: bool = False, limit: int = 1 << 31) -> list[Release]:
         """Newest first."""

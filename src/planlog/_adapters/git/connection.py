@@ -11,6 +11,7 @@ from planlog._adapters.git.program import Git
 from planlog._adapters.git.repository import Repository
 from planlog._adapters.process.child import Ended, Limits
 from planlog._core.effects import Effect, Outcome
+from planlog._core.ports import Roots
 from planlog._core.problems import PlanError, Problem, refusal
 
 TRANSFER_SECONDS = 600.0
@@ -61,21 +62,29 @@ class Trace:
 
 
 class Connection:
-    def __init__(self, root: str, effect: Effect, cancelled: Callable[[], bool], lock: int | None = None) -> None:
+    def __init__(self, roots: Roots, effect: Effect, cancelled: Callable[[], bool], lock: int | None = None) -> None:
         self.op: str = effect.payload["op"]
         self.remote: str = effect.payload["remote"]
         self.branch: str = effect.payload.get("branch", "")
         self.evidence = effect.evidence
+        self._named = {"branch": None, "tag": effect.payload["tag"]} if "tag" in effect.payload else {}
         self.cancelled = cancelled
-        self.repository = Repository(root)
+        self.repository = Repository(roots.root)
         self._urls = self.repository.urls(self.remote, self.op)
-        if names.pin(self._urls) != effect.evidence.get("url"):
-            message = f"The URL of {self.remote} has changed since this step was checked."
+        if names.pin(self._urls, self.repository.push_options if self.op == "push" else ()) != effect.evidence.get(
+            "url"
+        ):
+            message = f"The URL or a push option of {self.remote} has changed since this step was checked."
             raise refusal("sync_failed", message, "Review the step again.")
         # The lock is git's stdin, which git hands to no daemon: it is held exactly as long as git runs.
-        self.git = Git(root, hooks=bool(effect.payload.get("hooks")), online=True, stdin=lock)
+        self.git = Git(roots.root, hooks=bool(effect.payload.get("hooks")), online=True, stdin=lock)
         if not self.git.hooks:
-            exposure.require_none(self.repository, self._urls, self.op)
+            exposure.require_none(roots, self.repository, self._urls, self.op)
+
+    @property
+    def places(self) -> list[str]:
+        """How to ask each place that a push goes to. By its name, a remote is asked at its fetch URL."""
+        return [self.remote] if self._urls == self.repository.urls(self.remote, "fetch") else self._urls
 
     def contact(self, *words: str) -> Ended:
         """Run a command that changes nothing, to learn within seconds whether the remote will talk to us."""
@@ -87,9 +96,9 @@ class Connection:
             raise refusal("sync_failed", f"The remote {self.remote} did not answer within {seconds:g} seconds.", hint)
         return self.require(ended)
 
-    def transfer(self, *words: str) -> Ended:
+    def transfer(self, *words: str, git: Git | None = None) -> Ended:
         self.require_wanted()
-        return self.git.run(*words, limits=Limits(TRANSFER_SECONDS, cancelled=self.cancelled))
+        return (git or self.git).run(*words, limits=Limits(TRANSFER_SECONDS, cancelled=self.cancelled))
 
     def require_wanted(self) -> None:
         if self.cancelled():
@@ -105,7 +114,7 @@ class Connection:
 
     def observed(self, before: str | None, after: str | None, **more: object) -> Outcome:
         result = {"op": self.op, "remote": self.remote, "branch": self.branch, "before": before, "after": after}
-        return Outcome("observed", {**result, **more})
+        return Outcome("observed", {**result, **self._named, **more})
 
 
 def _contact_seconds() -> float:

@@ -6,47 +6,42 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from planlog._adapters.git import names
+from planlog._adapters.git import made, names
 from planlog._adapters.git.folders import git_folders
-from planlog._adapters.git.program import Config, Git
+from planlog._adapters.git.program import FILTER_COMMANDS, Config, Git
 from planlog._adapters.git.repository import Repository
 from planlog._adapters.paths import within
+from planlog._core.ports import Roots
 from planlog._core.problems import refusal
 
 _COMMAND_KEYS = re.compile(
     r"core\.(?:sshcommand|gitproxy|alternaterefscommand)|credential\.(?:.*\.)?helper"
-    r"|remote\..*\.(?:uploadpack|receivepack)|gpg\.(?:.*\.)?(?:program|defaultkeycommand)|hook\..*\.command"
+    r"|remote\..*\.(?:uploadpack|receivepack)|gpg\.(?:.*\.)?(?:program|defaultkeycommand)"
 )
+_TRUSTED_KEYS = re.compile(
+    rf"{_COMMAND_KEYS.pattern}|remote\..*\.vcs|(?:http|include|includeif)\..*|lfs\.(?:custom|ext|stand|stor).*"
+)
+"""Those that only the user may set: besides commands, they name files to read or write."""
 _COMMAND_VARIABLES = ("GIT_SSH", "GIT_SSH_COMMAND", "GIT_PROXY_COMMAND")
-_FILTER_COMMANDS = ("clean", "smudge", "process")
 _LFS_COMMAND = re.compile(r"git-lfs (?:clean|smudge|filter-process)(?: --skip)?(?: -- %f| %f)?")
 
 HOOKS_HINT = "If you trust that code, allow it with the option hooks, as in sync_remote(op({op}, [hooks]))."
 
 
-def require_none(repository: Repository, remote_urls: Sequence[str], op: str) -> None:
-    if reason := next(_exposures(repository, remote_urls), None):
+def require_none(roots: Roots, repository: Repository, remote_urls: Sequence[str], op: str) -> None:
+    if reason := next(_exposures(roots, repository, remote_urls), None):
         message = f"{names.printable(reason)}, so a plan could make git run code outside the sandbox."
         raise refusal("unsupported", message, HOOKS_HINT.format(op=op))
-
-
-def filters(config: Config) -> list[str]:
-    return config.names("filter", "|".join(_FILTER_COMMANDS))
 
 
 def untrusted_filters(config: Config) -> list[str]:
     """Every content filter but Git LFS as it installs itself, whose commands name nothing in the workspace."""
 
     def is_lfs(name: str) -> bool:
-        commands = (config.last(f"filter.{name}.{command}") for command in _FILTER_COMMANDS)
+        commands = (config.last(f"filter.{name}.{command}") for command in FILTER_COMMANDS)
         return all(_LFS_COMMAND.fullmatch(command) for command in commands if command)
 
-    return [name for name in filters(config) if not is_lfs(name)]
-
-
-def without_filters(git: Git, drivers: Sequence[str]) -> Git:
-    off = {**dict.fromkeys(_FILTER_COMMANDS, ""), "required": "false"}
-    return git.configured({f"filter.{name}.{key}": value for name in drivers for key, value in off.items()})
+    return [name for name in config.filters if not is_lfs(name)]
 
 
 def needed_filter(git: Git, drivers: Sequence[str], old: str | None, new: str) -> tuple[str, str] | None:
@@ -54,22 +49,24 @@ def needed_filter(git: Git, drivers: Sequence[str], old: str | None, new: str) -
     if not drivers:
         return None
     listing = ("diff-tree", "--diff-filter=d", old) if old else ("ls-tree",)
-    with tempfile.TemporaryDirectory() as folder, open(os.path.join(folder, "paths"), "w+b", buffering=0) as paths:
-        paths.write(os.fsencode(git.ask(listing[0], "-r", "-z", "--name-only", *listing[1:], new)))
-        paths.seek(0)
+    paths = os.fsencode(git.ask(listing[0], "-r", "-z", "--name-only", *listing[1:], new))
+    with tempfile.TemporaryDirectory() as folder:
         # The attributes that count are the new commit's, which git reads only from an index.
         scratch = replace(git, variables={"GIT_INDEX_FILE": os.path.join(folder, "index")})
         scratch.configured({"core.splitIndex": "false"}).ask("read-tree", new)
-        fields = replace(scratch, stdin=paths.fileno()).ask("check-attr", "--cached", "--stdin", "-z", "filter")
+        fields = scratch.fed(paths).ask("check-attr", "--cached", "--stdin", "-z", "filter")
     rows = fields.split("\0")
     return next(((path, name) for path, name in zip(rows[::3], rows[2::3], strict=False) if name in drivers), None)
 
 
-def _exposures(repository: Repository, remote_urls: Sequence[str]) -> Iterator[str]:
+def _exposures(roots: Roots, repository: Repository, remote_urls: Sequence[str]) -> Iterator[str]:
     root, settings = repository.root, repository.config.settings
     for file in dict.fromkeys(setting.file for setting in settings):
         if file and _writable(root, file):
             yield f"git reads settings from {_relative(root, file)} in the workspace"
+    for key, value, _, is_local in settings:
+        if is_local and _TRUSTED_KEYS.fullmatch(key) and made.is_a_commands(roots, key, value):
+            yield f"A command made this repository and set git's {key.partition('.')[0]}.{key.rpartition('.')[2]}"
     commands = [(setting.key, setting.value) for setting in settings if _COMMAND_KEYS.fullmatch(setting.key)]
     for key, command in [*commands, *((name, os.environ.get(name, "")) for name in _COMMAND_VARIABLES)]:
         if file := _named_file(root, command):

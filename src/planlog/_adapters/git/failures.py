@@ -35,6 +35,11 @@ _CAUSES = (
         "Pull first. If the two have diverged, merge or rebase, then push again.",
     ),
     (
+        r"\[rejected\] \(already exists\)",
+        "The remote {remote} has another tag of this name, and a push is never forced.",
+        "Give the new one a name of its own.",
+    ),
+    (
         r"\[remote rejected\]",
         "The remote {remote} refused the push.",
         "Meet the remote's rule, or push to another branch.",
@@ -45,7 +50,8 @@ _CAUSES = (
         "Connect once with ssh yourself and check the key.",
     ),
     (
-        r"Authentication failed|could not read (?:Username|Password)|Permission denied \(|(?:error:|HTTP) 40[13]",
+        r"Authentication failed|could not read (?:Username|Password)|unable to get password"
+        r"|Permission denied \(|(?:error:|HTTP) 40[13]",
         "The remote {remote} refused the login, and planlog never asks for a password.",
         "Set up a credential helper or an ssh agent, so that git can log in without asking.",
     ),

@@ -18,19 +18,8 @@ def held_by_git(root: str, paths: Sequence[str], *, far_back: bool) -> list[str]
     try:
         listed = git.run("ls-files", "-z", "--", *wanted).output
         if far_back and not listed:
-            words = (
-                "log",
-                "--all",
-                "-1",
-                "--format=",
-                "--name-only",
-                "--relative",
-                "--no-renames",
-                "-z",
-                "--",
-                *wanted,
-            )
-            listed = git.run(*words, limits=Limits(seconds=_SECONDS)).output
+            words = ("log", "--all", "-1", "--format=", "--name-only", "--relative", "--no-renames", "-z")
+            listed = git.run(*words, "--", *wanted, limits=Limits(seconds=_SECONDS)).output
     except PlanError:
         return []  # Without git, nothing here can read a history.
     return [name for name in listed.decode(errors="replace").split("\0") if name]

@@ -1,6 +1,7 @@
 """Fetch, and pull as a fetch followed by a fast-forward."""
 
 import time
+from dataclasses import replace
 
 from planlog._adapters.git import exposure, names
 from planlog._adapters.git.connection import TRANSFER_SECONDS, Connection
@@ -11,7 +12,7 @@ from planlog._core.effects import Outcome
 from planlog._core.problems import PlanError, refusal
 
 # An empty --refmap keeps the configured refspecs, which may name local branches, from being applied as well.
-_FETCH = ("fetch", "--refmap=", "--no-prune-tags", "--no-recurse-submodules")
+_FETCH = ("fetch", "--refmap=", "--no-prune-tags")
 _CHECKOUT_GRACE_SECONDS = 5.0
 
 
@@ -82,7 +83,7 @@ def _checking_out(connection: Connection, before: str | None, tip: str) -> Git:
         path, name = map(names.printable, needed)
         message = f"The pull would write {path} through the filter {name}, which runs outside the sandbox."
         raise refusal("sync_failed", message, exposure.HOOKS_HINT.format(op="pull"))
-    return exposure.without_filters(connection.git, filters)
+    return replace(connection.git, filters=tuple(set(connection.repository.config.filters) - set(filters)))
 
 
 def _diverged(connection: Connection, repository: Repository, before: str, tip: str) -> PlanError:

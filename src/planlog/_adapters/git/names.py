@@ -40,10 +40,10 @@ def require_remote(name: str) -> None:
         raise refusal("invalid_args", f"'{shown(name)[:80]}' is not the name of a remote.", hint)
 
 
-def require_branch(name: str) -> None:
+def require_branch(name: str, what: str = "branch") -> None:
     if not is_plain(name) or name.startswith("refs/"):
-        hint = "Use a plain name, such as main, and not a refspec, a full ref or an option."
-        raise refusal("invalid_args", f"'{shown(name)[:80]}' is not the name of a branch.", hint)
+        hint = "Use a plain name, such as main or v1.0, and not a refspec, a full ref or an option."
+        raise refusal("invalid_args", f"'{shown(name)[:80]}' is not the name of a {what}.", hint)
 
 
 def shown(url: str) -> str:
@@ -52,10 +52,10 @@ def shown(url: str) -> str:
     return printable(scheme + (rest.partition("?")[0] if scheme else rest))
 
 
-def pin(urls: Sequence[str]) -> str:
-    """A digest of where the URLs lead. A new password leaves it as it was."""
-    parts = map(_split, urls)
-    return digest(os.fsencode("\0".join(f"{part.scheme}{part.user}@{part.rest}" for part in parts)))
+def pin(urls: Sequence[str], options: Sequence[str] = ()) -> str:
+    """A digest of where the URLs lead, and of the options sent there. A new password leaves it as it was."""
+    places = [f"{part.scheme}{part.user}@{part.rest}" for part in map(_split, urls)]
+    return digest(os.fsencode("\0".join([*places, *(f"\n{option}" for option in options)])))
 
 
 def local_path(url: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Push one commit to one branch, and find out afterwards whether it arrived."""
+"""Push one commit to one branch, or one tag, and find out afterwards whether it arrived."""
 
 import re
 from contextlib import suppress
@@ -8,18 +8,20 @@ from planlog._adapters.git.connection import Connection, Trace
 from planlog._adapters.git.repository import HEADS
 from planlog._adapters.process.child import Ended, Limits
 from planlog._core.effects import Outcome
-from planlog._core.problems import PlanError
+from planlog._core.problems import PlanError, Problem
 
-_PUSH = ("push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no")
+_PUSH = ("push", "--porcelain", "--no-follow-tags")
 _REHEARSAL = ("--dry-run", "--no-verify")
-_VERDICT = re.compile(r"^([ *=!])\t[0-9a-f]+:refs/heads/\S+\t(.*)$", re.MULTILINE)
+_VERDICT = re.compile(r"^([ *=!])\t[0-9a-f]+:refs/\S+\t(.*)$", re.MULTILINE)
 _PACK_STARTED = re.compile(r"Writing objects|Total \d+ \(delta")
 _TURNED_AWAY = re.compile(r"^error: RPC failed; HTTP 4(?!08)\d\d", re.MULTILINE)
 _CHECK_SECONDS = 5.0
 
 
 def push(connection: Connection, trace: Trace) -> Outcome:
-    commit = connection.evidence["commit"]
+    if unasked := connection.evidence.get("unconfirmed"):
+        return Outcome("failed", problem=Problem.from_json(unasked))
+    commit, ref = _sent(connection)
     connection.git = connection.git.configured(_settings(connection))
     # A rehearsal that fails has certainly sent nothing, which cannot be said of a push that is cut short.
     trace.note_before(_before(connection.contact(*_words(connection, *_REHEARSAL)), commit))
@@ -36,7 +38,7 @@ def push(connection: Connection, trace: Trace) -> Outcome:
         if ended.stop is None and (settled := settle(connection, trace)):
             return settled
     message = f"{problem.message} The commit may still reach {connection.remote}."
-    hint = f"See whether {connection.branch} on {connection.remote} has {commit[:12]}, then resolve the step."
+    hint = f"See whether {ref.removeprefix(HEADS)} on {connection.remote} has {commit[:12]}, then resolve the step."
     return Outcome("indeterminate", problem=problem._replace(message=message, hint=hint))
 
 
@@ -49,7 +51,13 @@ def settle(connection: Connection, trace: Trace) -> Outcome | None:
     git = replace(connection.git, hooks=False).configured(_settings(connection))
     ended = git.run(*_words(connection, *_REHEARSAL), limits=Limits(_CHECK_SECONDS))
     arrived = ended.ok and {flag for flag, _ in _verdicts(ended)} == {"="}
-    return connection.observed(trace.before(), connection.evidence["commit"]) if arrived else None
+    return connection.observed(trace.before(), _sent(connection)[0]) if arrived else None
+
+
+def _sent(connection: Connection) -> tuple[str, str]:
+    """The commit or annotated tag, and the ref that it goes to. An attempt of planlog 0.1 has only a commit."""
+    evidence = connection.evidence
+    return evidence.get("object", evidence["commit"]), evidence.get("ref", HEADS + connection.branch)
 
 
 def _settings(connection: Connection) -> dict[str, str]:
@@ -57,7 +65,7 @@ def _settings(connection: Connection) -> dict[str, str]:
 
 
 def _words(connection: Connection, *options: str) -> tuple[str, ...]:
-    return (*_PUSH, *options, "--", connection.remote, f"{connection.evidence['commit']}:{HEADS}{connection.branch}")
+    return (*_PUSH, *options, "--", connection.remote, ":".join(_sent(connection)))
 
 
 def _verdicts(ended: Ended) -> list[tuple[str, str]]:

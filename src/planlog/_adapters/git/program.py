@@ -1,9 +1,14 @@
-"""The git program, with an environment and settings that leave it nothing to ask and nothing extra to do."""
+"""The one way in which planlog calls git. It is safe in a repository that a command made or changed.
+
+git runs outside the sandbox, so whatever a repository's files could make it start is switched off here.
+"""
 
 import os
 import re
 import shutil
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -30,6 +35,7 @@ _INHERITED = (
 _ENVIRONMENT = {
     "GCM_INTERACTIVE": "never",
     "GIT_ASKPASS": "",
+    "GIT_GRAFT_FILE": f"{os.devnull}/none",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
@@ -40,46 +46,82 @@ _ENVIRONMENT = {
 # A partial clone would otherwise fetch a missing object in the middle of a question.
 _OFFLINE = {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1"}
 _SETTINGS = {
+    "core.commitGraph": "false",  # Like grafts and bitmaps, it could tell of another history than the one sent.
     "credential.interactive": "false",
     "gc.auto": "0",
     "maintenance.auto": "false",
+    "pack.useBitmaps": "false",
     "safe.bareRepository": "explicit",
     "submodule.recurse": "false",
 }
 _NO_HOOKS = {"core.fsmonitor": "", "core.hooksPath": os.devnull, "protocol.ext.allow": "never"}
+# A subcommand must be named here before it can be used, as each has its own ways to start a program.
+_START_NOTHING = frozenset(
+    "cat-file check-attr config diff-tree for-each-ref ls-tree merge-base merge-file "  # noqa: SIM905
+    "remote rev-list rev-parse show-ref symbolic-ref version".split()
+)
+_TO_BE_GUARDED: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("check-ignore", "hash-object", "ls-files", "ls-remote", "merge", "read-tree", "update-ref"), ()),
+    # A submodule has settings of its own, which are not read here, so git must not start in one.
+    **dict.fromkeys(("diff-files", "diff-index", "status"), ("--ignore-submodules=dirty",)),
+    "log": ("--no-ext-diff", "--no-textconv", "--no-show-signature"),
+    **dict.fromkeys(("checkout", "fetch", "push"), ("--no-recurse-submodules",)),
+}
+FILTER_COMMANDS = ("clean", "smudge", "process")
 _DEFAULT_LIMITS = Limits()
+_LONG_ANSWER = Limits(output_bytes=512 << 20)
 
 
 @dataclass(frozen=True)
 class Git:
-    """Starts git in a workspace. By default it runs no hook and reaches no remote."""
+    """Starts git in a workspace. By default it runs no hook or filter, and reaches no remote."""
 
     root: str
+    folder: str = ""
+    """Where under the root git starts."""
     hooks: bool = False
     online: bool = False
-    stdin: int | None = None
+    stdin: int | bytes | None = None
+    filters: tuple[str, ...] = ()
+    """The content filters that may run although hooks may not."""
     settings: Mapping[str, str] = field(default_factory=dict)
     variables: Mapping[str, str] = field(default_factory=dict)
 
     def configured(self, settings: Mapping[str, str]) -> Self:
         return replace(self, settings={**self.settings, **settings})
 
-    def run(self, *words: str, limits: Limits = _DEFAULT_LIMITS) -> Ended:
+    def fed(self, data: bytes) -> Self:
+        return replace(self, stdin=data)
+
+    def run(self, *words: str, limits: Limits = _DEFAULT_LIMITS, take: Callable[[bytes], None] | None = None) -> Ended:
         environment = self._environment()
         argv = [find_program(self.root)]
         settings = {**_SETTINGS, **({} if self.hooks else _NO_HOOKS), **self.settings}
+        at = next(at for at, word in enumerate(words) if not word.startswith("-"))
+        if words[at] not in _START_NOTHING:
+            words = (*words[: at + 1], *_TO_BE_GUARDED[words[at]], *words[at + 1 :])
+            settings |= {} if self.hooks else self._switched_off()
         # Unlike -c, --config-env takes a key with "=" in it; and a git too old for it stops instead of ignoring it.
         for number, (key, value) in enumerate(settings.items()):
             environment[f"PLANLOG_GIT_{number}"] = value
             argv.append(f"--config-env={key}=PLANLOG_GIT_{number}")
         try:
-            return child.run([*argv, *words], self.root, environment, limits, self.stdin)
+            with ExitStack() as files:
+                stdin = self.stdin
+                if isinstance(stdin, bytes):
+                    file = files.enter_context(tempfile.TemporaryFile())
+                    file.write(stdin)
+                    file.seek(0)
+                    stdin = file.fileno()
+                return child.run(
+                    [*argv, *words], os.path.join(self.root, self.folder), environment, limits, stdin, take
+                )
         except OSError as error:
             raise refusal("setup", f"git could not be started: {error.strerror}.", "Check that git runs.") from error
 
     def ask(self, *words: str) -> str:
         """The answer to a question that a sound repository can always answer."""
-        ended = self.run(*words)
+        ended = self.run(*words, limits=_LONG_ANSWER)
         if not ended.ok:
             message = f"git cannot read the repository. {names.quotation(ended.errors)}".strip()
             raise refusal("unsupported", message, "See what `git status` says in the workspace.")
@@ -97,6 +139,17 @@ class Git:
             found = self.find("show-ref", "--verify", "--hash", name)
             return found or None
         return self.find("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
+
+    def version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self.ask("version"))[:2]))
+
+    def _switched_off(self) -> dict[str, str]:
+        """The hooks and filters that the settings define. They are read anew, as a command may have run since."""
+        config = Config(replace(self, stdin=None, settings={}))
+        off = {f"hook.{name}.enabled": "false" for name in config.names("hook", "command|event")}
+        for name in set(config.filters) - set(self.filters):
+            off |= {f"filter.{name}.{key}": "" for key in FILTER_COMMANDS} | {f"filter.{name}.required": "false"}
+        return off
 
     def _environment(self) -> dict[str, str]:
         kept = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_INHERITED)}
@@ -129,12 +182,14 @@ class Setting(NamedTuple):
     """With its first and last part in lower case."""
     value: str
     file: str | None
+    is_local: bool
+    """Whether it is the repository's own."""
 
 
 class Config:
     def __init__(self, git: Git) -> None:
-        fields = git.ask("config", "--list", "--null", "--show-origin").split("\0")
-        self.settings = [_setting(origin, entry) for origin, entry in zip(fields[::2], fields[1::2], strict=False)]
+        fields = git.ask("config", "--list", "--null", "--show-scope", "--show-origin").split("\0")
+        self.settings = list(map(_setting, fields[::3], fields[1::3], fields[2::3]))
 
     def all(self, key: str) -> list[str]:
         return [setting.value for setting in self.settings if setting.key == key]
@@ -142,12 +197,21 @@ class Config:
     def last(self, key: str) -> str | None:
         return next(reversed(self.all(key)), None)
 
+    def is_on(self, key: str, default: bool = False) -> bool:
+        value = self.last(key)
+        return default if value is None else value.lower() not in ("false", "no", "off", "0", "")
+
+    @property
+    def filters(self) -> list[str]:
+        return self.names("filter", "|".join(FILTER_COMMANDS))
+
     def names(self, section: str, variables: str) -> list[str]:
         """Every NAME for which `section.NAME.variable` is set, where `variables` is a regex."""
         pattern = re.compile(rf"{section}\.(.*)\.(?:{variables})")
         return list(dict.fromkeys(found[1] for setting in self.settings if (found := pattern.fullmatch(setting.key))))
 
 
-def _setting(origin: str, entry: str) -> Setting:
-    key, _, value = entry.partition("\n")
-    return Setting(key, value, origin.removeprefix("file:") if origin.startswith("file:") else None)
+def _setting(scope: str, origin: str, entry: str) -> Setting:
+    key, has_value, value = entry.partition("\n")
+    file = origin.removeprefix("file:") if origin.startswith("file:") else None
+    return Setting(key, value if has_value else "true", file, scope in ("local", "worktree"))

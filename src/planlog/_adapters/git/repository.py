@@ -2,13 +2,15 @@
 
 import os
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from planlog._adapters.git import names
 from planlog._adapters.git.program import Config, Git
 from planlog._core.problems import PlanError, refusal
 
-HEADS = "refs/heads/"
+HEADS, TAGS = "refs/heads/", "refs/tags/"
+_CONFIGURED_HOOKS_SINCE = (2, 54)
 _TRACKING = "refs/remotes/"
 
 
@@ -87,6 +89,28 @@ class Repository:
         lines = self.git.ask("for-each-ref", "--format=%(refname) %(objectname) %(symref)", _TRACKING).split("\n")
         rows = (line.split(" ") for line in lines if line)
         return {ref: commit for ref, commit, alias_of in rows if not alias_of}
+
+    def tracked_commits(self, remote: str) -> dict[str, str]:
+        """The tracking refs of one remote. A command can write them, so they are only a first guess."""
+        back = [":".join(refspec.removeprefix("+").split(":")[::-1]) for refspec in self.fetch_refspecs(remote)]
+        back.append(f"{_TRACKING}{remote}/*:*")
+        return {ref: commit for ref, commit in self.tracking_refs().items() if any(_map(each, ref) for each in back)}
+
+    @property
+    def push_options(self) -> list[str]:
+        """An empty one clears those before it."""
+        return list(takewhile(bool, reversed(self.config.all("push.pushoption"))))[::-1]
+
+    def configured_hooks(self, event: str) -> list[str]:
+        """The hooks that git's settings define for an event, if this git would run them."""
+        config = self.config
+        found = [
+            name
+            for name in config.names("hook", "event")
+            if event in takewhile(bool, reversed(config.all(f"hook.{name}.event")))
+            and all(config.is_on(f"hook.{each}.enabled", True) for each in (name, event))
+        ]
+        return found if found and self.git.version() >= _CONFIGURED_HOOKS_SINCE else []
 
     def subject(self, commit: str) -> str:
         answer = self.git.ask("rev-list", "--max-count=1", "--encoding=UTF-8", "--format=%s", commit, "--")

@@ -33,7 +33,8 @@ class CommandAdapter:
         seen = Preview(args, {"reach": reach}, note=_note(command), opaque=True, watched=True, undoable=undoable)
         if problem := _unsayable(command):
             return seen._replace(misfit=problem)
-        pinned, unpinned = pins(command, view)
+        pinned, unpinned, followed = pins(command, view)
+        seen = seen._replace(followed=followed, warnings=self._warnings(command))
         return seen._replace(pins=pinned, unpinned=unpinned, misfit=self._misfit(command, args.get("cwd", "."), view))
 
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
@@ -57,6 +58,13 @@ class CommandAdapter:
         from planlog._adapters.process.records import Records
 
         return bool(Records(self._roots.home, self._roots.root).survivors(attempt))
+
+    def _warnings(self, command: Command) -> tuple[Problem, ...]:
+        if not command.confined or os.path.basename(command.argv[0]) != "git":
+            return ()
+        from planlog._adapters.git import foresight
+
+        return foresight.warnings(command.argv, command.cwd, command.writes, command.variables, self._roots.root)
 
     def _misfit(self, command: Command, cwd: str, view: View) -> Problem | None:
         if cwd != "." and view.kind(cwd) != "folder":

@@ -108,13 +108,18 @@ class Ended(NamedTuple):
 
 
 def run(
-    argv: Sequence[str], cwd: str, environment: Mapping[str, str], limits: Limits, stdin: int | None = None
+    argv: Sequence[str],
+    cwd: str,
+    environment: Mapping[str, str],
+    limits: Limits,
+    stdin: int | None = None,
+    take: Callable[[bytes], None] | None = None,
 ) -> Ended:
-    """Run a program of our own choosing, such as git, for its whole answer."""
+    """Run a program of our own choosing, such as git, for its whole answer, or to `take` that piece by piece."""
     output, errors = bytearray(), bytearray()
 
     def hear(stream: Stream, data: bytes) -> None:
-        (output if stream == "stdout" else errors).extend(data)
+        ((take or output.extend) if stream == "stdout" else errors.extend)(data)
         del errors[:-_KEPT_ERROR_BYTES]
 
     def cutoff() -> Cutoff | None:

@@ -1,8 +1,9 @@
-"""The workspace files that a review of a command relies on: its program and its first argument."""
+"""The workspace files that a review of a command relies on: its program, and those that its arguments name."""
 
+import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from weakref import WeakKeyDictionary
 
@@ -14,13 +15,16 @@ from planlog._core.ports import View
 from planlog._core.problems import PlanError
 
 _LOOKS_LIKE_A_PATH = re.compile(r"[^\s:=]*(/[^\s:=]*|\.[A-Za-z]\w*)")
+_COULD_BE_A_NAME = re.compile(r"[^\s-]\S*")
+_MOST_HASHED = 64 << 20
+"""Further arguments are often data. Past this size such a file is known by its size and the time of its last change."""
 _LONGEST_PATH = 4096
 _LARGE_FILE = 256 << 10
 _large_digests: WeakKeyDictionary[View, dict[tuple[str, int, int], str]] = WeakKeyDictionary()
 
 
-def pins(command: Command, view: View) -> tuple[dict[str, str], tuple[str, ...]]:
-    """The pins, and those of them that an earlier command has yet to make."""
+def pins(command: Command, view: View) -> tuple[dict[str, str], tuple[str, ...], tuple[str, ...]]:
+    """The pins, those that an earlier command has yet to make, and those that an earlier command may change."""
     pinned: dict[str, str] = {}
     unpinned: dict[str, None] = {}
     for word, path in _candidates(command, view):
@@ -31,7 +35,23 @@ def pins(command: Command, view: View) -> tuple[dict[str, str], tuple[str, ...]]
             if not view.certain:
                 unpinned |= dict.fromkeys(states)
         pinned |= states
-    return pinned, tuple(unpinned)
+    further: dict[str, str] = {}
+    for name in dict.fromkeys(_further_names(command.argv)):
+        states = _states(os.path.join(command.cwd, name), view, _MOST_HASHED)
+        if ABSENT not in states.values() or _COULD_BE_A_NAME.fullmatch(name):
+            further |= {pin: state for pin, state in states.items() if pin not in pinned}
+        if ABSENT in states.values() and not view.certain and _LOOKS_LIKE_A_PATH.fullmatch(name):
+            unpinned |= dict.fromkeys(states.keys() & further.keys())
+    return pinned | further, tuple(unpinned), () if view.certain else tuple(further)
+
+
+def _further_names(argv: Sequence[str]) -> Iterator[str]:
+    """The arguments after the first, and the names inside any, as in --config=F, -fF, @F and F::test."""
+    yield from argv[2:]
+    for word in argv[1:]:
+        attached = word[2:] if re.match(r"-[A-Za-z].*[./]", word) else ""
+        inner = (word.partition("=")[2], word.removeprefix("@"), word.partition("::")[0], attached)
+        yield from (name for name in inner if name and name != word)
 
 
 def _candidates(command: Command, view: View) -> Iterator[tuple[str, str]]:
@@ -64,7 +84,7 @@ def _folders(search_path: str, cwd: str, root: str) -> tuple[tuple[str, bool], .
     return tuple((folder, within(folder, root) or within(os.path.realpath(folder), root)) for folder in folders)
 
 
-def _states(path: str, view: View) -> dict[str, str]:
+def _states(path: str, view: View, most_hashed: float = math.inf) -> dict[str, str]:
     """A file's pin, and for a link one more that says where it leads."""
     if len(path) > _LONGEST_PATH:
         return {}
@@ -74,16 +94,18 @@ def _states(path: str, view: View) -> dict[str, str]:
         if named != real and not named.startswith("/"):
             states[f"file:{named}"] = digest(b"link to " + os.fsencode(real))
         if not real.startswith("/") and view.kind(real) in ("file", None):
-            states[f"file:{real}"] = _digest(real, view)
+            states[f"file:{real}"] = _digest(real, view, most_hashed)
     except (PlanError, OSError):
         pass  # A word that is too long for a name, or a file that the command could not read either.
     return states
 
 
-def _digest(path: str, view: View) -> str:
+def _digest(path: str, view: View, most_hashed: float) -> str:
     """A large program that many steps name is read once for the whole plan."""
     if path not in view.written and view.kind(path) == "file":
         status = os.lstat(os.path.join(view.root, path))
+        if status.st_size > most_hashed:
+            return f"changed:{status.st_size}:{status.st_ino}:{status.st_ctime_ns}"
         if status.st_size > _LARGE_FILE:
             known, key = _large_digests.setdefault(view, {}), (path, status.st_ino, status.st_ctime_ns)
             if key not in known:

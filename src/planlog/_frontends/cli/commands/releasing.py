@@ -10,7 +10,7 @@ from planlog._core.problems import refusal
 from planlog._core.releases import Release
 from planlog._core.reports import Report
 from planlog._core.text import timestamp
-from planlog._frontends.cli.console import Span, Styled, show_failure
+from planlog._frontends.cli.console import Span, Styled, show_failure, show_problems
 from planlog._frontends.cli.options import AUTHORITY, INPUTS, Call, Count, command, content_of
 from planlog._frontends.cli.report_view import show_next, toned
 from planlog._frontends.cli.review_view import question, show_review
@@ -57,7 +57,14 @@ def release(
     seconds_of(ttl)
     operator = call.operator()
     if effect is not None and target is not None:
-        return _show(call, [operator.release_pair(effect, target, uses=uses, ttl=ttl)])
+        made = operator.release_pair(effect, target, uses=uses, ttl=ttl)
+        warnings = operator.warnings_of(made)
+        if call.console.as_json:
+            call.console.json([{**made.to_json(), "warnings": [each.to_json() for each in warnings]}])
+        else:
+            _show(call, [made])
+            show_problems(call.console, warnings, None, "warning")
+        return 0
     if file is None:
         review = operator.review(run="" if run_id == _LATEST else run_id)
     else:

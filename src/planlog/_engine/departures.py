@@ -1,0 +1,75 @@
+"""How a step can depart from its review where no pin tells: by what it sends, or while its run waited."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+from planlog._core.changes import ABSENT, Change
+from planlog._core.problems import PlanError
+from planlog._core.releases import START, Release, slot
+from planlog._core.runs import Run
+from planlog._engine.ports import Ports
+from planlog._engine.preview import Previewer
+from planlog._engine.steps import PlannedEffect, StepPreview
+
+
+def unshown(ports: Ports, previewed: StepPreview, planned: PlannedEffect, stored: Iterable[Release]) -> list[str]:
+    """The reviewed releases of a push that would now send more than their reviews showed.
+
+    Past a step that may yet commit or reset, it is too early to say.
+    """
+    outgoing = planned.preview and planned.preview.outgoing
+    if not outgoing or not previewed.certain or planned.target is None:
+        return []
+    own = slot(planned.effect, planned.target, previewed.scope(planned))
+    reviews = {release.id: release.scope.listed for release in stored if release.scope and release.slot == own}
+    for listed in set(reviews.values()) - planned.shown_by.keys():
+        sendings = outgoing.beyond(listed, partial(_reviewed_changes, ports, previewed.run.root))
+        planned.shown_by[listed] = all(map(ports.knowledge.was_shown, sendings))
+    return [release for release, listed in reviews.items() if not planned.shown_by[listed]]
+
+
+def _reviewed_changes(ports: Ports, root: Run) -> list[Change]:
+    """A file op that a reviewed release covered did exactly what its review showed."""
+    done = [attempt for _, attempt in root.family_attempts() if attempt.changes_file and attempt.state == "observed"]
+    releases = ((attempt, ports.here.ledger.release(attempt.release)) for attempt in done)
+    return [
+        change for attempt, release in releases if release and release.kind == "reviewed" for change in attempt.changes
+    ]
+
+
+def disturbed(previewed: StepPreview, planned: PlannedEffect, stored: Mapping[str, list[str]]) -> list[str]:
+    """Of the pins that only the run's own steps may change, those that are not as it left them, or not known to be."""
+    root = previewed.run.root
+    if not stored or root.driven or planned.target is None:
+        return []
+    scope = previewed.scope(planned)
+    left = (root.state.left if root.state else {}).get(previewed.run.prefix + planned.key, {})
+    followed = stored.get(slot(planned.effect, planned.target, scope), ())
+    return [name for name in followed if left.get(name) != scope.pins.get(name, ABSENT)]
+
+
+def followed_pins(stored: Iterable[Release]) -> dict[str, list[str]]:
+    """By slot, the pins that the run's own steps may change."""
+    found: dict[str, list[str]] = {}
+    for release in stored:
+        if release.scope and (
+            names := [name.removeprefix(START) for name in release.scope.pins if name.startswith(START)]
+        ):
+            found.setdefault(release.slot, []).extend(names)
+    return found
+
+
+def as_it_is_left(ports: Ports, root: Run) -> dict[str, dict[str, str]]:
+    """Those pins for each effect that is still to do, as a run stops."""
+    try:
+        previews = list(Previewer(ports).over(root))
+    except PlanError:
+        return {}
+    effects = [(seen, planned, planned.target) for seen in previews for planned in seen.effects if planned.target]
+    wanted = {seen.run.prefix + each.key: (each.effect, target, seen.scope(each)) for seen, each, target in effects}
+    followed = followed_pins(ports.here.ledger.candidates({slot(*each): each for each in wanted.values()}))
+    return {
+        key: {name: each[2].pins.get(name, ABSENT) for name in followed[slot(*each)]}
+        for key, each in wanted.items()
+        if slot(*each) in followed
+    }
