@@ -199,19 +199,20 @@ def test_as_an_ordinary_user():
         from support.commands import Limits, Shop
 
         def work(base):
-            os.environ["HOME"] = os.environ["PLANLOG_HOME"] = str(base)
+            os.environ.update(HOME=str(base), PLANLOG_HOME=f"{base}/state")
             Shop(base / ".cache").put("old", "warm")
-            shop = Shop(base / "work", home=base / "state").with_repository()
+            shop = Shop(base / "work").with_repository()
             yield shop.sh("id -u; git commit -qm x --allow-empty && ls ../state; touch .git/hooks/x || echo no")
             for number in range(210):
                 shop.put(f"deps/{number}", "lent")
             draft = shop.drafted("deps", limits=Limits(processes=4))
-            yield draft.sh("cat ~/.cache/old deps/7 && rm -r ~/.cache/old deps && for n in 1 2 3 4 5; do sleep 9 & done; wait")
+            crowd = "for n in 1 2 3 4 5; do sleep 9 & done; wait"
+            yield draft.sh(f"set -e; cat ~/.cache/old deps/7; rm -r ~/.cache/old deps; {crowd}")
 
         list(work(pathlib.Path(sys.argv[1])))  # So that all is imported while it can still be read.
         os.setgroups([]), os.setgid(65534), os.setuid(65534)
         first, second = work(pathlib.Path(sys.argv[2]))
-        print(first.result["stdout"], second.result["stdout"], second.problem.kind)
+        print(first.result["stdout"], second.result["stdout"], second.problem.kind, second.result["stderr"])
     """
     with tempfile.TemporaryDirectory() as roots, tempfile.TemporaryDirectory() as users:
         os.chown(users, 65534, 65534)
