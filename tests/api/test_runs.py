@@ -99,11 +99,13 @@ def test_undo_leaves_receipts_closes_the_run_and_can_be_repeated(project):
     project.write("f", "a")
     project.release_and_run("create(earlier, x).")
     before = project.snapshot()
-    run = project.release_and_run("edit(match(f, a), b). edit(match(f, b), c). run([true]). create('d/g', x).").run
+    run = project.release_and_run(
+        "edit(match(f, a), b). edit(match(f, b), c). run(command([true], [network])). create('d/g', x)."
+    ).run
     project.release_and_run("run([true]).")
     undone = project.operator().undo()
     assert (undone.run, len(undone.restored), project.snapshot()) == (run, 3, before)
-    assert [(change.effect, change.target) for change in undone.not_undoable] == [("run", "true")]
+    assert [(change.effect, change.target) for change in undone.not_undoable] == [("run", "[network] true")]
     again = project.operator().undo()
     assert (again.run, again.restored, again.passed, project.snapshot()) == (run, (), True, before)
     assert [row["effect"] for row in project.operator().receipts(run)][4:] == ["undo"] * 3

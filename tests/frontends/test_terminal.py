@@ -6,6 +6,7 @@ from support.terminal import Terminal
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 HOSTILE = r"""
     create('a\x1b\[2Jb', "one\x1b\]0;title\a\rtwo \x202e\evil\n").
+    run(command([true], [network])).
     run([sh, '-c', 'printf "\\033[2J\\033[31mred\\033[0m\\n"; touch made']).
     edit(made, "late").
 """

@@ -16,7 +16,13 @@ from planlog._ledger.database import COLUMNS, TABLES
 
 NUMBERS = {"seq", "at", "steps", "expires", "uses", "use_number", "changes_file"}
 OPTIONAL = [("runs", "run_key"), ("releases", "uses"), ("attempts", "release_id"), ("attempts", "use_number")]
-UNIQUE = {"runs": ("id", "run_key"), "releases": ("id",), "revocations": ("release_id",), "receipts": ("attempt",)}
+UNIQUE = {
+    "chunks": ["content"],
+    "runs": ("id", "run_key"),
+    "releases": ("id",),
+    "revocations": ("release_id",),
+    "receipts": ("attempt",),
+}
 UNIQUE["attempts"] = ("id", "release_id")
 
 
