@@ -21,7 +21,7 @@ def test_the_review_shows_everything_and_obeys_nothing(project):
         assert part in plain
     assert plain.count("[y/N]") == 1
     assert terminal.type("y\n").finish() == 0
-    assert len(project.operator().releases()) == 3
+    assert len(project.operator().releases()) == 4
 
 
 @pytest.mark.parametrize("keys", ["\n", "yep\n", "\x04", "\x03"])
