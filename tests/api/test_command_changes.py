@@ -216,3 +216,11 @@ def test_python_never_runs_the_bytecode_of_an_earlier_version(project, monkeypat
             assert project.operator().undo().passed
             assert project.release_and_run(show).steps[0].result["stdout"] == "1\n"
             break
+
+
+def test_the_diff_has_no_content_of_a_hidden_file(project):
+    project.write("private/notes", "for nobody\n")
+    authority = {"policy": "hide(private).", "unconfined": True}
+    project.operator(**authority).release(plan := "run([rm, '-r', private]).")
+    result = project.workspace(**authority).run(plan).steps[0].result
+    assert (changes(result), "for nobody" in result["diff"]) == ({"private/notes": "deleted"}, False)

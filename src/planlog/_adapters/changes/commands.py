@@ -115,7 +115,7 @@ class CommandWatch:
 
     def _read(self, path: str, state: FileState) -> bytes | None:
         with suppress(PlanError, StoreError):
-            return self._store.read(state.digest)
+            return None if self._roots.hidden and self._roots.hidden.hides(path) else self._store.read(state.digest)
         return None
 
 
