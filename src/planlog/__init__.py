@@ -1,7 +1,7 @@
 """A plan interpreter for coding agents: Prolog checks that every effect is released, and Python performs it."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+# Importing `typing` takes milliseconds in which the command cannot yet catch Ctrl-C.
+TYPE_CHECKING = False
 
 if TYPE_CHECKING:
     from planlog._api.language import parse as parse
@@ -55,6 +55,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module 'planlog' has no attribute {name!r}")
+        from importlib import import_module
+
         globals()[name] = getattr(import_module(f"planlog.{_MODULES[name]}"), name)
         return globals()[name]
 

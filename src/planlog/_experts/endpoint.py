@@ -24,6 +24,7 @@ _SHORTEST_SECRET = 6
 class Reply(NamedTuple):
     status: int
     body: str
+    retry_after: str = ""
 
 
 class Endpoint:
@@ -100,7 +101,7 @@ class Endpoint:
                 data += piece
                 if len(data) > MAX_BYTES:
                     raise refusal("tool_failed", f"The model's reply is over {MAX_BYTES >> 20} MiB.", AGAIN)
-        return Reply(response.status_code, data.decode(errors="replace"))
+        return Reply(response.status_code, data.decode(errors="replace"), response.headers.get("retry-after", ""))
 
     def _unreachable(self, error: BaseException) -> PlanError:
         why = self.without_key(str(error) or type(error).__name__)[:300]

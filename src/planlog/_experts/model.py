@@ -11,7 +11,12 @@ from planlog._core.requests import Request
 from planlog._experts.asking import action_format, messages
 from planlog._experts.endpoint import AGAIN, Endpoint, Reply, error_text
 
-_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_GOOD_ENDINGS = ("stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete", "completed")
+_END_OF_THOUGHTS = "</think>"
+_OPEN_ATOM = re.compile(r"[(,\[] ?'[^']*$")
+_WORD = re.compile(r"\w{1,16}")
+_FEWEST_WORDS_CUT = 1000
+"""No context is smaller, so a low count for a shorter prompt is a placeholder."""
 _HINTS = {
     **dict.fromkeys((401, 403), "Nothing was written. Put the endpoint's key in PLANLOG_MODEL_KEY, and resume."),
     404: "Nothing was written. Check the model's name and the URL, which usually ends in /v1.",
@@ -58,7 +63,9 @@ class Model:
     def __call__(self, request: Request) -> str:
         """The model's answer as text. Whoever asked checks it."""
         sent = messages(request)
-        answer = self._answer_in(self._reply({**self._options, "model": self.name, "messages": sent}, request))
+        reply = self._reply({**self._options, "model": self.name, "messages": sent}, request)
+        answer = self._answer_in(reply)
+        self._require_whole_prompt(json.loads(reply.body).get("usage"), [said["content"] for said in sent])
         if self._endpoint.shows_key(answer) and not any(self._endpoint.shows_key(said["content"]) for said in sent):
             raise refusal("tool_failed", "The model's answer holds the key, and was thrown away.", AGAIN)
         return answer
@@ -74,24 +81,53 @@ class Model:
 
     def _answer_in(self, reply: Reply) -> str:
         if reply.status != 200:
-            raise self._failure(f"answered with status {reply.status}", reply.body, _HINTS.get(reply.status, AGAIN))
+            raise self._failure(f"answered with status {reply.status}", reply.body, _hint(reply))
         try:
             choice = json.loads(reply.body)["choices"][0]
-            ending, content, refused = choice.get("finish_reason"), *map(choice["message"].get, ("content", "refusal"))
+            ending = choice.get("finish_reason", "stop")
+            content, refused = map(choice["message"].get, ("content", "refusal"))
             text = "".join(part.get("text", "") for part in content) if isinstance(content, list) else content or ""
-            answer = _THOUGHTS.sub("", text)
+            answer = _without_thoughts(text)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise self._failure("did not answer with a chat completion", reply.body) from None
-        if ending in ("length", "content_filter"):
+        if str(ending).lower() not in _GOOD_ENDINGS or choice.get("error"):
             # Half a plan can still be a plan.
-            raise self._failure(f"was cut off before the end of its answer ({ending})", "")
+            why = self._endpoint.without_key(str(ending or "no finish reason"))[:40]
+            said = json.dumps(choice["error"]) if choice.get("error") else ""
+            raise self._failure(f"was cut off before the end of its answer ({why})", said)
         if not answer.strip():
             raise self._failure("declined" if refused else "gave an empty answer", str(refused or ""))
         return answer.encode(errors="backslashreplace").decode()
 
+    def _require_whole_prompt(self, usage: Any, sent: list[str]) -> None:
+        """Some endpoints cut a long prompt and say nothing. A word takes at least one token, whatever the model."""
+        counts = [usage.get(key) for key in ("prompt_tokens", "cache_read_input_tokens")] if type(usage) is dict else []
+        read = sum(count for count in counts if type(count) is int)
+        words = sum(1 for text in sent for _ in _WORD.finditer(text))
+        if 0 < read < words and words >= _FEWEST_WORDS_CUT:
+            hint = "Nothing was written. Give the model a larger context (Ollama: OLLAMA_CONTEXT_LENGTH), and resume."
+            raise self._failure(f"read {read:,} tokens of a prompt of {words:,} words, so it was cut", "", hint)
+
     def _failure(self, what: str, body: str, hint: str = AGAIN) -> PlanError:
         said = self._endpoint.without_key(error_text(self._endpoint.without_key(body)))[:300]
         return refusal("tool_failed", f"The model {self.name} {what}" + (f": {said}" if said else "."), hint)
+
+
+def _without_thoughts(text: str) -> str:
+    """A chat template may write the opening tag itself. A lone closing tag in quotes is the answer's own text."""
+    thoughts, tag, answer = text.partition(_END_OF_THOUGHTS)
+    if thoughts.lstrip().startswith("<think>"):
+        return answer
+    last_line = re.sub(r"\\.", "", thoughts.rpartition("\n")[2])
+    is_quoted = last_line.count('"') % 2 or _OPEN_ATOM.search(last_line)
+    return answer if tag and not is_quoted else text
+
+
+def _hint(reply: Reply) -> str:
+    if re.fullmatch(r"[\w ,:.]{1,40}", wait := reply.retry_after, re.ASCII):
+        until = f"{wait} seconds" if wait[0].isdigit() else f"until {wait}"
+        return f"Nothing was written. The endpoint asks you to wait {until} (Retry-After). Then resume the run."
+    return _HINTS.get(reply.status, AGAIN)
 
 
 def _may_refuse_schemas(reply: Reply) -> bool:

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from planlog._core.problems import PlanError, refusal
 
 _OLDEST_VERSION = 90004
-_HOW_TO_INSTALL = (
-    "Install SWI-Prolog 9.0.4 or later and put swipl on the PATH: `sudo apt-get install swi-prolog-nox`, "
-    "`brew install swi-prolog` or `conda install -c conda-forge swi-prolog`."
-)
+_HOW_TO_INSTALL = """\
+Install SWI-Prolog 9.0.4 or later, and put swipl first on the PATH or name it in PLANLOG_SWIPL.
+Debian 12, Ubuntu 24.04 or later: sudo apt-get install swi-prolog-nox
+Ubuntu 22.04, whose own is too old: sudo add-apt-repository ppa:swi-prolog/stable, then the same
+macOS: brew install swi-prolog
+Any system: conda install -c conda-forge swi-prolog"""
 
 
 class Installation(NamedTuple):

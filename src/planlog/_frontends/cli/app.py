@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -63,20 +65,26 @@ def planlog() -> None:
     """
 
 
-def run(arguments: list[str]) -> int:
+def run(arguments: list[str], on_start: Callable[[], object] = tuple) -> int:
+    """`on_start` is called as soon as Ctrl-C can be answered in words."""
     console = Console(as_json="--json" in arguments)
     try:
-        code = _guarded(arguments or ["--help"], console)
+        code = _guarded(arguments or ["--help"], console, on_start)
         sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader has gone, and Python's own flush at exit would complain again.
+    except OSError as error:
+        # Python's own flush at exit would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        if isinstance(error, BrokenPipeError):
+            return 141
+        with suppress(OSError):
+            console.err.line(f"error[setup]: The output could not be written: {error.strerror}.")
+        return 6
     return code
 
 
-def _guarded(arguments: list[str], console: Console) -> int:
+def _guarded(arguments: list[str], console: Console, on_start: Callable[[], object]) -> int:
     try:
+        on_start()
         with planlog.make_context("planlog", arguments) as context:
             return planlog.invoke(context) or 0
     except click.exceptions.Exit as done:
