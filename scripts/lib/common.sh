@@ -31,3 +31,17 @@ find_python() {
     done
     return 1
 }
+
+# uv lives apart from .venv, which cannot be installed while the lock contradicts pyproject.toml.
+uv_version=0.13.15
+uv_home=$root/.tools/uv-$uv_version
+uv=$uv_home/bin/uv
+
+install_uv() {
+    local python
+    "$uv" --version >/dev/null 2>&1 && return
+    python=$(find_python) || die 'Python 3.11+ with venv was not found. Run scripts/setup first.'
+    say "Installing uv $uv_version into .tools."
+    "$python" -m venv --clear "$uv_home"
+    "$uv_home/bin/python" -m pip install --quiet --disable-pip-version-check "uv==$uv_version"
+}

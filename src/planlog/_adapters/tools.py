@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine, Mapping
 from typing import Any
 
 from planlog._core.effects import Admitted, Effect, Outcome, Preview
+from planlog._core.expressions import as_declared
 from planlog._core.plan import Args
 from planlog._core.ports import View, Watch
 from planlog._core.problems import Problem, refusal
@@ -63,6 +64,7 @@ def _as_unicode(text: str) -> str:
 def _as_data(returned: object) -> Any:
     """The effect has happened, so a result that is not JSON is recorded as its description rather than refused."""
     try:
-        return json.loads(_as_unicode(json.dumps(returned, allow_nan=False, ensure_ascii=False, default=repr)))
+        text = _as_unicode(json.dumps(returned, allow_nan=False, ensure_ascii=False, default=repr))
+        return as_declared(json.loads(text))
     except Exception:
         return object.__repr__(returned)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from planlog._core.effects import NOTHING, Json
+from planlog._core.expressions import as_declared
 from planlog._core.fingerprints import fingerprint
 from planlog._core.options import Budget, RunOptions
 from planlog._core.plan import Plan
@@ -64,9 +65,9 @@ def with_inputs(options: RunOptions, inputs: Json | None) -> RunOptions:
     try:
         copy = json.loads(json.dumps(dict(inputs), allow_nan=False))
         fingerprint("inputs", copy)
+        return options._replace(inputs=as_declared(copy))
     except (TypeError, ValueError, RecursionError) as error:
         raise _bad(f"The inputs are not JSON data: {error}.", "Give text, numbers, lists and objects.") from error
-    return options._replace(inputs=copy)
 
 
 def pairs_of(releases: Pairs) -> list[tuple[str, str]]:
@@ -91,7 +92,9 @@ def file_bytes(path: PathLike) -> bytes:
         with open(path, "rb") as file:
             return file.read(MAX_BYTES + 1)
     except FileNotFoundError as error:
-        hint = "File names are relative to the current folder."
+        from planlog._adapters.look_alikes import near_name
+
+        hint = near_name(".", os.fspath(path)) or "File names are relative to the current folder."
         raise refusal("not_found", f"There is no file {os.fspath(path)}.", hint) from error
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)

@@ -13,7 +13,10 @@ class LateText(str):
 
 
 class PartialText(LateText):
-    """Text that was read or printed, and was cut short or not UTF-8. It must not be written to a file."""
+    """Text that stands for more than it holds: it was cut, masked or not UTF-8. It must not be written to a file.
+
+    Whoever makes such a text gives it this type, and the ledger keeps the mark.
+    """
 
 
 class LateInteger(int):
@@ -26,6 +29,19 @@ class LateObject(Frozen):
 
 class _Unknown(Exception):
     """An input has no value yet."""
+
+
+def as_declared(value: Any) -> Any:
+    """JSON from a host has no types of ours. Where it has the shape of a result, its flags say what is not whole."""
+    if isinstance(value, list):
+        return list(map(as_declared, value))
+    if not isinstance(value, dict):
+        return value
+    marked = {key: as_declared(inner) for key, inner in value.items()}
+    for key in ("text", "stdout", "stderr", "unified"):
+        if isinstance(text := value.get(key), str) and (value.get("truncated") or value.get("lossy", "\ufffd" in text)):
+            marked[key] = PartialText(text)
+    return marked
 
 
 def fill(args: Args, values: Mapping[str, Any]) -> tuple[Args, frozenset[str]]:
@@ -71,7 +87,7 @@ def _evaluated(expression: Mapping[str, Any], values: Mapping[str, Any]) -> Any:
 def _field(whole: Any, key: str | int) -> Any:
     if isinstance(whole, Mapping):
         if isinstance(key, str) and key in whole:
-            return _member(whole, key)
+            return whole[key]
         hint = f"Its fields are {', '.join(map(repr, list(whole)[:20]))}." if whole else "It is an empty object."
     elif isinstance(whole, tuple | list):
         if isinstance(key, int) and key < len(whole):
@@ -80,15 +96,6 @@ def _field(whole: Any, key: str | int) -> Any:
     else:
         hint = "It is a single value, as every --input is. Leave out the field."
     raise refusal("invalid_args", f"The value of an expression has no field {key!r}.", hint)
-
-
-def _member(whole: Mapping[str, Any], key: str) -> Any:
-    value = whole[key]
-    if key not in ("text", "stdout", "stderr", "unified") or not isinstance(value, str):
-        return value
-    # A read says whether it lost bytes. In a command's output, only the replacement character shows it.
-    lossy = whole.get("lossy", "\ufffd" in value)
-    return PartialText(value) if lossy or whole.get("truncated") else value
 
 
 def _late(value: Any, depth: int) -> Any:
@@ -101,7 +108,7 @@ def _late(value: Any, depth: int) -> Any:
     if isinstance(value, int):
         return LateInteger(value)
     if isinstance(value, Mapping):
-        return LateObject({key: _late(_member(value, key), depth + 1) for key in value})
+        return LateObject({key: _late(inner, depth + 1) for key, inner in value.items()})
     if isinstance(value, tuple | list):
         return tuple(_late(item, depth + 1) for item in value)
     return value

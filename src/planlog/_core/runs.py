@@ -75,6 +75,8 @@ class Progress:
     """The attempt that counts for each part."""
     action: EditAction | None = None
     """What an expert proposed, kept so that it need not be asked again."""
+    half_run: Receipt | None = None
+    """The receipt of a command that was ended on its way. The step is still to do, but is not untouched."""
 
 
 @dataclass(eq=False)
@@ -143,12 +145,18 @@ class Run:
     def status_of(self, step: str) -> StepStatus:
         return self.progress[step].status if step in self.progress else "pending"
 
+    def half_run(self) -> dict[str, Receipt]:
+        """By step. Once the run is aborted, such a step is abandoned like the rest."""
+        if self.root.state and self.root.state.status == "aborted":
+            return {}
+        return {step: progress.half_run for step, progress in self.progress.items() if progress.half_run}
+
     def apply_attempt(self, attempt: Attempt) -> None:
         self.attempts.append(attempt)
         if attempt.effect.op != UNDO:
             progress = self.progress.setdefault(attempt.step, Progress())
             progress.status, progress.result, progress.problems = "running", None, ()
-            progress.reads = attempt.reads
+            progress.reads, progress.half_run = attempt.reads, None
             progress.attempts[attempt.part] = attempt
 
     def apply_receipt(self, attempt: Attempt, receipt: Receipt) -> None:
@@ -160,6 +168,7 @@ class Run:
         problems = (receipt.problem,) if receipt.problem else ()
         if receipt.leaves_work:
             progress.status, progress.problems = "pending", ()
+            progress.half_run = receipt if receipt.problem and receipt.result is not None else None
             del progress.attempts[attempt.part]
         elif receipt.status in ("indeterminate", "abandoned"):
             progress.status, progress.result, progress.problems = receipt.status, receipt.result, problems
@@ -174,6 +183,6 @@ class Run:
         progress = self.progress.setdefault(note.step, Progress())
         progress.status = "pending" if note.status == "proposed" else note.status
         progress.result, progress.problems, progress.action = note.result, note.problems, note.action
-        progress.reads = note.reads
+        progress.reads, progress.half_run = note.reads, None
         if note.status != "completed":
             progress.attempts = {}

@@ -82,6 +82,8 @@ def _go_on(ports: Ports, run_id: str, options: RunOptions, watcher: Watcher, *, 
         run = found_run(ports, run_id)
         if standing(run) in ("completed", "aborted", "indeterminate", *(() if retry else ("failed",))):
             return report_run(ports, run)
+        if not retry and any(member.half_run() for member in run.family()):
+            return report_run(ports, run)
         kept, run.options = run.options, run.options.narrowed(options)
         checked = check_plan(ports, run, "execute", starting=True, retry=retry)
         if checked.status in ("invalid", "unavailable"):

@@ -115,11 +115,14 @@ def step_statuses(run: Run) -> list[StepStatus]:
 
 
 def step_reports(ports: Ports, run: Run) -> list[StepReport]:
-    statuses = step_statuses(run)
-    return [
+    reports = [
         step_report(ports, run, step)._replace(status=status)
-        for step, status in zip(run.plan.steps, statuses, strict=True)
+        for step, status in zip(run.plan.steps, step_statuses(run), strict=True)
     ]
+    for step, receipt in run.half_run().items():
+        at = run.index_of(step)
+        reports[at] = reports[at]._replace(status="failed", result=receipt.result)
+    return reports
 
 
 def step_report(ports: Ports, run: Run, step: Step) -> StepReport:
@@ -165,6 +168,7 @@ def _with_attempts(run: Run, checks: Sequence[Check]) -> list[Check]:
 def _step_problems(run: Run) -> list[Problem]:
     problems: list[Problem] = []
     for member in run.family():
+        problems += [receipt.problem for receipt in member.half_run().values() if receipt.problem]
         for step, progress in member.progress.items():
             problems += progress.problems if step not in member.children else ()
             if progress.status == "indeterminate" and not progress.problems:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from planlog._core.edits import EditAction
 from planlog._core.effects import Json, Outcome
+from planlog._core.expressions import as_declared
 from planlog._core.plan import Args, Plan
 from planlog._core.ports import View
 from planlog._core.problems import Problem, refusal
@@ -50,7 +51,7 @@ class Registry(NamedTuple):
     def observe(self, request: Request) -> Json:
         answer = ask(self.hosts[request.op], request)
         try:
-            result: Json = json.loads(json.dumps(dict(answer), allow_nan=False))
+            result: Json = as_declared(json.loads(json.dumps(dict(answer), allow_nan=False)))
         except (TypeError, ValueError, RecursionError) as error:
             message = f"The expert for {request.op} did not answer with a mapping of JSON values."
             raise refusal("tool_failed", message, "Return the fields of the op's result.") from error

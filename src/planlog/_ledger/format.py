@@ -3,13 +3,14 @@
 To rename a field, write `key:field`. A new key goes under `optional`, as older rows lack it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from graphlib import TopologicalSorter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from planlog._core.attempts import Attempt, Receipt
 from planlog._core.edits import EditAction
 from planlog._core.effects import Effect
+from planlog._core.expressions import PartialText, as_declared
 from planlog._core.options import Budget, RunOptions, Spent
 from planlog._core.plan import Obligation, Plan, Step
 from planlog._core.policies import Policy
@@ -66,7 +67,7 @@ OPTIONS = Record(
     RunOptions,
     "grants inputs policy added_policies policy_files unconfined staged budget",
     grants=_list_of(_LIST),
-    inputs=_OBJECT,
+    inputs=_Codec(dict, as_declared),
     policy=POLICY,
     added_policies=_list_of(POLICY),
     policy_files=_LIST,
@@ -124,6 +125,30 @@ def spent_body(spent: Spent) -> Body:
 def read_spent(body: Body) -> Spent:
     calls, output, seconds = body["spent"]
     return Spent(model_calls=calls, output_bytes=output, seconds=seconds)
+
+
+def with_marks(body: Body) -> Body:
+    """JSON has one kind of text, so `partial` lists the way to each that is not whole."""
+    return body | {"partial": list(_ways_to_partial(body))}
+
+
+def read_marks(body: Body) -> Body:
+    if "partial" not in body:
+        return body | {"result": as_declared(body.get("result"))}
+    for *way, last in body["partial"]:
+        holder = body
+        for key in way:
+            holder = holder[key]
+        holder[last] = PartialText(holder[last])
+    return body
+
+
+def _ways_to_partial(value: dict[str, Any] | list[Any] | tuple[Any, ...]) -> Iterator[list[str | int]]:
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(inner, PartialText):
+            yield [key]
+        elif isinstance(inner, (dict, list, tuple)):
+            yield from ([key, *way] for way in _ways_to_partial(inner))
 
 
 def read_attempt(body: Body, seq: int, at: int) -> Attempt:

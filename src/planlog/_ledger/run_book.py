@@ -59,7 +59,7 @@ class RunBook(Tables):
         self._add("receipts", (run.root.id, attempt.id, receipt.status), body, mark)
 
     def _add(self, table: str, columns: Sequence[Any], body: format.Body, mark: format.Body | None = None) -> Entry:
-        return self.chain.append_text(table, columns, stored_text(self, body, mark))
+        return self.chain.append_text(table, columns, stored_text(self, format.with_marks(body), mark))
 
     def run(self, run: str) -> Run | None:
         """A run of any workspace, linked to its parent and children."""
@@ -150,7 +150,7 @@ class _Replay:
         self._attempts: dict[str, Attempt] = {}
 
     def take(self, seq: int, table: str, at: int, workspace: str, text: str) -> None:
-        body = stored_body(self._tables, workspace, text)
+        body = format.read_marks(stored_body(self._tables, workspace, text))
         if table == "runs":
             self._add_run(body, workspace)
         root = next(iter(self.runs.values()))

@@ -9,6 +9,7 @@ from planlog._adapters.observe.walk import is_binary
 from planlog._adapters.view import unreadable
 from planlog._core.diffs import unified
 from planlog._core.effects import Json
+from planlog._core.expressions import PartialText
 from planlog._core.places import excerpt, extent, place_path, searchable
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View
@@ -122,5 +123,6 @@ def _bounded(patches: Iterable[str]) -> Json:
     for patch in patches:
         text += patch.encode()
         if len(text) > MAX_DIFF_BYTES:
-            return {"unified": text[: text.rfind(b"\n", 0, MAX_DIFF_BYTES) + 1].decode(), "truncated": True}
+            kept = text[: text.rfind(b"\n", 0, MAX_DIFF_BYTES) + 1]
+            return {"unified": PartialText(kept.decode()), "truncated": True}
     return {"unified": text.decode(), "truncated": False}

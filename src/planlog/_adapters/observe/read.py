@@ -3,6 +3,7 @@
 import codecs
 
 from planlog._core.effects import Json
+from planlog._core.expressions import PartialText
 from planlog._core.places import excerpt, place_path
 from planlog._core.plan import Args
 from planlog._core.ports import View
@@ -21,4 +22,6 @@ class ReadObserver:
         truncated = len(data) > MAX_READ_BYTES
         # The incremental decoder holds back a character that the limit cuts in two.
         text = codecs.getincrementaldecoder("utf-8")("replace").decode(data[:MAX_READ_BYTES], final=not truncated)
-        return {"path": path, "text": text, "truncated": truncated, "lossy": not is_utf8(data)}
+        lossy = not is_utf8(data)
+        text = PartialText(text) if truncated or lossy else text
+        return {"path": path, "text": text, "truncated": truncated, "lossy": lossy}

@@ -7,9 +7,11 @@ from typing import Any
 
 from planlog._adapters.observe.walk import Walk, as_unicode, scope_path
 from planlog._core.effects import Json
+from planlog._core.expressions import PartialText
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View
 from planlog._core.problems import refusal
+from planlog._core.text import is_utf8
 
 MAX_MATCHES = 1000
 MAX_TEXT_BYTES = 500
@@ -104,4 +106,6 @@ def _window(block: bytes, start: int, end: int, at: int) -> str:
     text = block[first:last].decode(errors="replace")
     if first > start:
         text = "…" + text.lstrip("\ufffd")
-    return text.rstrip("\ufffd") + "…" if last < end else text
+    if last < end:
+        text = text.rstrip("\ufffd") + "…"
+    return text if (first, last) == (start, end) and is_utf8(block[start:end]) else PartialText(text)

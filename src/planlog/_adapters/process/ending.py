@@ -60,7 +60,7 @@ def outcome(command: Command, ending: Ending, root: str, bounds: Bounds | None) 
 def _stopped(command: Command, stop: Cutoff) -> Problem:
     unsure = "It had the network, so find out what it did, then settle the step with `planlog resolve`."
     if stop == "interrupted":
-        hint = unsure if command.network else "What it had changed by then stays. Resume the run to start it again."
+        hint = unsure if command.network else "It ran in part, and what it changed stays. Only `resume` runs it again."
         return Problem(stop, f"{command.argv[0]} was interrupted.", hint)
     hint = unsure if command.network else "Give it longer with the option timeout(Seconds)."
     return Problem(stop, f"{command.argv[0]} did not finish in {command.seconds:g} s, and was ended.", hint)

@@ -12,8 +12,10 @@ from planlog._adapters.process.ending import Ending
 from planlog._adapters.process.records import Record
 from planlog._adapters.sandbox.limits import Gauge
 from planlog._adapters.sandbox.port import Launch
+from planlog._core.expressions import PartialText
 from planlog._core.ports import Watch
 from planlog._core.problems import Problem
+from planlog._core.text import is_utf8
 
 _END_BYTES = 400_000
 _MOST_JSON = 950_000
@@ -41,7 +43,7 @@ class _Capture:
             gap = f"\n[... {left_out:,} bytes left out ...]\n".encode()
             text = (kept[:end] + gap + kept[-end:] if left_out else kept).decode(errors="replace")
             if len(json.dumps(text)) <= _MOST_JSON:
-                return text, left_out > 0
+                return PartialText(text) if left_out or not is_utf8(bytes(kept)) else text, left_out > 0
             end //= 2
 
 
