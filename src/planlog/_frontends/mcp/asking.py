@@ -13,22 +13,53 @@ from planlog._core.problems import refusal
 from planlog._core.reports import Report
 
 LONGEST_REVIEW = 50_000
+_LONGEST_REASON = 2000
 _MOST_OPEN = 64
-_ANSWER = "release"
+_ONCE, _KEEP, _REASON = "release", "keep_commands", "reason"
+
+
+class Answer(NamedTuple):
+    yes: bool = False
+    keep_commands: bool = False
+    reason: str = ""
+    unheard: str = ""
+    """Why there is no answer of a person's, if there is none."""
 
 
 class Question(NamedTuple):
     held: Report
     review: str
     wording: str
-    release: Callable[[], object]
-    """Releases just what `review` shows."""
+    commands: int
+    """How many of its effects are commands, which can be released for the life of the server."""
+    release: Callable[[bool], object]
+    """Releases just what `review` shows, and is told whether to keep the commands released."""
+    decline: Callable[[str], Report]
 
     @property
     def schema(self) -> dict[str, Any]:
-        # A box to tick, so that a client which accepts every form as it stands has not said yes.
-        box = {"type": "boolean", "title": self.wording, "default": False}
-        return {"type": "object", "properties": {_ANSWER: box}, "required": [_ANSWER]}
+        # Boxes to tick, so that a client which accepts every form as it stands has not said yes.
+        fields: dict[str, Any] = {_ONCE: {"type": "boolean", "title": self.wording, "default": False}}
+        if self.commands:
+            these = "this command" if self.commands == 1 else f"these {self.commands} commands"
+            fields[_KEEP] = {
+                "type": "boolean",
+                "title": f"Release, and do not ask about {these} again while this server runs",
+                "description": "The same words may then run again, whatever the files hold by then.",
+                "default": False,
+            }
+        fields[_REASON] = {"type": "string", "title": "Or decline, and tell the agent why"}
+        return {"type": "object", "properties": fields, "required": [_ONCE]}
+
+    def answer_in(self, result: object) -> Answer:
+        if not isinstance(result, ElicitResult):
+            return Answer(unheard="The client gave no answer to the dialog")
+        if result.action == "cancel":
+            return Answer(unheard="The dialog was closed without an answer")
+        given, accepted = result.content or {}, result.action == "accept"
+        keep = accepted and self.commands > 0 and given.get(_KEEP) is True
+        reason = given[_REASON] if isinstance(given.get(_REASON), str) else ""
+        return Answer(keep or (accepted and given.get(_ONCE) is True), keep, str(reason).strip()[:_LONGEST_REASON])
 
 
 Reviewer = Callable[[Report], Question | None]
@@ -46,11 +77,12 @@ def answers_in_the_call(context: ServerRequestContext[Any]) -> bool:
     return context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS
 
 
-async def agrees(context: ServerRequestContext[Any], question: Question) -> bool:
+async def ask(context: ServerRequestContext[Any], question: Question) -> Answer:
     try:
-        return _is_yes(await context.session.elicit_form(question.review, question.schema, context.request_id))
-    except (MCPError, ValueError):
-        return False
+        result = await context.session.elicit_form(question.review, question.schema, context.request_id)
+    except (MCPError, ValueError) as error:
+        return Answer(unheard=f"The client failed to put the question ({' '.join(str(error).split())[:200]})")
+    return question.answer_in(result)
 
 
 class OpenQuestions:
@@ -65,17 +97,11 @@ class OpenQuestions:
         token = secrets.token_urlsafe()
         self._open[token] = call, question
         form = ElicitRequestFormParams(message=question.review, requested_schema=question.schema)
-        return InputRequiredResult(input_requests={_ANSWER: ElicitRequest(params=form)}, request_state=token)
+        return InputRequiredResult(input_requests={_ONCE: ElicitRequest(params=form)}, request_state=token)
 
-    def answered(self, call: CallToolRequestParams) -> tuple[Question, bool]:
+    def answered(self, call: CallToolRequestParams) -> tuple[Question, Answer]:
         asked, question = self._open.pop(call.request_state or "", (None, None))
         if not (asked and question and (asked.name, asked.arguments) == (call.name, call.arguments)):
             hint = "Nothing was released. See how the run stands, and resume it to be asked again."
             raise refusal("invalid_args", "This answer belongs to no open question.", hint)
-        return question, _is_yes((call.input_responses or {}).get(_ANSWER))
-
-
-def _is_yes(answer: object) -> bool:
-    return (
-        isinstance(answer, ElicitResult) and answer.action == "accept" and (answer.content or {}).get(_ANSWER) is True
-    )
+        return question, question.answer_in((call.input_responses or {}).get(_ONCE))

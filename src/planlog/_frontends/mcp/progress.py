@@ -1,46 +1,55 @@
-"""Perform a run while its progress goes to the client."""
+"""Tell the client how one call is getting on, through all its runs and dialogs."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
-from typing import Any
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 import anyio
 from mcp.server.session import ServerSession
 
+from planlog._api.stopping import in_thread
 from planlog._core.reports import Report, StepReport
 from planlog._core.requests import Watcher
 
-Perform = Callable[[Watcher], Coroutine[Any, Any, Report]]
-
-_QUIET_SECONDS = 2.0
+QUIET_SECONDS = 2.0
 _GAP_SECONDS = 0.05
 
 
-async def with_progress(session: ServerSession, perform: Perform) -> Report:
-    """If the call is cancelled, the run is interrupted, and this returns only once it has stopped."""
-    progress = _Progress(session)
-    work, telling = asyncio.create_task(perform(progress)), asyncio.create_task(progress.keep_telling())
+@asynccontextmanager
+async def progress_of(session: ServerSession) -> AsyncIterator["Progress"]:
+    progress = Progress(session)
+    telling = asyncio.create_task(progress.keep_telling())
     try:
-        report = await asyncio.shield(work)
+        yield progress
     finally:
         telling.cancel()
-        work.cancel()
-        with anyio.CancelScope(shield=True):
-            await asyncio.wait([work, telling])
     await progress.tell()
-    return report
 
 
-class _Progress(Watcher):
+class Progress(Watcher):
     def __init__(self, session: ServerSession) -> None:
         self._session, self._loop, self._changed = session, asyncio.get_running_loop(), asyncio.Event()
-        self._run = self._doing = self._within = ""
-        self._total = self._started = self._ended = 0
+        self._run, self._doing, self._within = "", "checking", ""
+        self._total = self._started = self._ended = self._beats = 0
         self._told = 0.0
 
+    async def follow(self, perform: Callable[[Watcher], Report]) -> Report:
+        """If the call is cancelled, the run is interrupted, and this returns only once it has stopped."""
+        work = asyncio.create_task(in_thread(perform, self))
+        try:
+            return await asyncio.shield(work)
+        except asyncio.CancelledError:
+            work.cancel()
+            with anyio.CancelScope(shield=True):
+                await asyncio.wait([work])
+            raise
+
+    def waiting_for_a_person(self, run: str | None) -> None:
+        self._run, self._doing, self._within = run or "", "waiting for the person's answer", ""
+        self._changed.set()
+
     def run_started(self, run: str, steps: int) -> None:
-        self._run, self._total = run, steps
+        self._run, self._total = run, self._ended + steps
 
     def step_started(self, step: StepReport) -> None:
         self._started += 1
@@ -54,22 +63,23 @@ class _Progress(Watcher):
         self._ended += 1
 
     async def keep_telling(self) -> None:
-        """A quiet step is told again, since a client may give up on a call that it hears nothing of."""
+        """A quiet call is told again, since a client may give up on one that it hears nothing of."""
         while True:
             with suppress(TimeoutError):
-                async with asyncio.timeout(_QUIET_SECONDS):
+                async with asyncio.timeout(QUIET_SECONDS):
                     await self._changed.wait()
             self._changed.clear()
-            await self.tell()
+            await self.tell(going_on=True)
             await asyncio.sleep(_GAP_SECONDS)
 
-    async def tell(self) -> None:
-        # The protocol wants every figure above the last, so within a step it creeps towards the step's end.
-        ended, within = self._ended, self._started > self._ended
-        figure = max(self._told, ended)
-        figure += (ended + 1 - figure) / 100 if within else 0
+    async def tell(self, *, going_on: bool = False) -> None:
+        # The protocol wants every figure above the last, so between two steps' ends it creeps towards the next.
+        ended = self._ended
+        self._beats = self._beats + 1 if self._told >= ended else 1
+        figure = ended + (self._beats / (self._beats + 100) if going_on else 0)
         if figure > self._told:
             self._told = figure
-            message = f"{self._run} {self._doing}{self._within}"
+            message = f"{self._run} {self._doing}{self._within}".strip()
             printable = "".join(mark if mark.isprintable() else "?" for mark in message)
-            await self._session.report_progress(figure, max(self._total, self._started), printable)
+            total = max(self._total, self._started, ended + going_on)
+            await self._session.report_progress(figure, total, printable)
