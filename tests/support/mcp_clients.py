@@ -10,8 +10,9 @@ from mcp.client.stdio import stdio_client
 from mcp.types import ElicitResult
 from support.project import PLANLOG
 
-from planlog._frontends.cli.dialog import question_for
+from planlog._frontends.cli.dialog import Dialogs
 from planlog._frontends.mcp.server import server_of
+from planlog._frontends.mcp.tools import Offer
 
 YES = ElicitResult(action="accept", content={"release": True})
 
@@ -34,12 +35,11 @@ async def over_stdio(project, *flags, **options):
             yield client
 
 
-def in_process(project, *, ask=False, authority=None, **options):
+def in_process(project, *, ask=False, authority=None, limit=None, **options):
     authority = authority or {}
-    reviewer = functools.partial(question_for, project.operator()) if ask else None
-    return mcp.Client(
-        server_of(project.workspace(**authority), authority.get("capabilities"), reviewer, "0"), **options
-    )
+    reviewer = Dialogs(project.operator()).question_for if ask else None
+    offer = Offer(authority.get("capabilities"), list(authority.get("tools", ())), reply_limit=limit)
+    return mcp.Client(server_of(project.workspace(**authority), offer, reviewer, "0"), **options)
 
 
 async def call(client, tool, **arguments):

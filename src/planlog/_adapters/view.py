@@ -6,6 +6,7 @@ import posixpath
 import stat
 from collections.abc import Iterator, Mapping
 
+from planlog._adapters.look_alikes import near_name
 from planlog._core.effects import ABSENT
 from planlog._core.fingerprints import digest
 from planlog._core.ports import Hidden, Kind
@@ -13,6 +14,7 @@ from planlog._core.problems import PlanError, denial, refusal
 
 MAX_FILE_BYTES = 64 << 20
 _MAX_LINKS = 40
+_MOST_NAMES_SOUGHT = 100
 
 
 class Overlay:
@@ -25,6 +27,7 @@ class Overlay:
         self._written: dict[str, bytes] = {}
         self._children: dict[str, set[str]] = {}
         self._removed: set[str] = set()
+        self._names_sought = 0
 
     @property
     def written(self) -> Mapping[str, bytes]:
@@ -105,6 +108,11 @@ class Overlay:
             self._children.pop(gone, None)
         self._children.get(posixpath.dirname(path) or ".", set()).discard(path)
         self._removed.add(path)
+
+    def near_name(self, path: str) -> str:
+        # Each takes a listing, and a report holds no more problems than this.
+        self._names_sought += 1
+        return near_name(self.root, path) if self._names_sought <= _MOST_NAMES_SOUGHT else ""
 
     def hides(self, path: str) -> bool:
         """Whether what the disk has at this path would be deleted by now."""

@@ -12,7 +12,7 @@ from planlog._core.problems import refusal
 from planlog._core.teaching.grammar import grammar
 from planlog._core.teaching.json_schema import arguments_schema, plan_schema
 from planlog._core.teaching.language import Language
-from planlog._core.teaching.prompt import lesson
+from planlog._core.teaching.prompt import Lesson, lesson
 from planlog._kb.language import described
 from planlog._kb.routing import route
 
@@ -22,9 +22,9 @@ def json_schema(capabilities: Iterable[str] | None = None) -> dict[str, Any]:
     return copy.deepcopy(plan_schema(_with_ops(capabilities)))
 
 
-def args_schema(op: str) -> dict[str, Any]:
+def args_schema(op: str, *, has_model: bool = True) -> dict[str, Any]:
     """A JSON Schema for one op's arguments in their normal form. It holds no reference."""
-    return arguments_schema(_language(None), route(op).name)
+    return arguments_schema(_language(None, has_model), route(op).name)
 
 
 def lark_grammar(capabilities: Iterable[str] | None = None) -> str:
@@ -34,11 +34,17 @@ def lark_grammar(capabilities: Iterable[str] | None = None) -> str:
 
 def prompt(capabilities: Iterable[str] | None = None) -> str:
     """A few paragraphs that teach the short form."""
-    return lesson(_language(capabilities))
+    return "\n\n".join(filter(None, lesson(_language(capabilities), in_draft=None))) + "\n"
 
 
-def _language(capabilities: Iterable[str] | None) -> Language:
-    return described(options_of(capabilities, None, False).grants)
+def lesson_for(capabilities: Iterable[str], *, has_model: bool, in_draft: bool = False) -> Lesson:
+    """The prompt, for a host that knows what it can do."""
+    return lesson(_language(capabilities, has_model), in_draft)
+
+
+def _language(capabilities: Iterable[str] | None, has_model: bool = True) -> Language:
+    language = described(options_of(capabilities, None, False).grants)
+    return language if has_model else language.without_model()
 
 
 def _with_ops(capabilities: Iterable[str] | None) -> Language:

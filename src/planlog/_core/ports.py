@@ -88,6 +88,9 @@ class View(Protocol):
     def kind(self, path: str) -> Kind | None:
         """What is at the path, without following a link there."""
 
+    def near_name(self, path: str) -> str:
+        """A hint at the path that may have been meant, or nothing."""
+
     def read(self, path: str) -> bytes:
         """A regular file's bytes. Raises `PlanError` if it is missing, unreadable or too large to hold."""
 

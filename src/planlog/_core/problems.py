@@ -26,6 +26,8 @@ class Problem(NamedTuple):
     hint: str = ""
     step: str | None = None
     position: Position | None = None
+    misfit: bool = False
+    """Set on a warning that the plan does not fit the workspace, so that no release could start it."""
 
     @property
     def line(self) -> int | None:
@@ -36,7 +38,7 @@ class Problem(NamedTuple):
         return self.position.column if self.position else None
 
     def to_json(self) -> dict[str, Any]:
-        shown = {
+        shown: dict[str, Any] = {
             "kind": self.kind,
             "message": self.message,
             "hint": self.hint,
@@ -44,12 +46,13 @@ class Problem(NamedTuple):
             "line": self.line,
             "column": self.column,
         }
+        shown |= {"misfit": True} if self.misfit else {}
         return {**shown, "file": self.position.file} if self.position and self.position.file else shown
 
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Self:
         position = Position(value["line"], value["column"], file=value.get("file")) if value["line"] else None
-        return cls(value["kind"], value["message"], value["hint"], value["step"], position)
+        return cls(value["kind"], value["message"], value["hint"], value["step"], position, value.get("misfit", False))
 
 
 class PlanError(Exception):

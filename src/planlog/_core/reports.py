@@ -149,6 +149,10 @@ class Report:
         return tuple(self._steps())
 
     @property
+    def misfits(self) -> list[Problem]:
+        return [problem for problem in self.warnings if problem.misfit]
+
+    @property
     def needed(self) -> list[tuple[str, str]]:
         """The pairs that still need a release, once each."""
         missing = (check for check in self.checks if not check.passed and check.known_target is not None)

@@ -22,6 +22,7 @@ from planlog._engine.ports import Ports
 from planlog._engine.steps import PlannedEffect, StepPreview
 
 _NONE: frozenset[str] = frozenset()
+_BY_THE_HOST = "no diff yet: the host's expert writes the content at this step's turn, whatever the plan states"
 
 
 def known_values(run: Run) -> dict[str, Any]:
@@ -82,7 +83,7 @@ class Previewer:
             elif view and self._sees and not previewed.problem and _stays_inside(previewed.footprint):
                 self._preview(previewed, view, observe)
         except PlanError as error:
-            previewed.fail(error)
+            previewed.fail(_with_near_name(error, previewed.footprint, view) if view and self._sees else error)
         if view and _hides_changes(self._ports, previewed):
             view.certain = False
         return previewed
@@ -153,6 +154,8 @@ class Previewer:
     def _preview_step(self, previewed: StepPreview, args: Args, content: Args | None, view: View) -> None:
         [planned] = previewed.effects
         preview = self._preview_effect(planned, args, content, view)
+        if content is None and planned.op in self._ports.here.experts.hosted:
+            planned.preview = preview._replace(note=_BY_THE_HOST)
         previewed.result = preview.result
         if preview.reaches:
             previewed.footprint.writes += preview.reaches
@@ -256,6 +259,15 @@ def _as_stated(preview: Preview, action: Args) -> Preview:
     where = next((key for key in ("match", "lines", "span") if key in place), "file")
     note = f"as stated, not previewed: {action['operation']}, {where} {place.get('lines') or ''}".rstrip()
     return preview._replace(diff=unified(old.encode(), (before + new + after).encode(), place_path(place)), note=note)
+
+
+def _with_near_name(error: PlanError, seen: Footprint, view: View) -> PlanError:
+    problem = error.errors[0]
+    if problem.kind != "not_found":
+        return error
+    named = (path for path in (*seen.reads, *seen.writes, *seen.enters) if path in problem.message)
+    hint = next(filter(None, (view.near_name(path) for path in named if not path.startswith("/"))), "")
+    return PlanError([problem._replace(hint=hint)]) if hint else error
 
 
 def _stays_inside(seen: Footprint) -> bool:

@@ -39,8 +39,28 @@ def plan_schema(language: Language) -> Schema:
 
 
 def arguments_schema(language: Language, op: str) -> Schema:
-    """The normal form only, with no reference and no expression: small enough to stand in a tool's description."""
-    return _NormalForm(language).defined(op)
+    """The keys and types of the normal form, short enough for a list of tools. It takes more than the reader does."""
+    return _sketch(_NormalForm(language).defined(op))
+
+
+def _sketch(schema: Schema) -> Schema:
+    """Objects among which there is a choice become one, with the keys of all."""
+    if "anyOf" in schema:
+        options = [_sketch(option) for option in schema["anyOf"]]
+        objects = [option for option in options if "properties" in option]
+        keys: dict[str, list[Schema]] = {}
+        for key, inner in (member for option in objects for member in option["properties"].items()):
+            keys[key] = _distinct([*keys.get(key, ()), inner])
+        merged = [{"type": "object", "properties": {key: _any_of(*keys[key]) for key in keys}}] if objects else []
+        return _any_of(*_distinct([option for option in options if option not in objects]), *merged)
+    kept = {key: schema[key] for key in ("type", "enum", "required") if schema.get(key)}
+    if "properties" in schema:
+        kept["properties"] = {key: _sketch(inner) for key, inner in schema["properties"].items()}
+    return kept | ({"items": _sketch(schema.get("items", {}))} if schema.get("type") == "array" else {})
+
+
+def _distinct(schemas: list[Schema]) -> list[Schema]:
+    return [schema for at, schema in enumerate(schemas) if schema not in schemas[:at]]
 
 
 class _NormalForm:

@@ -44,3 +44,16 @@ class Language(NamedTuple):
     ops: Sequence[Op]
     shapes: Mapping[str, Shape]
     """An op's name is the shape of its arguments."""
+
+    def without_model(self) -> "Language":
+        """Without what only a model could fill in: the ops of the planner, and the shapes that hold an instruction."""
+        shapes = self.shapes
+        gone = {name for name, shape in shapes.items() if shape.kind == "object" and "instruction" in shape.members}
+
+        def narrowed(shape: Shape) -> Shape:
+            if shape.kind != "choice":
+                return shape
+            return shape._replace(parts=[[option for option in shape.parts[0] if option not in gone]])
+
+        ops = [op for op in self.ops if op.route.expert != "agent"]
+        return Language(ops, {name: narrowed(shape) for name, shape in shapes.items() if name not in gone})

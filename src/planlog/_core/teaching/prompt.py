@@ -1,5 +1,7 @@
 """A short lesson in the short form. It teaches no op that is not granted."""
 
+from typing import NamedTuple
+
 from planlog._core.teaching.language import Language, Op, Shape, Template
 
 _OPENING = """\
@@ -12,19 +14,40 @@ place of a value, where KEY is one of those that the op gives."""
 _EFFECTS = """\
 Nothing is changed until every change in the plan has been released for its exact target. So do only what the task
 needs, and write each target out."""
+_COMMANDS = """\
+A command can write only the workspace and /tmp, and has no network. write(PATH) opens one more path to it, and network
+the network; name the hosts if you can. Each is part of the target that a person must release, so ask only when needed.
+Whatever a command starts ends with it, and it has a localhost of its own. So start a server and its client as one:
+run([sh, '-c', "python3 -m http.server 8000 & sleep 1; python3 client.py"])."""
+_DRAFT = """\
+a draft, a private copy of the workspace. There, changes and commands need no release, unless they
+have network or write(PATH). Nothing reaches the real files until the draft is landed, which a person reviews once.
+Only files land: a commit and a push belong in the steps that follow the landing."""
 
 
-def lesson(language: Language) -> str:
+class Lesson(NamedTuple):
+    ops: str
+    details: str
+
+
+def lesson(language: Language, in_draft: bool | None) -> Lesson:
+    """`in_draft` is None where that is not known."""
     if not language.ops:
-        return "No op is granted, so no plan can be written.\n"
+        return Lesson("No op is granted, so no plan can be written.", "")
     forms = _Forms(language)
     ops = "\n".join(_op_lines(op, forms) for op in language.ops)
     advice = [shape.advice for shape in language.shapes.values() if shape.advice]
-    parts = [_OPENING, f"These are the only ops, each with an example:\n{ops}"]
-    parts += ["\n".join([*forms.definitions(), *advice]), _RESULTS]
+    details = ["\n".join([*forms.definitions(), *advice]), _RESULTS]
+    if "command" in language.shapes:
+        details.append(_COMMANDS)
     if any(op.route.effect_class != "observation" for op in language.ops):
-        parts.append(_EFFECTS)
-    return "\n\n".join(filter(None, parts)) + "\n"
+        details += {
+            False: [_EFFECTS],
+            True: [f"You work in {_DRAFT}"],
+            None: [_EFFECTS, f"You may be given {_DRAFT}"],
+        }[in_draft]
+    opening = f"{_OPENING}\n\nThese are the only ops, each with an example:\n{ops}"
+    return Lesson(opening, "\n\n".join(filter(None, details)))
 
 
 def _op_lines(op: Op, forms: "_Forms") -> str:

@@ -128,6 +128,10 @@ class Call:
 
         return [pair for file in self.releases for pair in read_releases(content_of(file), file)]
 
+    @cached_property
+    def host_tools(self) -> Mapping[str, Any] | None:
+        return _imported_tools(self.tools) if self.tools else None
+
     def open_workspace(self) -> "Workspace":
         from planlog._api.arguments import bytes_of, seconds_of
         from planlog._api.workspace import Workspace
@@ -141,7 +145,7 @@ class Call:
             self.capabilities,
             self.vouched,
             self.policy_file,
-            tools=_imported_tools(self.tools) if self.tools else None,
+            tools=self.host_tools,
             model=self._model(),
             budget=Budget(self.max_steps, self.max_model_calls, self.max_output_bytes, seconds),
             limits=Limits(memory, self.max_processes, disk),

@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from typing import Any
 
@@ -15,34 +15,32 @@ from mcp.types import ListToolsResult, PaginatedRequestParams
 from planlog._api.workspace import Workspace
 from planlog._frontends.mcp.asking import Reviewer
 from planlog._frontends.mcp.calls import Calls
-from planlog._frontends.mcp.tools import INSTRUCTIONS, catalogue
+from planlog._frontends.mcp.pages import Pages
+from planlog._frontends.mcp.tools import Offer, catalogue
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
-def server_of(
-    workspace: Workspace, capabilities: Sequence[str] | None, reviewer: Reviewer | None, version: str
-) -> Server[Any]:
-    """`capabilities` only shorten the list of tools. It is the workspace that enforces them."""
-    tools = catalogue(capabilities)
+def server_of(workspace: Workspace, offer: Offer, reviewer: Reviewer | None, version: str) -> Server[Any]:
+    tools = catalogue(offer)
 
     async def list_tools(context: ServerRequestContext[Any], page: PaginatedRequestParams | None) -> ListToolsResult:
         return ListToolsResult(tools=list(tools.values()))
 
-    answer = Calls(workspace, tools, reviewer).answer
-    return Server("planlog", version=version, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=answer)
+    answer, told = Calls(workspace, tools, reviewer, Pages(offer.reply_limit)).answer, offer.instructions
+    return Server("planlog", version=version, instructions=told, on_list_tools=list_tools, on_call_tool=answer)
 
 
-async def serve(server: Server[Any]) -> None:
+async def serve(server: Server[Any], at_end: Callable[[], None]) -> None:
     """When stdin closes or a signal comes, runs are interrupted and waited for, so that they can be resumed."""
     async with stdio_server() as (incoming, outgoing):
         # The transport has moved the file descriptor, but what waits in Python's buffer would come out at exit.
         with redirect_stdout(sys.stderr):
             serving = server.run(incoming, outgoing, server.create_initialization_options())
-            await _until_signalled(asyncio.create_task(serving))
+            await _until_signalled(asyncio.create_task(serving), at_end)
 
 
-async def _until_signalled(serving: "asyncio.Task[None]") -> None:
+async def _until_signalled(serving: "asyncio.Task[None]", at_end: Callable[[], None]) -> None:
     loop, received = asyncio.get_running_loop(), []
 
     def stop(number: int) -> None:
@@ -54,7 +52,10 @@ async def _until_signalled(serving: "asyncio.Task[None]") -> None:
 
     for number in _SIGNALS:
         loop.add_signal_handler(number, stop, number)
-    await asyncio.wait([serving])
+    try:
+        await asyncio.wait([serving])
+    finally:
+        at_end()
     if received:
         # The thread that reads stdin cannot be stopped, so an ordinary exit would wait for the client.
         signal.raise_signal(received[0])

@@ -222,7 +222,7 @@ def _needs_staging(report: Report) -> bool:
 
 
 def _next_commands(call: Call, report: Report) -> list[str]:
-    if report.run is None or _needs_staging(report):
+    if report.run is None or _needs_staging(report) or report.misfits:
         return []
     resume = call.typed("resume", report.run, again=_GIVEN_ANEW)
     doubtful = [name for name, step in flattened(report.steps) if step.status == "indeterminate"]

@@ -1,19 +1,24 @@
 """Commands for agents: mcp and schema."""
 
 import json
-from functools import partial
 
 import click
 
 from planlog import __version__
 from planlog._api.health import require_extra
 from planlog._core.problems import refusal
-from planlog._frontends.cli.options import AUTHORITY, BUDGET, MODEL, RELEASES, Call, command
+from planlog._frontends.cli.options import AUTHORITY, BUDGET, MODEL, RELEASES, Call, Count, command
 
 
 @command(AUTHORITY, RELEASES, MODEL, BUDGET)
 @click.option("--ask", is_flag=True, help="Have the client show a held run's review to its user. A yes releases it.")
-def mcp(call: Call, ask: bool) -> int:
+@click.option(
+    "--reply-limit",
+    metavar="N",
+    type=Count(1000),
+    help="Cut a reply at N characters; the agent can read on. Default: 40,000 with --draft, and otherwise 8 MB.",
+)
+def mcp(call: Call, ask: bool, reply_limit: int | None) -> int:
     """Serve this workspace to an agent, over MCP on stdin and stdout.
 
     The options fix the agent's authority. No tool releases, revokes or resolves: a held plan comes back with the
@@ -31,14 +36,13 @@ def mcp(call: Call, ask: bool) -> int:
         raise refusal("invalid_args", "A yes is signed with this home's key, which --reviewers-only distrusts.", hint)
     import asyncio
 
+    from planlog._frontends.cli.dialog import Dialogs
     from planlog._frontends.mcp.server import serve, server_of
+    from planlog._frontends.mcp.tools import Offer
 
-    workspace, reviewer = call.open_workspace(), None
-    if ask:
-        from planlog._frontends.cli.dialog import question_for
-
-        reviewer = partial(question_for, call.operator())
-    asyncio.run(serve(server_of(workspace, call.capabilities, reviewer, __version__)))
+    workspace, dialogs = call.open_workspace(), Dialogs(call.operator())
+    offer = Offer(call.capabilities, list(call.host_tools or ()), call.model is not None, reply_limit)
+    asyncio.run(serve(server_of(workspace, offer, dialogs.question_for if ask else None, __version__), dialogs.close))
     return 0
 
 
