@@ -30,6 +30,8 @@ class Machine:
         self.stand_in("bwrap")
         self.stand_in("chromium")
         self.stand_in("temporal")
+        self.stand_in("node")
+        self.stand_in("npm")
         for name in ("python", "planlog"):
             self.stand_in(self.checkout / ".venv/bin" / name)
 

@@ -1,5 +1,5 @@
 # The programs that do not come from PyPI. Sourced by scripts/setup, which defines `need` and `want`.
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2154
 
 has_python() { venv_works || find_python; }
 
@@ -11,6 +11,8 @@ has_swipl() {
 
 # Debian keeps the server's programs off the PATH.
 has_postgres() { have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb'; }
+
+has_node() { have npm && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'; }
 
 has_chromium() { have chromium || have chromium-browser || have google-chrome; }
 
@@ -32,10 +34,15 @@ programs_to_run() {
 programs_to_test() {
     programs_to_run
     want Chromium has_chromium chromium - -
+    want 'Node.js 20+' has_node - node 'nodejs>=20'
     want Temporal 'temporal --version' - temporal temporalio-cli
     conda_prefix=$root/.tools/git want 'The newest git' has_newest_git - - git
     need PostgreSQL has_postgres postgresql - postgresql
 }
+
+# Both lines of the official TypeScript MCP client, for the tests, and the server that ours is timed against.
+npm_packages_to_test='@modelcontextprotocol/client@2.6.0 @modelcontextprotocol/sdk@1.32.3'
+npm_packages_to_bench='@modelcontextprotocol/server-filesystem@2026.8.31'
 
 programs_to_bench() {
     need ripgrep 'rg --version' ripgrep ripgrep ripgrep

@@ -254,6 +254,11 @@ def test_the_prompts_examples_are_a_plan_that_the_capabilities_allow(capabilitie
     assert capabilities or [step.op for step in planlog.parse(text).steps] == OPS
 
 
+def test_the_prompt_explains_what_a_command_can_reach_and_drafts():
+    assert all(words in prompt() for words in ("write(PATH) opens", "has no network", "server and its client", "draft"))
+    assert "draft" not in prompt(["read"])
+
+
 def test_the_command(capsys):
     def printed(*words):
         return run(["schema", *words]), capsys.readouterr().out

@@ -5,7 +5,7 @@ import subprocess
 
 import psutil
 import pytest
-from support.project import statuses
+from support.project import kinds, statuses
 from support.waiting import wait_until
 
 import planlog
@@ -32,11 +32,44 @@ def test_ctrl_c_leaves_a_run_that_resumes(project, number):
     process.send_signal(number)
     assert process.wait(60) == 5
     stopped = workspace.status(run)
-    assert (stopped.status, statuses(stopped)) == ("interrupted", ["pending", "pending"])
+    assert (stopped.status, statuses(stopped)) == ("interrupted", ["failed", "pending"])
     project.write("go")
     assert workspace.resume(run).status == "completed"
     assert project.read("log") == "\n"
     assert [receipt["status"] for receipt in workspace.receipts(run)] == ["failed", "observed", "observed"]
+
+
+def test_a_key_does_not_repeat_a_command_that_was_ended_half_way(project):
+    script = "echo begun; echo >> log; test -e go || sleep 60"
+    plan = f"run([sh, '-c', '{script}']). create(after, x)."
+    workspace = project.workspace(releases=project.workspace().check(plan).needed)
+
+    class Ending(planlog.Watcher):
+        def cancelled(self):
+            return project.exists("log")
+
+    workspace.run(plan, key="k", watcher=Ending())
+    project.write("go")
+    for report in (workspace.run(plan, key="k"), workspace.status()):
+        assert (report.status, statuses(report), kinds(report)) == (
+            "interrupted",
+            ["failed", "pending"],
+            ["interrupted"],
+        )
+        assert report.steps[0].result["stdout"] == "begun\n" and "ran in part" in report.errors[0].hint
+    assert (project.read("log"), project.exists("after")) == ("\n", False)
+    assert (workspace.resume().errors, project.read("log")) == ((), "\n\n")
+    assert workspace.run(plan, key="k").status == "completed"
+
+
+def test_a_key_goes_on_with_a_run_that_stopped_between_steps(project):
+    class Ending(planlog.Watcher):
+        def cancelled(self):
+            return project.exists("a")
+
+    workspace, plan = project.workspace(releases=[("create", "a"), ("create", "b")]), "create(a, x). create(b, x)."
+    assert statuses(workspace.run(plan, key="k", watcher=Ending())) == ["completed", "pending"]
+    assert workspace.run(plan, key="k").status == "completed"
 
 
 def test_a_retry_is_refused_while_the_old_command_lives(project, each_database):

@@ -15,6 +15,7 @@ import planlog
 
 EDIT = 'edit(f, instruction("Make it new.")).'
 GOOD = action("f", "old", "new")
+BAD_ENDINGS = ("length", "error", "abort", "model_length", "content_filter", "tool_calls", "not_heard_of_yet")
 KEY = "tr0ub4dor/and-3"
 
 
@@ -46,6 +47,9 @@ def test_an_instruction_for_a_place_shows_that_place(endpoint, edit):
         f"Here it is:\n```json\n{GOOD}\n```\nDone.",
         f"<think>Perhaps\n```json\n{{}}\n```</think>\n{GOOD}",
         completion([{"type": "text", "text": GOOD}]),
+        f"Let's see. Perhaps\n```json\n{{}}\n```\n</think>\n\n{GOOD}",
+        f'It says "old", so that\'s it.</think>{GOOD}',
+        completion(GOOD, "eos"),
     ],
 )
 def test_an_answer_is_unwrapped(project, endpoint, edit, reply):
@@ -81,7 +85,9 @@ def test_another_bad_request_does_not_turn_schemas_off(endpoint, edit):
         (completion(7), "not answer with a chat completion"),
         (completion(None), "empty"),
         (completion(" \n"), "empty"),
-        (completion(GOOD, "length"), "cut off"),
+        *((completion(GOOD, why), f"cut off before the end of its answer ({why})") for why in BAD_ENDINGS),
+        (completion(GOOD, None), "no finish reason"),
+        (completion(f"<think>Perhaps {GOOD}"), "empty"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -92,6 +98,25 @@ def test_a_bad_reply_fails_the_step_once_and_resume_asks_again(project, endpoint
     assert words in report.errors[0].message
     assert (project.read("f"), project.workspace().receipts()) == ("an old line\n", [])
     assert project.workspace(releases=[("edit", "f")], model=model).resume().passed
+
+
+def test_a_closing_tag_in_the_answers_own_text_stays(project, endpoint, edit):
+    assert edit(endpoint.model(action("f", "old", 'a "b </think> c'))).passed
+    assert project.read("f") == 'an a "b </think> c line\n'
+
+
+@pytest.mark.parametrize(("tokens", "passes"), [(2048, False), (9000, True), (0, True), (None, True)])
+def test_a_prompt_that_the_endpoint_cut_fails_the_step(project, endpoint, edit, tokens, passes):
+    project.write("f", "an old line\n" + "x = compute(y)\n" * 1500)
+    reply = json.loads(completion(GOOD).body) | {"usage": {"prompt_tokens": tokens}}
+    report = edit(endpoint.model(Raw(200, json.dumps(reply))))
+    assert (report.passed, "new" in project.read("f")) == (passes, passes)
+    assert passes or "read 2,048 tokens" in report.errors[0].message
+
+
+@pytest.mark.parametrize(("status", "wait"), [(429, "17"), (503, "Wed, 21 Oct 2026 07:28:00 GMT")])
+def test_retry_after_is_shown(endpoint, edit, status, wait):
+    assert wait in edit(endpoint.model(Raw(status, "{}", (("Retry-After", wait),)))).errors[0].hint
 
 
 def test_a_plan_that_was_cut_off_is_not_run_although_it_parses(project, endpoint):

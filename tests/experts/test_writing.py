@@ -194,3 +194,12 @@ def test_no_expert_can_be_named_for_an_op_that_none_owns(project):
         if route.route != "expert_owned":
             with pytest.raises(planlog.PlanError, match="expert_mapping_excluded"):
                 project.workspace(experts={route.name: print})
+
+
+def test_a_hosts_expert_writes_over_stated_content_and_the_preview_says_so(project):
+    project.write("f", "old")
+    experts = {"edit": lambda _: {"target": {"path": "f"}, "operation": "replace", "content": "the expert's"}}
+    workspace = project.workspace(experts=experts, releases=[("edit", "f")])
+    report = workspace.check("edit(f, stated).")
+    assert report.diff == "" and "host's expert writes the content" in report.to_json()["checks"][0]["note"]
+    assert workspace.run("edit(f, stated).").passed and project.read("f") == "the expert's"

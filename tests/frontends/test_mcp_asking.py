@@ -2,7 +2,7 @@
 
 import pytest
 from mcp.types import ElicitResult, ErrorData
-from support.mcp_clients import YES, Person, awaited, call, in_process
+from support.mcp_clients import YES, Person, awaited, call, in_process, until
 
 from planlog._frontends.mcp.asking import LONGEST_REVIEW
 
@@ -28,7 +28,7 @@ async def test_the_review_shows_effects_diff_and_limits_with_control_characters_
     "answer",
     [
         ElicitResult(action="decline", content={"release": True}),
-        ElicitResult(action="cancel"),
+        ElicitResult(action="accept", content={"release": False, "keep_commands": True, "reason": " "}),
         ElicitResult(action="accept"),
         ElicitResult(action="accept", content={"release": False}),
         ElicitResult(action="accept", content={"release": "false"}),
@@ -43,12 +43,67 @@ async def test_anything_but_a_yes_leaves_the_run_held(project, mode, answer):
     assert "did not release" in report["next"]["advice"]
 
 
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [(ErrorData(code=-32603, message="no window"), "no window"), (ElicitResult(action="cancel"), "closed")],
+)
 @awaited
-async def test_a_dialog_that_fails_leaves_the_run_held(project):
+async def test_a_dialog_that_fails_or_is_closed_is_not_a_persons_no(project, answer, cause):
     project.write("f")
-    broken = Person(ErrorData(code=-32603, message="no window"))
-    async with in_process(project, ask=True, mode="legacy", elicitation_callback=broken) as client:
-        assert (await call(client, "typed_plan_execute", plan="delete(f)."))["status"] == "held"
+    async with in_process(project, ask=True, mode="legacy", elicitation_callback=Person(answer)) as client:
+        report = await call(client, "typed_plan_execute", plan="delete(f).")
+    advice = report["next"]["advice"]
+    assert report["status"] == "held" and cause in advice and "nobody has said yes or no" in advice
+
+
+@both_eras
+@awaited
+async def test_a_reason_declines_the_run_and_reaches_the_agent(project, mode):
+    project.write("f")
+    person = Person(ElicitResult(action="accept", content={"release": False, "reason": "Move it instead."}))
+    async with in_process(project, ask=True, mode=mode, elicitation_callback=person) as client:
+        report = await call(client, "typed_plan_execute", plan="delete(f).")
+    [error] = report["errors"]
+    assert (report["status"], error["kind"], project.exists("f")) == ("aborted", "declined", True)
+    assert "Move it instead." in error["message"] and "declined" in report["next"]["advice"]
+
+
+@awaited
+async def test_a_held_plan_that_does_not_fit_leads_with_that_and_asks_nobody(project):
+    project.write("f", "text")
+    person = Person()
+    async with in_process(project, ask=True, elicitation_callback=person) as client:
+        plan = {"plan": "delete(f). edit(match(g, old), new)."}
+        results = [await client.call_tool(tool, plan) for tool in ("plan_check", "typed_plan_execute")]
+        results.append(await client.call_tool("run_status", {}))
+        doubtful = await client.call_tool("plan_check", {"plan": "run([touch, g]). edit(match(g, old), new)."})
+    for result in results:
+        report = result.structured_content
+        assert (result.is_error, report["status"], report["next"]["commands"]) == (True, "held", [])
+        assert "There is no file g." in result.content[0].text[:200]
+    assert person.shown == [] and not doubtful.is_error
+
+
+@awaited
+async def test_progress_only_rises_and_goes_on_while_the_dialog_is_open(project, monkeypatch):
+    monkeypatch.setattr("planlog._frontends.mcp.progress.QUIET_SECONDS", 0.01)
+    project.write("f")
+    heard = []
+
+    async def listen(done, total, message):
+        heard.append((done, total, message))
+
+    async def slow_person(context, question):
+        before = len(heard)
+        await until(lambda: sum("waiting for the person" in message for *_, message in heard[before:]) >= 3)
+        return YES
+
+    async with in_process(project, ask=True, mode="legacy", elicitation_callback=slow_person) as client:
+        arguments = {"plan": STAGED, "staged": True}
+        result = await client.call_tool("typed_plan_execute", arguments, progress_callback=listen)
+    figures = [done for done, _, _ in heard]
+    assert result.structured_content["pass"] and figures == sorted(set(figures))
+    assert all(done <= total for done, total, _ in heard)
 
 
 @both_eras

@@ -6,7 +6,9 @@ import shlex
 import signal
 import subprocess
 
+import psutil
 import pytest
+from mcp.types import ElicitResult
 from support.mcp_clients import Person, awaited, call, over_stdio, until
 from support.project import PLANLOG
 from support.waiting import wait_until
@@ -65,7 +67,7 @@ async def test_a_yes_releases_and_a_long_run_reports_progress_and_is_cancelled(p
         assert [stopped["status"], *(step["status"] for step in stopped["steps"])] == [
             "interrupted",
             "completed",
-            "pending",
+            "failed",
         ]
         project.write("go")
         assert (await call(client, "run_resume", run=run_id))["status"] == "completed"
@@ -101,11 +103,29 @@ def test_a_server_that_is_ended_leaves_a_run_that_resumes(project, ending):
     assert project.workspace().status().status == "interrupted"
 
 
+@pytest.mark.parametrize("ending", ["stdin", signal.SIGTERM])
+@awaited
+async def test_commands_that_are_kept_released_are_revoked_when_the_server_ends(project, ending):
+    person = Person(ElicitResult(action="accept", content={"release": False, "keep_commands": True}))
+    async with over_stdio(project, "--ask", elicitation_callback=person) as client:
+        for plan in ("create(a, x). run([true]).", "run([true]). read(a)."):
+            assert (await call(client, "typed_plan_execute", plan=plan))["status"] == "completed"
+        assert len(person.shown) == 1
+        assert (await call(client, "plan_check", plan="run([true, x])."))["status"] == "held"
+        if ending != "stdin":
+            [server] = [each for each in psutil.Process().children() if str(project.root) in each.cmdline()]
+            server.send_signal(ending)
+            await until(lambda: project.operator().releases()[-1].revoked)
+    listed = [(release.kind, release.effect, release.state) for release in project.operator().releases()]
+    assert listed == [("reviewed", "create", "spent"), ("standing", "run", "revoked")]
+
+
 @pytest.mark.parametrize(
     ("flags", "kind"),
     [
         (["--ask", "--reviewers-only"], "invalid_args"),
         (["--releases", "-"], "invalid_args"),
+        (["--reply-limit", "10"], "invalid_args"),
         (["--caps", ","], "invalid_args"),
         (["--policy", "absent.pl"], "not_found"),
     ],

@@ -11,9 +11,9 @@ from support.project import Project
 
 import planlog
 from planlog._frontends.cli.app import run
-from planlog._frontends.mcp.tools import catalogue
+from planlog._frontends.mcp.tools import Offer, catalogue
 
-FOR_PLANS = {"route", "plan_check", "typed_plan_execute", "run_status", "run_resume"}
+FOR_PLANS = {"route", "plan_check", "typed_plan_execute", "run_status", "run_resume", "run_output"}
 JSON_PLAN = {"steps": [{"id": "a", "op": "delete", "args": {"path": "f"}}]}
 
 
@@ -23,7 +23,7 @@ def kinds(report):
 
 @pytest.mark.parametrize("granted", [None, *([row.name, "release"] for row in planlog.routes()), ["tool(read)"]])
 def test_the_tools_are_the_granted_direct_ops_and_never_a_plan_native_one(granted):
-    offered = catalogue(granted).keys() - FOR_PLANS
+    offered = catalogue(Offer(granted)).keys() - FOR_PLANS
     direct = [row for row in planlog.routes() if row.direct_tool]
     assert offered == {row.name for row in direct if granted is None or {row.name, row.capability} & {*granted}}
     assert all(planlog.route(name).route == "expert_owned" for name in offered)
@@ -31,23 +31,42 @@ def test_the_tools_are_the_granted_direct_ops_and_never_a_plan_native_one(grante
 
 def test_only_what_cannot_change_anything_is_marked_read_only():
     def read_only(granted):
-        tools = catalogue(granted).values()
+        tools = catalogue(Offer(granted, ["publish"])).values()
         assert all(tool.annotations.destructive_hint != tool.annotations.read_only_hint for tool in tools)
         return {tool.name for tool in tools if tool.annotations.read_only_hint}
 
-    assert read_only(None) == {"route", "plan_check", "run_status", "read", "search", "locate", "diff"}
+    assert read_only(None) == {"route", "plan_check", "run_status", "run_output", "read", "search", "locate", "diff"}
     assert read_only(["read"]) == {*FOR_PLANS, "read"}
     assert "typed_plan_execute" not in read_only(["read", "publish"])
 
 
-def test_schemas_and_descriptions_teach_just_the_granted_ops():
-    for tool in catalogue(None).values():
+def listed(offer):
+    return json.dumps([[tool.name, tool.description, tool.input_schema] for tool in catalogue(offer).values()])
+
+
+def test_the_list_is_short_and_plain_enough_for_every_client():
+    widest = Offer(None, ["publish"], has_model=True)
+    assert len(listed(widest)) < 16_000 and "$ref" not in listed(widest)
+    for tool in catalogue(widest).values():
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
-    wide, narrow = (catalogue(granted)["typed_plan_execute"] for granted in (None, ["read"]))
-    jsonschema.validate({"plan": JSON_PLAN}, wide.input_schema)
-    jsonschema.validate({"plan": "read(f)."}, narrow.input_schema)
-    assert not jsonschema.Draft202012Validator(narrow.input_schema).is_valid({"plan": JSON_PLAN})
-    assert "delete(" in wide.description and "delete(" not in narrow.description and "read(" in narrow.description
+        assert len(tool.description) < 4096 and len(json.dumps(tool.input_schema)) < 5000
+    for plan in (JSON_PLAN, "read(f)."):
+        jsonschema.validate({"plan": plan}, catalogue(widest)["typed_plan_execute"].input_schema)
+
+
+@pytest.mark.parametrize(
+    ("word", "able", "unable"),
+    [
+        ("delete(", Offer(), Offer(["read"])),
+        ("localhost", Offer(["run"]), Offer(["read", "edit"])),
+        ("delegate", Offer(has_model=True), Offer()),
+        ("instruction", Offer(has_model=True), Offer()),
+        ("tool(publish", Offer(None, ["publish"]), Offer(["read"], ["publish"])),
+        ("tool(", Offer(None, ["publish"]), Offer()),
+    ],
+)
+def test_only_what_the_server_can_do_is_taught(word, able, unable):
+    assert word in listed(able) and word not in listed(unable)
 
 
 @awaited

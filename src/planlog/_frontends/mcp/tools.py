@@ -140,10 +140,9 @@ def _tool(
 
 def _direct(row: Route, offer: Offer) -> Tool:
     observes = row.effect_class == "observation"
+    does = f"{row.summary} The step's result holds {', '.join(row.result_fields)}."
     schema = args_schema(row.op, has_model=offer.has_model)
-    return Tool(
-        name=row.name, description=row.summary, input_schema=schema, annotations=_annotations(observes=observes)
-    )
+    return Tool(name=row.name, description=does, input_schema=schema, annotations=_annotations(observes=observes))
 
 
 def _annotations(*, observes: bool, confined: bool = True) -> ToolAnnotations:
