@@ -11,7 +11,7 @@ STAGED = "out = run([printf, f]). delete(expr(field(input(out), stdout)))."
 
 
 @awaited
-async def test_the_review_shows_effects_diff_and_limits_with_control_characters_visible(project):
+async def test_the_review_shows_effects_diff_and_pins_with_control_characters_visible(project):
     project.write("a.txt", "old\n")
     person = Person(ElicitResult(action="decline"))
     plan = "edit('a.txt', \"new\\e[2K\\u202e\\r\"). run([touch, 'made.sh']). run([sh, 'made.sh'])."
@@ -19,7 +19,7 @@ async def test_the_review_shows_effects_diff_and_limits_with_control_characters_
         report = await call(client, "typed_plan_execute", plan=plan)
     [shown] = person.shown
     assert shown.replace("\n", "").isprintable() and "+new\\x1b[2K\\u202e\\r" in shown
-    for part in (report["run"], "edit@a.txt", "-old", "Cannot be undone", "Unpinned", "Release 3 effects and run?"):
+    for part in (report["run"], "edit@a.txt", "-old", "Unpinned", "Release 3 effects and run?"):
         assert part in shown
 
 

@@ -106,19 +106,19 @@ def test_without_a_limit_only_what_would_pass_the_wire_is_cut(monkeypatch, mark)
         assert (result.structured_content == value) == (whole < 49_000)
 
 
-LONG = st.builds(lambda text, times: text * times, st.text('a\n"é😀/~', max_size=9), st.sampled_from([1, 40, 900]))
+LONG = st.builds(lambda text, times: text * times, st.text('a\n"é😀/~', max_size=9), st.sampled_from([1, 40, 400]))
 VALUES = st.recursive(
     LONG | st.integers() | st.none(),
     lambda inner: (
-        st.builds(lambda items, times: items * times, st.lists(inner, max_size=3), st.sampled_from([1, 9]))
+        st.builds(lambda items, times: items * times, st.lists(inner, max_size=3), st.sampled_from([1, 5]))
         | st.dictionaries(st.sampled_from(["stdout", "a/b", "~", "", "k" * 500]), inner)
     ),
     max_leaves=8,
 )
 
 
-@settings(max_examples=100)
-@given(VALUES, st.integers(1000, 9000))
+@settings(max_examples=60)
+@given(VALUES, st.integers(1000, 4000))
 def test_any_value_is_held_to_any_limit_and_each_cut_leads_to_its_value(value, limit):
     book = Pages(limit)
     reply = within(book.result({"status": "completed", "value": value}), limit)

@@ -61,7 +61,7 @@ def test_the_list_is_short_and_plain_enough_for_every_client():
         ("localhost", Offer(["run"]), Offer(["read", "edit"])),
         ("delegate", Offer(has_model=True), Offer()),
         ("instruction", Offer(has_model=True), Offer()),
-        ("tool(publish", Offer(None, ["publish"]), Offer(["read"], ["publish"])),
+        ("publish", Offer(None, ["publish"]), Offer(["read"], ["publish"])),
         ("tool(", Offer(None, ["publish"]), Offer()),
     ],
 )

@@ -38,7 +38,8 @@ def test_the_dialogs_three_answers_and_progress(project, line, options):
     assert "Keep it." in heard["results"][3]["errors"][0]["message"] and project.exists("old")
     offered = [list(question["requestedSchema"]["properties"]) for question in heard["questions"]]
     assert offered == [["release", "reason"], ["release", "keep_commands", "reason"], ["release", "reason"]]
-    assert any(heard["progress"]) and all(figures == sorted(set(figures)) for figures in heard["progress"])
+    # In the later protocol an answer comes with a new request, and the client adds figures of its own between the two.
+    assert any(heard["progress"]) and (options or all(each == sorted(set(each)) for each in heard["progress"]))
     assert {tool["_meta"]["anthropic/maxResultSizeChars"] for tool in heard["tools"]} == {60000}
     assert [release.state for release in project.operator().releases()] == ["spent", "revoked"]
     assert not options or heard["version"] > "2026"

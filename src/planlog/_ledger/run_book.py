@@ -44,22 +44,22 @@ class RunBook(Tables):
 
     def add_note(self, run: Run, note: Note) -> None:
         body = format.NOTE.write(note) | {"run": run.id} | format.spent_body(run.root.spent)
-        self._add("notes", (run.root.id,), body)
+        self._add("notes", (run.root.id,), format.with_marks(body))
 
     def add_attempt(self, run: Run, attempt: Attempt) -> None:
         spent = None if attempt.use is None else attempt.release
         columns = (attempt.id, run.root.id, spent, attempt.use, int(attempt.changes_file))
-        entry = self._add("attempts", columns, format.ATTEMPT.write(attempt))
+        entry = self._add("attempts", columns, format.with_marks(format.ATTEMPT.write(attempt)))
         attempt.seq, attempt.at = entry.seq, entry.at
 
     def add_receipt(self, run: Run, attempt: Attempt, receipt: Receipt) -> None:
         body = format.RECEIPT.write(receipt) | {"attempt": attempt.id} | format.spent_body(run.root.spent)
         seen = attempt.sees(receipt)
         mark = _CHANGED_A_FILE if seen and len(seen["changed"]) > len(seen["products"]) else None
-        self._add("receipts", (run.root.id, attempt.id, receipt.status), body, mark)
+        self._add("receipts", (run.root.id, attempt.id, receipt.status), format.with_marks(body), mark)
 
     def _add(self, table: str, columns: Sequence[Any], body: format.Body, mark: format.Body | None = None) -> Entry:
-        return self.chain.append_text(table, columns, stored_text(self, format.with_marks(body), mark))
+        return self.chain.append_text(table, columns, stored_text(self, body, mark))
 
     def run(self, run: str) -> Run | None:
         """A run of any workspace, linked to its parent and children."""

@@ -37,7 +37,7 @@ class Cutter:
             return _excerpt(value, room - self._cost(way), _SHARE_OF_THE_END.get(str(way[-1]), 0))
         if isinstance(value, dict):
             return self._object(value, room - size(_FLAG), way)
-        return self._list(value, room, way)
+        return self._list(value, room, way) if isinstance(value, list | tuple) else value
 
     def _object(self, value: dict[str, Any], room: int, way: Way) -> dict[str, Any]:
         needs = {key: size(key) + size(inner) + 4 for key, inner in value.items()}

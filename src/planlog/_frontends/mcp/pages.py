@@ -66,7 +66,7 @@ class Pages:
             raise refusal("not_found", f"This server does not hold the reply {reply[:40]} any more.", hint)
         value: Any = self._kept[reply][0]
         try:
-            for name in filter(None, path.split("/")):
+            for name in path.removeprefix("/").split("/") if path else ():
                 key = name.replace("~1", "/").replace("~0", "~")
                 value = value[key] if isinstance(value, dict) else value[int(key)]
         except (LookupError, TypeError, ValueError):

@@ -31,6 +31,8 @@ def mcp(call: Call, ask: bool, reply_limit: int | None) -> int:
     require_extra("mcp")
     if "-" in call.releases:
         raise refusal("invalid_args", "--releases cannot read stdin, which carries the protocol.", "Name a file.")
+    if call.capabilities == []:
+        raise refusal("invalid_args", "These capabilities grant no op.", "Name at least one, such as read.")
     if ask and call.reviewers_only:
         hint = "Leave out --ask, and have a reviewer release held runs."
         raise refusal("invalid_args", "A yes is signed with this home's key, which --reviewers-only distrusts.", hint)
