@@ -45,7 +45,8 @@ class PlanCheck(NamedTuple):
             return []
         misfits = [] if self.decision.outcome == "misfit" else self.decision.of_class("misfit")
         doubts = [_as_warning(seen, seen.problem) for seen in self.previews if seen.problem and not _class_of(seen)]
-        return [*self.rules.warnings, *misfits, *doubts, *self.cautions()][:_MOST_PROBLEMS]
+        misfits = [problem._replace(misfit=True) for problem in misfits]
+        return [*misfits, *self.rules.warnings, *doubts, *self.cautions()][:_MOST_PROBLEMS]
 
 
 def check_plan(ports: Ports, run: Run, mode: Mode, *, starting: bool = False, retry: bool = True) -> PlanCheck:
