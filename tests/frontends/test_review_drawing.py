@@ -13,6 +13,7 @@ from planlog._core.diffs import unified
 from planlog._core.reports import StepReport
 from planlog._frontends.cli.app import run as planlog
 from planlog._frontends.outline import Node
+from planlog._frontends.patches import patches_of
 from planlog._frontends.web import layout
 from planlog._frontends.web.diffs import Painter
 from planlog._frontends.web.markup import plain
@@ -25,8 +26,9 @@ LINES = st.lists(
 @settings(max_examples=60)
 @given(LINES, LINES, st.sampled_from(["a.py", "a.md", "a.html", "a"]))
 def test_each_side_of_a_diff_shows_that_files_own_lines(old, new, name):
-    diff = Painter().diff(unified("\n".join(old).encode(), "\n".join(new).encode(), name), name)
-    html = "".join(diff.blocks).replace('<span class="unended">no newline at end</span>', "") if diff else ""
+    diff = next(iter(patches_of(unified("\n".join(old).encode(), "\n".join(new).encode(), name))), None)
+    html = "".join(block for _, block in Painter(10_000).diff(diff).blocks) if diff else ""
+    html = html.replace('<span class="unended">no newline at end</span>', "")
     assert bool(diff) == ("\n".join(old) != "\n".join(new))
     for tag, lines in (("del", old), ("ins", new)):
         found = re.findall(f'<{tag} data-line="(\\d+)">(.*?)</{tag}>', html)

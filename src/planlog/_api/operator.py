@@ -112,7 +112,7 @@ class Operator:
     def releases(self, *, everywhere: bool = False, limit: int | None = None) -> list[Release]:
         """This workspace's releases, or the whole ledger's, oldest first. `limit` keeps the newest."""
         with session(self._wiring) as now:
-            return _with_states(now, now.ledger.releases(everywhere=everywhere, limit=limit or 1 << 31))[::-1]
+            return with_states(now, now.ledger.releases(everywhere=everywhere, limit=limit or 1 << 31))[::-1]
 
     def revoke(self, release: str | Release) -> Release:
         """It takes effect at the next admission, even in the middle of a run."""
@@ -239,7 +239,7 @@ class Operator:
         return f"<Operator of {self.path}>"
 
 
-def _with_states(now: Session, releases: list[Release]) -> list[Release]:
+def with_states(now: Session, releases: list[Release]) -> list[Release]:
     states: dict[str, Any] = {}
     for _, group in groupby(sorted(releases, key=lambda release: release.workspace), lambda release: release.workspace):
         together = list(group)

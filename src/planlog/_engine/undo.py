@@ -14,6 +14,8 @@ from planlog._engine.meter import Meter
 from planlog._engine.ports import Ports
 from planlog._engine.recovery import exclusively, found_run, set_state
 
+CLOSED_BY_UNDO = "The run was closed by an undo."
+
 _LASTING = {
     "git": "It changed git's refs or index, which undo leaves to git.",
     "network": "It had the network.",
@@ -78,7 +80,7 @@ def undo(ports: Ports, run_id: str | None, *, dry_run: bool = False) -> Undone:
         # It is closed first, so that an undo that is interrupted leaves nothing to resume.
         if not dry_run and not (root.state and root.state.status == "aborted"):
             checks = root.state.checks if root.state else ()
-            set_state(ports, root, State("aborted", "The run was closed by an undo.", checks))
+            set_state(ports, root, State("aborted", CLOSED_BY_UNDO, checks))
         tried = [(run, attempt) for run, attempt in root.family_attempts() if attempt.effect.op != UNDO]
         return take_back(ports, root, tried, dry_run=dry_run)
 

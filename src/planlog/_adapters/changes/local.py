@@ -1,5 +1,7 @@
 """What the engine asks about the changes to one workspace. Each part is imported when it is first needed."""
 
+import os
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -9,7 +11,7 @@ from planlog._core.attempts import Attempt
 from planlog._core.changes import Files
 from planlog._core.effects import Json
 from planlog._core.ports import Roots
-from planlog._core.problems import PlanError, Problem
+from planlog._core.problems import PlanError, Problem, refusal
 
 if TYPE_CHECKING:
     from planlog._adapters.changes.store import Store
@@ -50,6 +52,20 @@ class LocalChanges:
         from planlog._adapters.changes.scan import files_of
 
         return files_of(self.store, ran_on)
+
+    def files_under(self, path: str, deleted_by: str | None) -> list[str]:
+        """The files and links in a folder: as it is now, or as an attempt saved it."""
+        from planlog._adapters.changes.saved import Saved, statuses
+
+        if deleted_by is None:
+            try:
+                found = statuses(os.path.join(self._roots.root, path))
+                return sorted(path + name for name, status in found if not stat.S_ISDIR(status.st_mode))
+            except OSError as error:
+                raise refusal("not_found", f"{path} cannot be listed: {error.strerror}.") from error
+        if saved := Saved.find(self.store, deleted_by):
+            return sorted(path + member.name for member in saved.members if member.state.kind != "folder")
+        raise refusal("not_found", f"The undo data for {path} has been pruned.")
 
     def recover(self, attempt: Attempt) -> Json | None:
         from planlog._adapters.changes.commands import CommandWatch

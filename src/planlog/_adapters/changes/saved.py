@@ -100,7 +100,7 @@ def plain_folder(home: str) -> str:
 def members_at(top: str, store: Store | None = None, *, clone: bool = True) -> list[Member]:
     """Each folder comes before what it holds. With a store, the contents are saved."""
     members, first_names = [], dict[int, str]()
-    for name, status in _statuses(top):
+    for name, status in statuses(top):
         path, twin = top + name, None
         if stat.S_ISDIR(status.st_mode):
             state = FileState("folder", "", stat.S_IMODE(status.st_mode))
@@ -118,13 +118,13 @@ def members_at(top: str, store: Store | None = None, *, clone: bool = True) -> l
 
 def is_as_saved(members: list[Member], top: str) -> bool:
     """Whether nothing was written there since. It costs no reading."""
-    now = {name: (status.st_mtime_ns, status.st_size) for name, status in _statuses(top)}
+    now = {name: (status.st_mtime_ns, status.st_size) for name, status in statuses(top)}
     files = (each for each in members if each.state.kind != "folder")
     same_names = now.keys() == {member.name for member in members}
     return same_names and all(now[each.name] == (each.written, each.state.size) for each in files)
 
 
-def _statuses(top: str) -> Iterator[tuple[str, os.stat_result]]:
+def statuses(top: str) -> Iterator[tuple[str, os.stat_result]]:
     names = [""]
     for name in names:
         status = os.lstat(top + name)

@@ -9,6 +9,7 @@ from planlog._adapters.changes.saved import plain_folder
 from planlog._adapters.changes.scan import LAST_SCAN
 from planlog._adapters.changes.store import Store, StoreError
 from planlog._adapters.changes.trees import remove_path
+from planlog._adapters.process.spool import spool_folder
 from planlog._core.problems import refusal
 from planlog._disk import scratch_name
 
@@ -32,9 +33,10 @@ def prune(home: str, latest: float, is_old: Callable[[str], bool]) -> int:
                 remove_path(doomed)
                 os.rename(plain, doomed)
                 remove_path(doomed)
-        for name in _names(kept := os.path.join(home, "kept")):
-            if os.lstat(os.path.join(kept, name)).st_mtime * 1000 <= latest:
-                remove_path(os.path.join(kept, name))
+        for folder in (os.path.join(home, "kept"), spool_folder(home)):
+            for name in _names(folder):
+                if os.lstat(os.path.join(folder, name)).st_mtime * 1000 <= latest:
+                    remove_path(os.path.join(folder, name))
         if holds := store.holds():
             store.release(*old, *(name for name, at in holds.items() if _is_stale(name, at <= latest)))
         store.sweep(lambda name: name.startswith(LAST_SCAN))

@@ -40,6 +40,7 @@ class CommandAdapter:
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
         from planlog._adapters.changes.commands import CommandWatch
         from planlog._adapters.process.launch import launch
+        from planlog._adapters.process.spool import spooling
 
         command = Command.of(admitted.effect.payload, self._defaults, self._roots.root)
         if problem := _unsayable(command):
@@ -48,8 +49,9 @@ class CommandAdapter:
             if os.path.realpath(path) != path:
                 message = f"{path} leads through a link to another place, so the command was not started."
                 raise refusal("unsupported", message, "Name the place itself.")
-        start = partial(launch, command, admitted, self._roots, watch)
-        return CommandWatch(self._roots).around(admitted.attempt, _reach(command), watch, start)
+        with spooling(self._roots.home, admitted.attempt, watch) as spool:
+            start = partial(launch, command, admitted, self._roots, spool)
+            return CommandWatch(self._roots).around(admitted.attempt, _reach(command), watch, start)
 
     def settle(self, attempt: str, effect: Effect) -> Outcome | None:
         return None

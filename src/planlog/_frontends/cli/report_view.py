@@ -1,6 +1,6 @@
 """A report for people: a row for each step, then the diff, what went wrong, and what to type next."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from planlog._core.effects import Json
 from planlog._core.reports import Check, Report, StepReport
@@ -59,14 +59,14 @@ def show_next(out: Stream, commands: Sequence[str]) -> None:
         out.line(Styled("then: " if number else "next: ", "dim"), Styled(typed, "bold"))
 
 
-def show_steps(out: Stream, report: Report) -> None:
+def show_steps(out: Stream, report: Report, only: Collection[str] | None = None) -> None:
     checks: dict[str, list[Check]] = {}
     for check in report.checks:
         checks.setdefault(check.step, []).append(check)
     rows: list[Sequence[Span]] = [[Styled(title, "dim") for title in ("step", "route", "state", "effect@target")]]
     below: list[Sequence[Span]] = [()]
     said: set[str] = set()
-    for name, step in flattened(report.steps):
+    for name, step in (each for each in flattened(report.steps) if only is None or each[0] in only):
         route = f"{step.expert} expert" if step.expert else step.route.replace("_", " ")
         if name not in checks:
             state = toned(step.status) if report.run else Styled("no effect", "dim")

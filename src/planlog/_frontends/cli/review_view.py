@@ -1,20 +1,125 @@
 """What a person is shown before the one question."""
 
+import io
+import os
+import sys
 from collections.abc import Sequence
 
+import click
+
+from planlog._core.diffs import quoted
 from planlog._core.reports import Check, Report
 from planlog._core.text import counted
 from planlog._frontends.cli.console import Console, Span, Stream, Styled, show_problems
 from planlog._frontends.cli.report_view import show_diff, show_steps
+from planlog._frontends.overview import Entry, FileLine, Overview, by_file, overview, totals
+from planlog._frontends.patches import Patch
+
+_STEPS_IN_A_TABLE = 20
+_SCREENS_WITHOUT_A_PAGER = 2
+_VERB_STYLES = {"created": "green", "deleted": "red"}
 
 
-def show_review(console: Console, out: Stream, review: Report, chosen: Sequence[Check], file: str | None) -> None:
+def show_review(
+    console: Console, out: Stream, review: Report, chosen: Sequence[Check], file: str | None, *, asks: bool = False
+) -> None:
+    """If a question follows, a long review is paged, and its summary then stands above the question."""
+    seen = overview(review)
+    if not (asks and _paged(out, review, seen)):
+        _show_body(out, review, seen)
+    _show_cautions(out, review, chosen)
+    out.line()
+    if review.warnings:
+        show_problems(console, review.warnings, file, "warning")
+        console.err.line()
+
+
+def show_summary(out: Stream, review: Report) -> None:
+    """All of a review but its diffs."""
+    _show_summary(out, review, overview(review))
+
+
+def question(chosen: Sequence[Check], review: Report, ending: str = "") -> str:
+    some = len(chosen) < sum(check.shown is not None for check in review.checks)
+    steps = f" ({', '.join(dict.fromkeys(check.step for check in chosen))})" if some else ""
+    return f"Release {counted(len(chosen), 'effect')}{steps}{ending}?"
+
+
+def _paged(out: Stream, review: Report, seen: Overview) -> bool:
+    if out.file is not sys.stdout or not out.is_terminal or os.environ.get("TERM") == "dumb":
+        return False
+    text = io.StringIO()
+    whole, rows = Stream(text), os.get_terminal_size(out.file.fileno()).lines
+    whole.colour = out.colour
+    _show_body(whole, review, seen)
+    if not 0 < rows * _SCREENS_WITHOUT_A_PAGER < text.getvalue().count("\n"):
+        return False
+    out.file.flush()
+    click.echo_via_pager(text.getvalue())
+    _show_summary(out, review, seen)
+    return True
+
+
+def _show_body(out: Stream, review: Report, seen: Overview) -> None:
+    _show_summary(out, review, seen)
+    for entry in seen.entries:
+        if diff := "".join(map(_text, entry.patches)):
+            out.line()
+            if entry.path is None:
+                out.line(Styled(f"{entry.node.name}: {' '.join(entry.node.action)}", "bold"))
+            show_diff(out, diff)
+
+
+def _show_summary(out: Stream, review: Report, seen: Overview) -> None:
     if review.run:
         out.line(Styled(f"{review.run} in {review.workspace}", "dim"))
-    show_steps(out, review)
-    if review.diff:
-        out.line()
-        show_diff(out, review.diff)
+    # In a long plan, the summary by file stands for the steps that have nothing else to say.
+    long = len(seen.entries) > _STEPS_IN_A_TABLE
+    listed = {entry.node.name for entry in seen.entries if not (long and _is_plain(entry))}
+    if listed:
+        show_steps(out, review, listed)
+    flagged = [entry for entry in seen.entries if entry.flags and entry.path is None]
+    rows: list[list[Span]] = [
+        [Styled(", ".join(entry.flags), "yellow"), entry.node.name, " ".join(entry.node.action)] for entry in flagged
+    ]
+    _section(out, "Look at these first", rows)
+    _show_files(out, "", seen.files)
+    for entry in (entry for entry in seen.entries if entry.path is None):
+        _show_files(out, f"{entry.node.name}: ", by_file(("", patch) for patch in entry.patches))
+
+
+def _is_plain(entry: Entry) -> bool:
+    details = {check.detail for check in entry.node.checks}
+    return entry.path is not None and details <= {"release-missing", "exact-release"}
+
+
+def _show_files(out: Stream, title: str, lines: Sequence[FileLine]) -> None:
+    if not lines:
+        return
+    files, added, removed = totals(lines)
+    out.line()
+    out.line(Styled(f"{title}{counted(files, 'file')}, +{added:,} -{removed:,}", "bold"))
+    out.table([_file_row(line) for line in lines])
+
+
+def _file_row(line: FileLine) -> list[Span]:
+    counts = [counted(line.files, "file")] * (line.files != 1)
+    counts += [f"{sign}{number:,}" for sign, number in (("+", line.added), ("-", line.removed)) if number]
+    flags = ", ".join(flag for flag in line.flags if flag != "deletion")
+    path = f"{quoted(line.origin)} -> {quoted(line.path)}" if line.origin else line.path
+    verb = Styled(line.verb, _VERB_STYLES.get(line.verb, ""))
+    return ["", verb, " ".join(counts), Styled(",".join(line.steps), "dim"), Styled(flags, "yellow"), path]
+
+
+def _text(patch: Patch) -> str:
+    told = any(line.startswith(("rename from ", "copy from ")) for line in patch.source[:6])
+    if patch.verb != "moved" or told:
+        return patch.text
+    mode = f"new mode {patch.mode}\n" if patch.mode else ""
+    return f"rename from {quoted(patch.origin)}\nrename to {quoted(patch.path)}\n{mode}{patch.text}"
+
+
+def _show_cautions(out: Stream, review: Report, chosen: Sequence[Check]) -> None:
     shown = [(check, check.shown) for check in chosen if check.shown]
     _section(out, "Cannot be undone", [[check.step, check.name] for check, seen in shown if not seen.undoable])
     _section(
@@ -32,16 +137,6 @@ def show_review(console: Console, out: Stream, review: Report, chosen: Sequence[
         "Not released: the target is not known yet",
         [[check.step, check.name] for check in review.checks if check.known_target is None],
     )
-    out.line()
-    if review.warnings:
-        show_problems(console, review.warnings, file, "warning")
-        console.err.line()
-
-
-def question(chosen: Sequence[Check], review: Report, ending: str = "") -> str:
-    some = len(chosen) < sum(check.shown is not None for check in review.checks)
-    steps = f" ({', '.join(dict.fromkeys(check.step for check in chosen))})" if some else ""
-    return f"Release {counted(len(chosen), 'effect')}{steps}{ending}?"
 
 
 def _section(out: Stream, title: str, rows: Sequence[Sequence[Span]]) -> None:

@@ -2,28 +2,28 @@
 
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
+from planlog._api.inspection import Inspector, RunDetails
+from planlog._api.language import parse
 from planlog._api.operator import Operator
 from planlog._api.workspace import Workspace
 from planlog._core.problems import PlanError, Problem, refusal
-from planlog._core.releases import slot
 from planlog._core.reports import Report, report_of_error
 from planlog._core.requests import Watcher
-from planlog._core.runs import Resolution
+from planlog._core.runs import Origin, Resolution
 from planlog._core.text import counted
 from planlog._frontends.web.job import Job
+from planlog._frontends.web.marks import Marks
 from planlog._frontends.web.page_model import PageModel, key_of
-
-MOST_RELEASES = 2000
-_REMEMBERED = 64
-_T = TypeVar("_T")
+from planlog._frontends.web.recent import Recent
 
 
 class PlanFile(NamedTuple):
     name: str
     read: Callable[[], bytes]
     inputs: Mapping[str, str]
+    path: str | None = None
 
 
 class Notice(NamedTuple):
@@ -35,26 +35,6 @@ class Notice(NamedTuple):
     problems: Sequence[Problem] = ()
     changed: Collection[str] = ()
     """The steps that are no longer what was shown."""
-    chosen: Collection[str] | None = None
-    """The keys of the steps that were ticked, where the choice has to be made again."""
-
-
-class Recent(Generic[_T]):
-    """A mapping that forgets all but its newest entries."""
-
-    def __init__(self) -> None:
-        self._entries: dict[str, _T] = {}
-        self._lock = threading.Lock()
-
-    def put(self, key: str, value: _T) -> None:
-        with self._lock:
-            self._entries.pop(key, None)
-            self._entries[key] = value
-            if len(self._entries) > _REMEMBERED:
-                del self._entries[next(iter(self._entries))]
-
-    def get(self, key: str) -> _T | None:
-        return self._entries.get(key)
 
 
 class Actions:
@@ -62,6 +42,8 @@ class Actions:
 
     def __init__(self, operator: Operator, workspace: Workspace, plan: PlanFile | None = None) -> None:
         self.operator, self.plan, self.here = operator, plan, operator.workspace
+        self.inspector = Inspector(operator)
+        self.marks = Marks(self.inspector)
         self.job: Job | None = None
         self._workspace = workspace
         self._shown: Recent[tuple[str | None, Mapping[str, str]]] = Recent()
@@ -74,12 +56,12 @@ class Actions:
 
     def release(self, run: str | None, seal: str, keys: Collection[str], ttl: str) -> Notice:
         with self._acting:
+            self.marks.tick(seal, keys)
             model = self.model_of(run)
             if model.seal != seal:
-                return self._stale(model, seal, "Nothing was released")._replace(chosen=keys)
+                return self._stale(model, seal, "Nothing was released")
             if not keys:
-                return Notice("warn", "Nothing was released", "Tick the steps to release.", chosen=keys)
-            # A second click finds its steps released already.
+                return Notice("warn", "Nothing was released", "Tick the steps to release.")
             steps = {check.step for check in model.waiting if key_of(check.step) in keys}
             released = self.operator.release(model.report, only=steps, ttl=ttl)
         if not released:
@@ -96,6 +78,8 @@ class Actions:
             if model.seal != seal:
                 return run, self._stale(model, seal, "Nothing was run")
             job = self.job = Job(lambda watcher: self._perform(model, watcher))
+        if run is None and (started := job.run or (job.report and job.report.run)):
+            self.marks.hand_on(started)
         if job.run or job.report is None:
             return job.run, None
         return job.report.run or run, Notice("warn", "Nothing was run", job.report.summary, job.report.errors)
@@ -112,8 +96,7 @@ class Actions:
 
     def undo(self, run: str) -> Notice:
         undone = self.operator.undo(run)
-        problems = [Problem("conflict", each.message, each.hint, each.step) for each in undone.conflicts]
-        problems += [
+        problems = [
             Problem("not undoable", f"{each.effect}@{each.target}", step=each.step) for each in undone.not_undoable
         ]
         title = f"{counted(len(undone.restored), 'change')} taken back"
@@ -129,7 +112,16 @@ class Actions:
 
     def revoke(self, release: str) -> Notice:
         revoked = self.operator.revoke(release)
-        return Notice("good", f"Revoked {revoked.effect}@{revoked.target}", "It covers nothing from now on.")
+        title, pair = f"Revoked {revoked.effect}@{revoked.target}", (revoked.workspace, revoked.effect, revoked.target)
+        active = self.inspector.active_releases(everywhere=True)
+        if twins := [each.id for each in active if (each.workspace, each.effect, each.target) == pair]:
+            return Notice("warn", title, f"The same pair is still released by {', '.join(twins[:10])}.")
+        return Notice("good", title, "No other release names this pair.")
+
+    def decline(self, run: str, reason: str) -> Notice:
+        report = self.operator.decline(run, reason)
+        text = "The run is closed, and whoever sent it is given the reason."
+        return Notice("warn" if report.warnings else "good", "Declined", text, report.warnings)
 
     def close(self) -> None:
         with self._acting:
@@ -140,34 +132,30 @@ class Actions:
         try:
             if self.plan is None:
                 raise refusal("not_found", "This page has no plan file.", "Name one: planlog review FILE.")
-            source = self.plan.read()
+            source, inputs = self.plan.read(), self.plan.inputs
+            plan = parse(source)
         except PlanError as error:
             return PageModel(report_of_error(error))
-        return PageModel(self.operator.review(source, inputs=self.plan.inputs), source=source)
+        report, earlier = self.operator.review(plan, inputs=inputs), self.inspector.runs_of(plan, inputs)
+        return PageModel(report, source=source, details=RunDetails(Origin(plan.comment)), earlier=earlier)
 
     def _model_of_run(self, run: str) -> PageModel:
         report = self.operator.review(run=run)
         if report.run is None:
             return PageModel(report)
         history, receipts = self.operator.status(report.run), self.operator.receipts(report.run)
-        if report.workspace == self.here:
-            return PageModel(report, history, receipts)
-        return PageModel(report, history, receipts, here=False, granted=self._granted(report))
-
-    def _granted(self, held: Report) -> set[tuple[str, str]]:
-        releases = self.operator.releases(everywhere=True, limit=MOST_RELEASES) if held.status == "held" else ()
-        active = [each for each in releases if each.state == "active" and each.workspace == held.workspace]
-        scopes = {each.slot: each.scope for each in active}
-        return {
-            (check.step, check.name)
-            for check in held.checks
-            if check.shown and scopes.get(slot(check.effect, check.target, check.shown.scope)) == check.shown.scope
-        }
+        here, details = report.workspace == self.here, self.inspector.details(report.run)
+        model = PageModel(report, history, receipts, here=here, details=details, streamed=bool(self.job_of(report.run)))
+        if here and model.can_decline:
+            model.file_changed = self.inspector.changed_plan_file(report.run)
+        return model
 
     def _perform(self, model: PageModel, watcher: Watcher) -> Report:
-        inputs = self.plan.inputs if self.plan else None
-        if model.source is not None:
-            return self._workspace.run(model.source, inputs=inputs, staged=model.staged, watcher=watcher)
+        if self.plan and model.source is not None:
+            inputs, file = self.plan.inputs, self.plan.path
+            return self._workspace.run(
+                model.source, inputs=inputs, staged=model.staged, watcher=watcher, plan_file=file
+            )
         # Without an id, `resume` would take the latest run.
         return self._workspace.resume(model.report.run, watcher=watcher) if model.report.run else model.report
 

@@ -1,27 +1,70 @@
-"""What the page says of each step, and of the plan as a whole."""
+"""What the page says of each step and each file, and of them all together."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from planlog._core.attempts import UNDO
 from planlog._core.reports import Shown
-from planlog._frontends.outline import Node
+from planlog._frontends.outline import Node, shortened
+from planlog._frontends.overview import (
+    FLAGS,
+    Entry,
+    FileLine,
+    Totals,
+    by_file,
+    flags_of,
+    in_order,
+    overview,
+    totals,
+    tree_order,
+)
+from planlog._frontends.patches import Patch, patches_of
 from planlog._frontends.results import result_text
-from planlog._frontends.web.diffs import Diff, Painter
-from planlog._frontends.web.page_model import PageModel, ReceiptRow, key_of
+from planlog._frontends.web.marks import Tick
+from planlog._frontends.web.page_model import PageModel, digest, key_of
+
+
+class File(NamedTuple):
+    key: str
+    patch: Patch
+    step: str
+    mark: str
+    """Under which it is kept as viewed. Another diff has another."""
+    viewed: bool
+
+    @property
+    def flags(self) -> list[str]:
+        return flags_of(self.patch)
+
+
+class Output(NamedTuple):
+    attempt: int
+    ending: str
+    text: str
+    earlier: bool = False
 
 
 class Card(NamedTuple):
     key: str
     node: Node
     state: str
+    path: str | None
+    moved_to: str
+    flags: Sequence[str]
+    files: Sequence[File]
+    outputs: Sequence[Output]
     waiting: int
     """How many of its effects a release would help."""
-    diff: Diff | None
-    removal: str
-    """What a deletion would remove, where no diff can show it."""
-    output: str
+    tick: Tick | None
+
+    @property
+    def label(self) -> str:
+        return shortened(
+            self.node.action[1] if len(self.node.checks) == 1 and not self.late_target else self.node.name, 60
+        )
 
     @property
     def _known(self) -> list[Shown]:
@@ -44,41 +87,166 @@ class Card(NamedTuple):
         return any(shown.scope.content is None for shown in self._known)
 
     @property
-    def changed_a_file(self) -> bool:
-        step = self.node.step
-        named = step.route != "host_tool" and "path" in (step.result or {})
-        return self.state == "completed" and named and bool(self.node.checks)
+    def commits(self) -> list[object]:
+        return [commit for shown in self._known for commit in getattr(shown, "commits", ())]
+
+    @property
+    def unsaved(self) -> Sequence[str]:
+        return (self.node.step.result or {}).get("unsaved", ()) if self.node.op == "run" else ()
 
 
-def cards_of(model: PageModel, receipts: Sequence[ReceiptRow]) -> list[Card]:
-    painter, waiting = Painter(), Counter(check.step for check in model.waiting)
-    undone = {row.step for row in receipts if row.effect == UNDO and row.status == "observed"}
-    cards = []
-    for node in model.nodes:
-        text = _diff_text(node)
-        diff = painter.diff(text, node.action[1])
-        removal = text if text.startswith("Deletes ") else ""
+class Leaf(NamedTuple):
+    line: FileLine
+    keys: list[str]
+
+
+@dataclass
+class Folder:
+    folders: dict[str, "Folder"] = field(default_factory=dict)
+    leaves: list[Leaf] = field(default_factory=list)
+
+
+@dataclass
+class Sheet:
+    """All the steps and files of one page."""
+
+    cards: Sequence[Card] = ()
+    drafted: Sequence[File] = ()
+    """What a draft has changed, which belongs to no step."""
+    as_run: Sequence[Card] = ()
+    seal: str = ""
+    run: str | None = None
+    here: bool = True
+
+    @cached_property
+    def files(self) -> list[File]:
+        """Those that the steps name."""
+        return [file for card in self.cards if card.path for file in card.files]
+
+    @cached_property
+    def by_key(self) -> dict[str, File]:
+        return {file.key: file for file in (*(each for card in self.cards for each in card.files), *self.drafted)}
+
+    @cached_property
+    def id(self) -> str:
+        files = [(file.key, file.mark) for file in self.by_key.values()]
+        return digest([self.run, files, [card.state for card in self.cards]])[:32]
+
+    @property
+    def totals(self) -> Totals:
+        return totals(by_file((file.step, file.patch) for file in self.files or self.drafted))
+
+    @cached_property
+    def flagged(self) -> list[tuple[str, list[Card]]]:
+        """A failure has a notice of its own."""
+        groups = {flag: {card.label: card for card in self.cards if flag in card.flags} for flag in FLAGS[1:]}
+        return [(flag, list(cards.values())) for flag, cards in groups.items() if cards]
+
+    @cached_property
+    def cautions(self) -> list[tuple[str, str, list[Card]]]:
+        """What to know before releasing: a title, what it means, and the steps that it is about."""
+        cards = self.as_run
+        groups = [
+            ("Cannot be undone", "Undo takes back only changes to files.", [c for c in cards if c.lasting]),
+            ("Unpinned", "Whatever an earlier step makes is accepted.", [c for c in cards if c.unpinned]),
+            ("Content not known yet", "The run holds there for another review.", [c for c in cards if c.late_content]),
+            ("Target not known yet", "It cannot be released until it is.", [c for c in cards if c.late_target]),
+        ]
+        return [group for group in groups if group[2]]
+
+    def lines_after(self, file: File, present: Sequence[str]) -> list[str] | None:
+        """The whole file as this patch leaves it, worked out from its lines as they are now."""
+        steps = [
+            (each.patch, card.state == "completed")
+            for card in self.as_run
+            for each in card.files
+            if card.node.op != "sync_remote"
+        ]
+        chain = [step for step in steps if step[0].path == file.patch.path]
+        at = next((at for at, (patch, _) in enumerate(chain) if patch is file.patch), None)
+        if at is None:
+            # A push's or a draft's. The file is on one side of it.
+            return (
+                list(present)
+                if file.patch.applied(present, backwards=True) is not None
+                else file.patch.applied(present)
+            )
+        lines: list[str] | None = list(present)
+        done = chain[at][1]
+        for patch in [patch for patch, over in (chain[:at:-1] if done else chain[: at + 1]) if over == done]:
+            lines = (
+                None
+                if lines is None
+                else patch.applied([] if patch.verb == "created" and not done else lines, backwards=done)
+            )
+        return lines if lines is not None and file.patch.applied(lines, backwards=True) is not None else None
+
+
+def sheet_of(model: PageModel, ticks: Mapping[str, Tick], viewed: Collection[str]) -> Sheet:
+    waiting = Counter(check.step for check in model.waiting)
+    undone = {row.step for row in model.receipt_rows if row.effect == UNDO and row.status == "observed"}
+    workspace, cards = model.report.workspace, {}
+    for entry in overview(model.report, model.details.diffs).entries:
+        node, key = entry.node, key_of(entry.node.name)
         state = "undone" if node.name in undone else _state(node, model)
-        cards.append(Card(key_of(node.name), node, state, waiting[node.name], diff, removal, result_text(node.step)))
-    return cards
+        files = _files(entry.patches, node.name, workspace, viewed)
+        if entry.path and len(files) == 1:
+            files = [files[0]._replace(key=key)]
+        cards[node.name] = Card(
+            key, node, state, entry.path, entry.moved_to, entry.flags, files, _outputs(entry, model),
+            waiting[node.name], ticks.get(node.name),
+        )  # fmt: skip
+    drafted = draft_files(getattr(model.report, "draft_diff", ""), workspace, viewed)
+    as_run = [cards[node.name] for node in model.nodes]
+    return Sheet(list(cards.values()), drafted, as_run, model.seal, model.report.run, model.here)
 
 
-def cautions(cards: Sequence[Card]) -> list[tuple[str, str, list[Card]]]:
-    """What to know before releasing: a title, what it means, and the steps that it is about."""
-    groups = [
-        ("Cannot be undone", "Undo takes back only edits, creations and deletions.", [c for c in cards if c.lasting]),
-        ("Unpinned", "Whatever an earlier step makes is accepted.", [c for c in cards if c.unpinned]),
-        ("Content not known yet", "The run holds there for another review.", [c for c in cards if c.late_content]),
-        ("Target not known yet", "It cannot be released until it is.", [c for c in cards if c.late_target]),
+def draft_files(diff: str, workspace: str | None, viewed: Collection[str]) -> list[File]:
+    return _files(in_order(patches_of(diff)), "", workspace, viewed)
+
+
+def tree_of(files: Iterable[File]) -> Folder:
+    listed, keys, top = [file for file in files if file.patch.path], dict[str, list[str]](), Folder()
+    for file in listed:
+        keys.setdefault(file.patch.path, []).append(file.key)
+    for line in sorted(by_file((file.step, file.patch) for file in listed), key=lambda line: tree_order(line.path)):
+        folder = top
+        # A browser, too, nests only so deep.
+        for name in line.path.split("/")[:-1][:40]:
+            folder = folder.folders.setdefault(name, Folder())
+        folder.leaves.append(Leaf(line, keys[line.path]))
+    return _joined(top)
+
+
+def _joined(folder: Folder) -> Folder:
+    """A folder that holds only a folder shares its row."""
+    folders = {}
+    for name, inner in folder.folders.items():
+        while len(inner.folders) == 1 and not inner.leaves:
+            [(below, inner)] = inner.folders.items()
+            name += f"/{below}"
+        folders[name] = _joined(inner)
+    return Folder(folders, folder.leaves)
+
+
+def _files(patches: Sequence[Patch], step: str, workspace: str | None, viewed: Collection[str]) -> list[File]:
+    marks = [digest([workspace, patch.path, patch.origin, patch.text])[:32] for patch in patches]
+    return [
+        File(f"file-{digest([step, at])[:16]}", patch, step, mark, mark in viewed)
+        for at, (patch, mark) in enumerate(zip(patches, marks, strict=True))
     ]
-    return [group for group in groups if group[2]]
 
 
-def _diff_text(node: Node) -> str:
-    if shown := "".join(check.shown.diff for check in node.checks if check.shown):
-        return shown
-    # A host's tool may answer with any value.
-    return "" if node.step.route == "host_tool" else str((node.step.result or {}).get("diff", ""))
+def _outputs(entry: Entry, model: PageModel) -> list[Output]:
+    """A command's output for each time that it was tried, or what any other step found."""
+    step, tried = entry.node.step, model.details.outputs.get(entry.node.name, ())
+    if not tried or entry.node.op != "run":
+        return [Output(1, step.status, text)] if (text := result_text(step)) else []
+    outputs = [
+        Output(number, ending, result_text(step._replace(result=result)), number < len(tried))
+        for number, (ending, result) in enumerate(tried, 1)
+    ]
+    return [output for output in outputs if output.text and (output.ending != "running" or not model.streamed)]
 
 
 def _state(node: Node, model: PageModel) -> str:
@@ -88,7 +256,5 @@ def _state(node: Node, model: PageModel) -> str:
         return status
     if node.step.status != "pending" or status not in ("held", "covered") or not node.checks:
         return node.step.status
-    details = {
-        check.detail for check in node.checks if not check.passed and (node.name, check.name) not in model.granted
-    }
+    details = {check.detail for check in node.checks if not check.passed}
     return "stale" if "release-stale" in details else "held" if details else "released"

@@ -1,9 +1,8 @@
-"""A unified diff as rows of two sides, with its syntax coloured and the changed words marked."""
+"""A patch as rows of two sides, with its syntax coloured and the changed words marked."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import groupby, takewhile, zip_longest
+from itertools import groupby, pairwise, zip_longest
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -11,89 +10,118 @@ from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
 from pygments.token import Comment, Keyword, Literal, Name, String, _TokenType
 
+from planlog._core.text import counted
+from planlog._frontends.patches import Line, Patch
+from planlog._frontends.web.likeness import Marks, differences, partners
 from planlog._frontends.web.markup import code
 
-_HUNK = re.compile(r"^(@@ -(\d+)\S* \+(\d+)\S* @@)\n", re.MULTILINE)
-_WORDS = re.compile(r"\w+|.", re.DOTALL)
-_CLASSES = {Comment: "c", String: "s", Literal: "n", Keyword: "k", Name.Function: "f", Name.Class: "f", Name.Tag: "k"}
+ROWS_PER_BLOCK = 50
 
-# A lexer's cost can grow with the square of its input, so it is given small pieces, and only so many for a page.
-_COLOURED_PER_PAGE = 200_000
+_CLASSES = {Comment: "c", String: "s", Literal: "n", Keyword: "k", Name.Function: "f", Name.Class: "f", Name.Tag: "k"}
+_USUAL_CONTEXT = 3
+_GAP = '<span class="gap"></span>'
+
+# A lexer's cost can grow with the square of its input, so it is given small pieces.
+_LINES_AT_ONCE = 100
 _COLOURED_AT_ONCE = 20_000
 _LONGEST_COLOURED_LINE = 500
-_LEXERS_PER_PAGE = 200
-_ROWS_PER_BLOCK = 100
+_COST_OF_A_LEXER = 1000
 
 _Tokens = list[tuple[str, str]]
 
 
-class Line(NamedTuple):
-    sign: str
-    old: int
-    new: int
-    text: str
-    unended: bool = False
-
-
 class Diff(NamedTuple):
-    blocks: list[Markup]
-    """The browser lays out only the blocks that are in view."""
-    added: int
-    removed: int
+    blocks: list[tuple[int, Markup]]
+    """Each with its number of rows. The browser lays out only those that are in view."""
     one_sided: bool
+    plain: bool
+    """Whether some of it went without colours, because the painter had spent them."""
+
+
+class Context(NamedTuple):
+    """What is to be shown around the hunks."""
+
+    lines: Sequence[str]
+    """The whole file as the patch leaves it."""
+    opened: Mapping[int, int]
+    """For the gap before each hunk, and after the last, how many of its lines to show at either end."""
+
+
+class _Gap(NamedTuple):
+    number: int
+    lines: int | None
+    """None where the file's end is not known."""
 
 
 class Painter:
-    """Paints the diffs of one page. No line is ever left out, as a release pins all of them."""
+    """It colours so many characters, and leaves the rest plain. No changed line is ever left out."""
 
-    def __init__(self) -> None:
-        self._left, self._lexers_left = _COLOURED_PER_PAGE, _LEXERS_PER_PAGE
+    def __init__(self, characters: int, *, buttons: bool = False) -> None:
+        self._left, self._buttons = characters, buttons
 
-    def diff(self, unified: str, path: str) -> Diff | None:
-        header, *pieces = _HUNK.split(unified)
-        if not pieces:
+    def diff(self, patch: Patch, context: Context | None = None) -> Diff | None:
+        if not patch.hunks:
             return None
-        self._lexers_left -= 1
-        lexer = _lexer(path.rpartition("/")[2]) if self._lexers_left >= 0 else None
-        one_sided = not {"--- /dev/null", "+++ /dev/null"}.isdisjoint(header.split("\n"))
+        self._left -= _COST_OF_A_LEXER
+        lexer = _lexer(patch.path.rpartition("/")[2]) if self._left > 0 else None
+        one_sided = patch.verb in ("created", "deleted")
         rows: list[str] = []
-        signs: list[str] = []
-        for title, old, new, body in zip(*[iter(pieces)] * 4, strict=True):
-            lines = _lines(body, int(old), int(new))
-            signs += [line.sign for line in lines]
-            rows += [] if one_sided else [f'<div class="hunk">{code(title)}</div>']
-            before = self._tokens([line.text for line in lines if line.sign != "+"], lexer)
-            after = self._tokens([line.text for line in lines if line.sign != "-"], lexer)
-            rows += _rows(lines, before, after)
-        blocks = [Markup("".join(rows[at : at + _ROWS_PER_BLOCK])) for at in range(0, len(rows), _ROWS_PER_BLOCK)]
-        return Diff(blocks, signs.count("+"), signs.count("-"), one_sided)
+        for stretch in patch.hunks if one_sided else _stretches(patch.hunks, context):
+            if isinstance(stretch, _Gap):
+                rows.append(self._gap_row(stretch))
+                continue
+            before = self._tokens([line.text for line in stretch if line.sign != "+"], lexer)
+            after = self._tokens([line.text for line in stretch if line.sign != "-"], lexer)
+            rows += _rows(stretch, before, after)
+        blocks = [rows[at : at + ROWS_PER_BLOCK] for at in range(0, len(rows), ROWS_PER_BLOCK)]
+        return Diff([(len(block), Markup("".join(block))) for block in blocks], one_sided, self._left <= 0)
 
     def _tokens(self, lines: Sequence[str], lexer: Lexer | None) -> Iterator[_Tokens]:
-        for at in range(0, len(lines), _ROWS_PER_BLOCK):
-            some = lines[at : at + _ROWS_PER_BLOCK]
+        for at in range(0, len(lines), _LINES_AT_ONCE):
+            some = lines[at : at + _LINES_AT_ONCE]
             size = sum(map(len, some))
-            if lexer and size <= min(self._left, _COLOURED_AT_ONCE) and max(map(len, some)) <= _LONGEST_COLOURED_LINE:
+            if lexer and self._left > 0 and size <= _COLOURED_AT_ONCE and max(map(len, some)) <= _LONGEST_COLOURED_LINE:
                 self._left -= size
                 yield from _coloured(some, lexer)
             else:
                 yield from ([("", line)] for line in some)
 
+    def _gap_row(self, gap: _Gap) -> str:
+        said = "The rest of the file" if gap.lines is None else counted(gap.lines, "unchanged line")
+        choices = (("more", "Show more"), ("all", "Show all")) if self._buttons else ()
+        buttons = "".join(f'<button type="button" data-open="{how}">{words}</button>' for how, words in choices)
+        return f'<div class="hunk" data-gap="{gap.number}"><span>{said}</span>{buttons}</div>'
 
-@lru_cache(maxsize=256)
+
+def _stretches(hunks: Sequence[list[Line]], context: Context | None) -> Iterator[_Gap | list[Line]]:
+    """The lines to show, and the gaps between them."""
+    shown: list[Line] = []
+    old = new = 1
+    for number, hunk in enumerate([*hunks, []]):
+        end = hunk[0].new if hunk else len(context.lines) + 1 if context else None
+        if end is None:
+            yield shown
+            if all(line.sign == " " for line in shown[-_USUAL_CONTEXT:]):
+                yield _Gap(number, None)
+            return
+        opened = context.opened.get(number, 0) if context else 0
+        top = min(new + opened * bool(number), end)
+        bottom = max(end - opened * bool(hunk), top)
+        lines = context.lines if context else ()
+        shown += [Line(" ", at + old - new, at, lines[at - 1]) for at in range(new, top)]
+        if top < bottom:
+            yield from (shown, _Gap(number, bottom - top))
+            shown = []
+        shown += [*(Line(" ", at + old - new, at, lines[at - 1]) for at in range(bottom, end)), *hunk]
+        if hunk:
+            old, new = hunk[-1].old + (hunk[-1].sign != "+"), hunk[-1].new + (hunk[-1].sign != "-")
+    yield shown
+
+
+@lru_cache(maxsize=1024)
 def _lexer(name: str) -> Lexer | None:
     found = find_lexer_class_for_filename(name)
     return found() if found else None
-
-
-def _lines(body: str, old: int, new: int) -> list[Line]:
-    lines: list[Line] = []
-    for line in body.removesuffix("\n").split("\n"):
-        if line.startswith("\\"):
-            lines[-1] = lines[-1]._replace(unended=True)
-        else:
-            lines.append(Line(line[:1], old, new, line[1:]))
-            old, new = old + (line[:1] != "+"), new + (line[:1] != "-")
-    return lines
 
 
 def _coloured(lines: Sequence[str], lexer: Lexer) -> list[_Tokens]:
@@ -114,48 +142,41 @@ def _class_of(kind: _TokenType) -> str:
 
 def _rows(lines: Sequence[Line], before: Iterator[_Tokens], after: Iterator[_Tokens]) -> Iterator[str]:
     for same, group in groupby(lines, lambda line: line.sign == " "):
-        stretch = list(group)
         if same:
-            for line in stretch:
+            for line in group:
                 old, new = _side("span", line.old, line, next(before)), _side("span", line.new, line, next(after))
                 yield f'<div class="row same">{old}{new}</div>'
             continue
-        for gone, come in zip_longest(*([line for line in stretch if line.sign == sign] for sign in "-+")):
-            head, tail = _shared_ends(gone.text, come.text) if gone and come else (0, 0)
-            old = _side("del", gone.old, gone, next(before), head, tail) if gone else '<span class="gap"></span>'
-            new = _side("ins", come.new, come, next(after), head, tail) if come else '<span class="gap"></span>'
+        for gone, come, alike in _paired(list(group)):
+            marks = differences(gone.text, come.text) if gone and come and alike else ([], [])
+            old = _side("del", gone.old, gone, next(before), marks[0]) if gone else _GAP
+            new = _side("ins", come.new, come, next(after), marks[1]) if come else _GAP
             yield f'<div class="row">{old}{new}</div>'
 
 
-def _shared_ends(old: str, new: str) -> tuple[int, int]:
-    """How many characters two lines share at their start and at their end, in whole words."""
-    if max(len(old), len(new)) > _COLOURED_AT_ONCE:
-        return 0, 0
-    left, right = _WORDS.findall(old), _WORDS.findall(new)
-    head = _shared_start(left, right)
-    tail = _shared_start(left[len(head) :][::-1], right[len(head) :][::-1])
-    return sum(map(len, head)), sum(map(len, tail))
+def _paired(changed: Sequence[Line]) -> Iterator[tuple[Line | None, Line | None, bool]]:
+    """Lines that are alike stand side by side, and the others fill the rows between them."""
+    gone, come = ([line for line in changed if line.sign == sign] for sign in "-+")
+    pairs = partners([line.text for line in gone], [line.text for line in come]) if gone and come else []
+    for (last_old, last_new), (old, new) in pairwise([(-1, -1), *pairs, (len(gone), len(come))]):
+        yield from ((*pair, False) for pair in zip_longest(gone[last_old + 1 : old], come[last_new + 1 : new]))
+        if old < len(gone):
+            yield gone[old], come[new], True
 
 
-def _shared_start(left: list[str], right: list[str]) -> list[str]:
-    return [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(left, right, strict=False))]
-
-
-def _side(tag: str, number: int, line: Line, tokens: _Tokens, head: int = 0, tail: int = 0) -> str:
-    end = len(line.text) - tail
-    if (head or tail) and head < end:
-        html = f"{_html(tokens, 0, head)}<mark>{_html(tokens, head, end)}</mark>{_html(tokens, end, len(line.text))}"
-    else:
-        html = _html(tokens, 0, len(line.text))
+def _side(tag: str, number: int, line: Line, tokens: _Tokens, marks: Marks | None = None) -> str:
+    runs = [(name, "".join(text for _, text in group)) for name, group in groupby(tokens, lambda token: token[0])]
+    html, at = "", 0
+    for start, end in marks or ():
+        html, at = f"{html}{_html(runs, at, start)}<mark>{_html(runs, start, end)}</mark>", end
     ending = '<span class="unended">no newline at end</span>' if line.unended else ""
-    return f'<{tag} data-line="{number}"><code>{html}{ending}</code></{tag}>'
+    return f'<{tag} data-line="{number}"><code>{html}{_html(runs, at, len(line.text))}{ending}</code></{tag}>'
 
 
-def _html(tokens: _Tokens, start: int, end: int) -> str:
+def _html(runs: _Tokens, start: int, end: int) -> str:
     pieces, at = [], 0
-    for name, group in groupby(tokens, lambda token: token[0]):
-        text = "".join(value for _, value in group)
-        if piece := code(text[max(start - at, 0) : max(end - at, 0)]):
-            pieces.append(f'<span class="{name}">{piece}</span>' if name else piece)
+    for name, text in runs:
+        if piece := text[max(start - at, 0) : max(end - at, 0)]:
+            pieces.append(f'<span class="{name}">{code(piece)}</span>' if name else code(piece))
         at += len(text)
     return "".join(pieces)

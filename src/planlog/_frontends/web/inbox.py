@@ -1,37 +1,117 @@
 """The inbox: runs that wait for a person, other runs, and releases."""
 
-import hashlib
+import threading
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from planlog._api.inspection import Inspector
 from planlog._core.releases import Release
-from planlog._core.runs import RunLine
-from planlog._frontends.web.actions import MOST_RELEASES, Actions
+from planlog._core.reports import Report
+from planlog._core.runs import DECLINED, Origin, RunLine
+from planlog._frontends.outline import shortened
+from planlog._frontends.overview import overview
+from planlog._frontends.web.markup import plain
+from planlog._frontends.web.page_model import digest
 
 _MOST_WAITING = 200
 _MOST_PAST = 50
+_MOST_ACTIVE = 300
+
+
+class Row(NamedTuple):
+    line: RunLine
+    origin: Origin
+    report: Report
+
+    @property
+    def status(self) -> str:
+        if self.report.status == "held" and all(check.passed for check in self.report.checks):
+            return "released"
+        return "declined" if self.reason else self.report.status
+
+    @property
+    def reason(self) -> str:
+        return next((problem.message for problem in self.report.errors if problem.kind == DECLINED), "")
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """In the review's order, but what is asked for comes before what is done or released."""
+        checks = [check for entry in overview(self.report).entries for check in entry.node.checks]
+        return list(dict.fromkeys((check.effect, check.target) for check in sorted(checks, key=lambda c: c.passed)))
 
 
 class Inbox(NamedTuple):
-    waiting: list[RunLine]
-    past: list[RunLine]
-    active: list[Release]
-    ended: list[Release]
+    waiting: Sequence[Row]
+    running: Sequence[Row]
+    past: Sequence[Row]
+    active: Sequence[Release]
+    active_count: int
+    ended: Sequence[Release]
     is_cut: bool
 
-    @property
-    def seal(self) -> str:
-        rows = [(run.id, run.status) for run in (*self.waiting, *self.past)], [each.id for each in self.active]
-        return hashlib.sha256(repr(rows).encode()).hexdigest()
+
+class Pulse(NamedTuple):
+    """What every open page asks for, every other second."""
+
+    seal: str = ""
+    waiting: Sequence[str] = ()
+    newest: str = ""
 
 
-def inbox_of(actions: Actions) -> Inbox:
-    """Newest first. What waits or still covers is listed for the whole ledger, and the past for this workspace."""
-    operator = actions.operator
-    waiting = operator.runs(limit=_MOST_WAITING, everywhere=True, waiting=True)
-    listed = {run.id for run in waiting}
-    past = [run for run in operator.runs(limit=_MOST_PAST + len(waiting)) if run.id not in listed]
-    releases = operator.releases(everywhere=True, limit=MOST_RELEASES)[::-1]
-    active = [each for each in releases if each.state == "active"]
-    ended = [each for each in releases if each.state != "active" and each.workspace == actions.here]
-    is_cut = len(waiting) == _MOST_WAITING or len(releases) == MOST_RELEASES
-    return Inbox(waiting, past[:_MOST_PAST], active, ended[:_MOST_PAST], is_cut)
+class PulseTaker:
+    """While nothing is written to the ledger and no run dies, the last answer stands."""
+
+    def __init__(self, inspector: Inspector) -> None:
+        self._inspector, self._lock = inspector, threading.Lock()
+        self._pulse, self._running = Pulse(), list[str]()
+        self._state: object = None
+
+    def pulse(self) -> Pulse:
+        with self._lock:
+            state = self._inspector.state(self._running)
+            if state != self._state:
+                lines = self._inspector.open_runs(_MOST_WAITING, everywhere=True)
+                waiting = [line for line in lines if line.status != "running"]
+                self._running = [line.id for line in lines if line.status == "running"]
+                # Each of these has just been seen alive, and one that dies from now on changes the state.
+                self._state = state._replace(dead=()) if set(state.dead).isdisjoint(self._running) else state
+                seal = digest([state.entries, [(line.id, line.status) for line in lines]])
+                self._pulse = Pulse(seal, [line.id for line in waiting], self._said(waiting[:1]))
+            return self._pulse
+
+    def _said(self, lines: Sequence[RunLine]) -> str:
+        if not lines or lines[0].id in self._pulse.waiting[:1]:
+            return self._pulse.newest
+        [row] = _rows(self._inspector, lines)
+        return plain(shortened(row.origin.comment or ", ".join(map(" ".join, row.pairs[:3])) or row.line.title, 120))
+
+
+def inbox_of(inspector: Inspector, *, everywhere: bool) -> Inbox:
+    """Newest first. What waits or still covers can be listed for the whole ledger. The past is this workspace's."""
+    operator, lines = inspector.operator, inspector.open_runs(_MOST_WAITING, everywhere=everywhere)
+    rows, listed = _rows(inspector, lines), {line.id for line in lines}
+    past = [line for line in operator.runs(limit=_MOST_PAST + len(lines)) if line.id not in listed]
+    active = inspector.active_releases(everywhere=everywhere)
+    ended = [each for each in operator.releases(limit=_MOST_ACTIVE)[::-1] if each.state != "active"]
+    return Inbox(
+        [row for row in rows if row.status != "running"],
+        [row for row in rows if row.status == "running"],
+        _rows(inspector, past[:_MOST_PAST]),
+        sorted(active, key=lambda each: (each.scope is not None, -each.created, each.seq))[:_MOST_ACTIVE],
+        len(active),
+        ended[:_MOST_PAST],
+        len(lines) == _MOST_WAITING,
+    )
+
+
+def next_waiting(inspector: Inspector, after: str) -> str | None:
+    """The one below it in the inbox, and from the end the first. A run that only waits to be resumed is passed over."""
+    lines = inspector.open_runs(_MOST_WAITING, everywhere=True)
+    at = next((at for at, line in enumerate(lines) if line.id == after), None)
+    others = lines if at is None else lines[at + 1 :] + lines[:at]
+    rows = (row for line in others if line.status != "running" for row in _rows(inspector, [line]))
+    return next((row.line.id for row in rows if row.status != "released"), None)
+
+
+def _rows(inspector: Inspector, lines: Sequence[RunLine]) -> list[Row]:
+    return [Row(line, *seen) for line, seen in zip(lines, inspector.at_a_glance(lines), strict=True)]

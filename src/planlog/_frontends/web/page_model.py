@@ -2,13 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from planlog._api.inspection import RunDetails
 from planlog._core.problems import Problem
-from planlog._core.reports import Check, Report
+from planlog._core.reports import Check, Report, Status
+from planlog._core.runs import Origin
 from planlog._frontends.outline import Node, outline
 
 
@@ -22,8 +24,33 @@ class PageModel:
     source: bytes | None = None
     """The plan file, as it was read for this page."""
     here: bool = True
-    granted: Collection[tuple[str, str]] = ()
-    """Of another workspace's run, whose verdicts date from its hold: each step and pair that was released since."""
+    details: RunDetails = field(default_factory=RunDetails)
+    earlier: Sequence[tuple[str, Status]] = ()
+    """Of a plan: its own runs that are worth knowing of."""
+    file_changed: str = ""
+    """Of a run: the name of its plan's file, if that has changed."""
+    streamed: bool = False
+    """Whether this page runs it, and so gets its output as it comes."""
+
+    @property
+    def origin(self) -> Origin:
+        return self.details.origin
+
+    @property
+    def ran_before(self) -> bool:
+        return any(status != "held" for _, status in self.earlier)
+
+    @property
+    def can_undo(self) -> bool:
+        return self.here and self.status != "running" and self.details.undoable
+
+    @property
+    def can_decline(self) -> bool:
+        return self.history is not None and self.history.status not in ("running", "completed", "aborted")
+
+    @cached_property
+    def receipt_rows(self) -> list["ReceiptRow"]:
+        return receipt_rows(self.receipts, self.nodes, running=self.status == "running")
 
     @cached_property
     def nodes(self) -> list[Node]:
@@ -46,8 +73,7 @@ class PageModel:
     @cached_property
     def waiting(self) -> list[Check]:
         """The effects that a release would help."""
-        checks = self.report.releasable
-        return [check for check in checks if not check.passed and (check.step, check.name) not in self.granted]
+        return [check for check in self.report.releasable if not check.passed]
 
     @property
     def staged(self) -> bool:
@@ -63,13 +89,13 @@ class PageModel:
     def step_seals(self) -> dict[str, str]:
         """Verdicts are left out: a release that somebody else makes meanwhile changes nothing that was shown."""
         return {
-            node.name: _digest([node.step.op, node.after, [(check.name, check.shown) for check in node.checks]])
+            node.name: digest([node.step.op, node.after, [(check.name, check.shown) for check in node.checks]])
             for node in self.nodes
         }
 
     @cached_property
     def seal(self) -> str:
-        return _digest([self.report.plan, self.report.run, self.report.workspace, self.step_seals])
+        return digest([self.report.plan, self.report.run, self.report.workspace, self.step_seals])
 
     @property
     def _headline(self) -> Report:
@@ -108,8 +134,8 @@ def receipt_rows(receipts: Sequence[Mapping[str, Any]], nodes: Sequence[Node], *
 
 def key_of(step: str) -> str:
     """What stands for a step in ids, addresses and forms, which could not carry every name unchanged."""
-    return "step-" + _digest(step)[:16]
+    return "step-" + digest(step)[:16]
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=dict).encode()).hexdigest()

@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import secrets
 import time
 from base64 import b64encode
-from collections import Counter
+from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 from urllib.parse import quote
@@ -12,24 +13,34 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from planlog._core.problems import refusal
 from planlog._core.text import byte_size, counted, timestamp
 from planlog._frontends.outline import shortened
+from planlog._frontends.patches import patches_of
 from planlog._frontends.web import layout, markup
 from planlog._frontends.web.actions import Actions, Notice
-from planlog._frontends.web.cards import cards_of, cautions
-from planlog._frontends.web.inbox import inbox_of
-from planlog._frontends.web.page_model import ReceiptRow, key_of, receipt_rows
+from planlog._frontends.web.cards import File, Sheet, sheet_of, tree_of
+from planlog._frontends.web.diffs import ROWS_PER_BLOCK, Context, Painter
+from planlog._frontends.web.inbox import Pulse, PulseTaker, inbox_of
+from planlog._frontends.web.page_model import ReceiptRow, key_of
+from planlog._frontends.web.recent import Recent
 
 # The style sheets and the script stand in the page itself, and its policy admits them by their digests.
 _ASSETS = files(__package__) / "assets"
-_STYLE = "".join((_ASSETS / name).read_text("utf-8") for name in ("page.css", "steps.css", "graph.css", "diff.css"))
-_SCRIPT = (_ASSETS / "page.js").read_text("utf-8")
+_STYLE = "".join((_ASSETS / f"{name}.css").read_text("utf-8") for name in ("page", "steps", "tree", "graph", "diff"))
+_STYLE += "".join(f".r{rows} {{ --rows: {rows}; }}\n" for rows in range(1, ROWS_PER_BLOCK + 1))
+_SCRIPT = "".join((_ASSETS / f"{name}.js").read_text("utf-8") for name in ("page", "review", "live"))
+
+# Characters. A page that is served colours its top, and the rest as the reader comes to it.
+_COLOURED_AT_FIRST, _COLOURED_IN_ALL = 40_000, 400_000
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
 class Pages:
     def __init__(self, actions: Actions, token: str | None) -> None:
         self._actions, self._token = actions, token
+        self.pulse_taker = PulseTaker(actions.inspector)
+        self._sheets: Recent[Sheet] = Recent(8)
         self._templates = Environment(
             loader=PackageLoader(__package__),
             autoescape=True,
@@ -48,12 +59,13 @@ class Pages:
             "timestamp": timestamp,
             "from_now": _from_now,
             "key": key_of,
+            "shortened": shortened,
+            "tree": tree_of,
         }
         self._templates.globals |= {
             "served": token is not None,
             "link": self.link,
             "actions": actions,
-            "folder": os.path.basename(actions.operator.path),
             "style": Markup(_STYLE),
             "script": Markup(_SCRIPT),
             "policy": content_policy(served=False),
@@ -67,8 +79,9 @@ class Pages:
 
     def review(self, run: str | None, notice: Notice | None = None) -> str:
         model = self._actions.model_of(run)
-        receipts = receipt_rows(model.receipts, model.nodes, running=model.status == "running")
-        cards, job = cards_of(model, receipts), self._actions.job_of(model.report.run)
+        marks, job = self._actions.marks, self._actions.job_of(model.report.run)
+        sheet = sheet_of(model, marks.ticks(model), marks.viewed()) if self._token else sheet_of(model, {}, ())
+        plan = self._actions.plan if run is None else None
         if job and job.report is not None and job.report.status == "unavailable" and not notice:
             # The ledger may know nothing of why the run broke off.
             notice = Notice("bad", "The run broke off", problems=job.report.errors)
@@ -77,10 +90,12 @@ class Pages:
             notice,
             page="plan" if run is None else "run",
             model=model,
-            cards=cards,
-            cautions=cautions(cards),
-            effects=Counter(check.effect for check in model.report.checks).most_common(),
-            receipts=receipts,
+            title=model.report.run or (plan.name if plan else "Nothing to review"),
+            folder=os.path.basename(model.report.workspace or self._actions.here),
+            sheet=self._sheets.put(sheet.id, sheet),
+            painter=Painter(
+                _COLOURED_AT_FIRST if self._token else _COLOURED_IN_ALL, buttons=bool(self._token) and model.here
+            ),
             blank_receipt=ReceiptRow("running", *[""] * 6),
             drawing=layout.drawing(model.nodes),
             box=(layout.WIDTH, layout.HEIGHT),
@@ -88,13 +103,50 @@ class Pages:
         )
 
     def inbox(self, notice: Notice | None = None) -> str:
-        return self._render("inbox.html", notice, page="inbox", inbox=inbox_of(self._actions))
+        return self._render(
+            "inbox.html",
+            notice,
+            page="inbox",
+            inbox=inbox_of(self._actions.inspector, everywhere=self._token is not None),
+        )
 
     def failure(self, notice: Notice) -> str:
-        return self._render("base.html", notice, page="")
+        return self._render("base.html", notice, page="", pulse=Pulse())
+
+    def diff(self, sheet_id: str, key: str, opened: Mapping[int, int]) -> str:
+        """One file's diff in full colour, with more of the file around it."""
+        sheet, file = self._file(sheet_id, key)
+        context = Context(self._lines(sheet, file), opened) if opened else None
+        painted = Painter(_COLOURED_IN_ALL, buttons=sheet.here).diff(file.patch, context)
+        return self._templates.get_template("diff.html").render(file=file, painted=painted)
+
+    def removed(self, sheet_id: str, key: str) -> list[str]:
+        sheet, file = self._file(sheet_id, key)
+        return [markup.plain(name) for name in self._actions.inspector.removed(sheet.run, file.step, file.patch.path)]
+
+    def _file(self, sheet_id: str, key: str) -> tuple[Sheet, File]:
+        sheet = self._sheets.get(sheet_id)
+        if sheet is None or key not in sheet.by_key:
+            raise refusal("not_found", "This page is out of date. Load it again.")
+        return sheet, sheet.by_key[key]
+
+    def _lines(self, sheet: Sheet, file: File) -> list[str]:
+        patch = file.patch
+        for path in filter(None, (patch.path, patch.origin) if sheet.here else ()):
+            whole = patches_of(self._actions.inspector.as_created(sheet.run, path))
+            if any(each.notes for each in whole):
+                raise refusal("unsupported", "The file is too large to be shown whole.")
+            present = [line.text for each in whole for hunk in each.hunks for line in hunk]
+            if (lines := sheet.lines_after(file, present)) is not None:
+                return lines
+        raise refusal("conflict", "The file has changed since, so its other lines are not known.")
 
     def _render(self, template: str, notice: Notice | None, **values: Any) -> str:
-        return self._templates.get_template(template).render(notice=notice, **values)
+        served = self._token is not None
+        usual = {"folder": os.path.basename(self._actions.operator.path), "now": round(time.time() * 1000)}
+        if served and "pulse" not in values:
+            values["pulse"] = self.pulse_taker.pulse()
+        return self._templates.get_template(template).render(usual | values, notice=notice, nonce=secrets.token_hex(8))
 
 
 def content_policy(*, served: bool) -> str:

@@ -1,6 +1,8 @@
 """The page's addresses. A GET only looks. A POST acts, and sends the browser to a page that says what came of it."""
 
+import re
 import secrets
+import threading
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import cast
@@ -17,24 +19,29 @@ from planlog._api.operator import DEFAULT_TTL
 from planlog._core.problems import PlanError, Problem
 from planlog._core.runs import Resolution
 from planlog._frontends.outline import outline
-from planlog._frontends.web.actions import Actions, Notice, Recent
-from planlog._frontends.web.inbox import inbox_of
-from planlog._frontends.web.markup import plain
-from planlog._frontends.web.page_model import key_of, receipt_rows
+from planlog._frontends.web.actions import Actions, Notice
+from planlog._frontends.web.inbox import next_waiting
+from planlog._frontends.web.markup import marked, plain
+from planlog._frontends.web.page_model import digest, key_of, receipt_rows
 from planlog._frontends.web.pages import Pages
+from planlog._frontends.web.recent import Recent
 
 # Room for a tick on each step of the longest plan.
 _MAX_FORM_BYTES = 4 << 20
 
 _Form = Mapping[str, list[str]]
+_Outcome = tuple[str | None, Notice | None]
+"""The run to show next, and what came of an action."""
 
 
 class Routes:
     def __init__(self, actions: Actions, token: str, first_run: str | None) -> None:
         self._actions, self._pages = actions, Pages(actions, token)
         self._notices: Recent[Notice] = Recent()
+        self._outcomes: Recent[_Outcome] = Recent()
+        self._posting = threading.Lock()
         posts = ["/plan/release", "/plan/run", "/releases/{id}/revoke"]
-        posts += [f"/runs/{{id}}/{verb}" for verb in ("release", "run", "stop", "undo", "resolve")]
+        posts += [f"/runs/{{id}}/{verb}" for verb in ("release", "run", "stop", "undo", "resolve", "decline")]
         routes = [
             Route("/", lambda request: HTMLResponse(self._pages.first(first_run))),
             Route("/plan", self._review),
@@ -42,7 +49,11 @@ class Routes:
             Route("/runs/{id}/progress", self._progress),
             Route("/runs/{id}/receipts", self._receipts),
             Route("/inbox", lambda request: HTMLResponse(self._pages.inbox(self._notice(request)))),
-            Route("/inbox/seal", lambda request: JSONResponse({"seal": inbox_of(actions).seal})),
+            Route("/inbox/seal", lambda request: JSONResponse(self._pages.pulse_taker.pulse()._asdict())),
+            Route("/next", self._next),
+            Route("/diff", self._diff),
+            Route("/removed", self._removed),
+            Route("/marks", self._mark, methods=["POST"]),
             *(Route(path, self._posted, methods=["POST"]) for path in posts),
         ]
         handlers = {PlanError: self._failure, HTTPException: self._failure, Exception: self._failure}
@@ -73,8 +84,45 @@ class Routes:
         rows = receipt_rows(operator.receipts(run), outline(operator.status(run)), running=True)
         return JSONResponse([{field: plain(text) for field, text in row._asdict().items()} for row in rows])
 
-    def _act(self, verb: str, subject: str | None, form: _Form) -> tuple[str | None, Notice | None]:
-        """Gives the run to show next, and what came of it."""
+    def _next(self, request: Request) -> Response:
+        run = next_waiting(self._actions.inspector, request.query_params.get("after", ""))
+        return RedirectResponse(self._pages.link(f"/runs/{run}" if run else "/inbox"), 303)
+
+    def _diff(self, request: Request) -> Response:
+        query = request.query_params
+        gaps = (re.fullmatch(r"([0-9]{1,9}):([0-9]{1,10})", gap) for gap in query.getlist("open"))
+        opened = {int(gap[1]): int(gap[2]) for gap in gaps if gap}
+        try:
+            return HTMLResponse(self._pages.diff(query.get("sheet", ""), query.get("file", ""), opened))
+        except PlanError as error:
+            return HTMLResponse(marked(error.errors[0].message), 409)
+
+    def _removed(self, request: Request) -> Response:
+        query = request.query_params
+        try:
+            return JSONResponse(self._pages.removed(query.get("sheet", ""), query.get("file", "")))
+        except PlanError as error:
+            return JSONResponse({"error": plain(error.errors[0].message)}, 409)
+
+    async def _mark(self, request: Request) -> Response:
+        form, marks = await _form_of(request), self._actions.marks
+        await run_in_threadpool(marks.tick, _field(form, "seal"), form.get("ticked", ()), form.get("unticked", ()))
+        viewed = [mark for mark in form.get("viewed", ()) if re.fullmatch("[0-9a-f]{32}", mark)]
+        await run_in_threadpool(marks.keep, viewed, form.get("unviewed", ()))
+        return JSONResponse({})
+
+    def _act_once(self, verb: str, subject: str | None, form: _Form) -> _Outcome:
+        """After a double click the browser follows only the second answer, which must tell what the first one did."""
+        sent = digest([verb, subject, form])
+        with self._posting:
+            if "once" in form and (outcome := self._outcomes.get(sent)):
+                return outcome
+            try:
+                return self._outcomes.put(sent, self._act(verb, subject, form))
+            except PlanError as error:
+                return subject, Notice("bad", "That could not be done", problems=error.errors)
+
+    def _act(self, verb: str, subject: str | None, form: _Form) -> _Outcome:
         actions, seal, notice = self._actions, _field(form, "seal"), None
         match verb:
             case "release":
@@ -88,16 +136,15 @@ class Routes:
             case "resolve":
                 # The operator refuses any other word.
                 notice = actions.resolve(str(subject), _field(form, "step"), cast(Resolution, _field(form, "as")))
+            case "decline":
+                notice = actions.decline(str(subject), _field(form, "reason"))
             case "revoke":
                 notice = actions.revoke(str(subject))
         return subject, notice
 
     async def _posted(self, request: Request) -> Response:
         verb, subject = request.scope["path"].rpartition("/")[2], request.path_params.get("id")
-        try:
-            subject, notice = await run_in_threadpool(self._act, verb, subject, await _form_of(request))
-        except PlanError as error:
-            notice = Notice("bad", "That could not be done", problems=error.errors)
+        subject, notice = await run_in_threadpool(self._act_once, verb, subject, await _form_of(request))
         address = self._pages.link("/inbox" if verb == "revoke" else "/plan" if subject is None else f"/runs/{subject}")
         if notice:
             self._notices.put(key := secrets.token_hex(8), notice)
@@ -105,7 +152,7 @@ class Routes:
         return RedirectResponse(address, 303)
 
     def _notice(self, request: Request) -> Notice | None:
-        return self._notices.get(request.query_params.get("notice", ""))
+        return self._notices.take(request.query_params.get("notice", ""))
 
     def _failure(self, request: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):

@@ -119,7 +119,7 @@ def _agreed(call: Call, review: Report, steps: list[str] | None, yes: bool, file
     if asks or not console.as_json:
         # The question is never put without the review, wherever the output goes.
         apart = asks and (console.as_json or not console.out.is_terminal)
-        show_review(console, console.err if apart else console.out, review, checks, file)
+        show_review(console, console.err if apart else console.out, review, checks, file, asks=asks)
     return not asks or console.confirm(question(checks, review))
 
 

@@ -44,7 +44,7 @@ def review(call: Call, file: str | None, run_id: str | None, out: str | None, po
         run_id, code = report.run, report.exit_code if report.status in ("invalid", "denied") else 0
     if out is None:
         return _serve(call, actions, run_id, port)
-    _write(call, actions, run_id, out, file)
+    _write(call, actions, run_id, out)
     return code
 
 
@@ -80,7 +80,9 @@ def _actions(call: Call, file: str | None) -> "Actions":
         # A pipe can be read only once.
         once = None if file != "-" and os.path.isfile(file) else content_of(file)
         name = "standard input" if file == "-" else os.path.basename(file)
-        plan = PlanFile(name, lambda: content_of(file) if once is None else once, call.values)
+        plan = PlanFile(
+            name, lambda: content_of(file) if once is None else once, call.values, file if once is None else None
+        )
     operator = Operator(
         call.folder,
         capabilities=call.capabilities,
@@ -110,18 +112,19 @@ def _serve(call: Call, actions: "Actions", run_id: str | None, port: int) -> int
     return 0
 
 
-def _write(call: Call, actions: "Actions", run_id: str | None, out: str, file: str | None) -> None:
+def _write(call: Call, actions: "Actions", run_id: str | None, out: str) -> None:
     from planlog._frontends.web.pages import Pages
 
     page = Pages(actions, token=None).first(run_id).encode()
     if out == "-" and not call.console.as_json:
         sys.stdout.buffer.write(page)
         return
-    given = [name for name in (file, *call.policy, *call.releases) if name and os.path.exists(name)]
-    if out == "-" or (os.path.exists(out) and any(os.path.samefile(out, name) for name in given)):
-        fault = "where the JSON goes" if out == "-" else "a file that this command reads"
-        raise refusal("invalid_args", f"--html {out} is {fault}.", "Name another, such as review.html.")
     try:
+        if out == "-" or not _may_be_replaced(out):
+            fault = (
+                "where the JSON goes" if out == "-" else "a file that is not an earlier export, so it was left as it is"
+            )
+            raise refusal("invalid_args", f"--html {out} is {fault}.", "Name a new file, such as review.html.")
         with open(out, "wb") as written:
             written.write(page)
     except OSError as error:
@@ -130,3 +133,12 @@ def _write(call: Call, actions: "Actions", run_id: str | None, out: str, file: s
         call.console.json({"html": out})
     else:
         call.console.out.line(f"Wrote {out}.")
+
+
+def _may_be_replaced(path: str) -> bool:
+    """An earlier export, or what holds nothing: an empty file, a pipe or a device."""
+    if not os.path.isfile(path):
+        return True
+    with open(path, "rb") as file:
+        head = file.read(4096)
+    return not head or (head.lstrip().startswith(b"<!doctype html>") and " · planlog</title>".encode() in head)

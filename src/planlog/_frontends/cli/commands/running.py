@@ -4,13 +4,14 @@ import json
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from functools import partial
 from typing import Any
 
 import click
 
 from planlog._api.stopping import Stoppable, stopping_on
+from planlog._core.problems import PlanError, Problem
 from planlog._core.reports import Report
 from planlog._core.requests import Watcher
 from planlog._core.runs import Resolution
@@ -72,6 +73,8 @@ def resume(call: Call, run_id: str | None) -> int:
       planlog resume run-5f0c2a9be1d47a36 --releases vouched.json
     """
     workspace = call.open_workspace()
+    if not call.console.as_json:
+        _warn_of_a_changed_file(call, run_id)
     report = _watched(call, lambda watcher: workspace.resume(run_id, inputs=call.values, watcher=watcher))
     return show_report(call.console, report, None, _next_commands(call, report), streamed=_is_live(call))
 
@@ -192,6 +195,17 @@ def resolve(call: Call, run_id: str, step: str, applied: bool, retry: bool, aban
     return show_report(call.console, report, None, _next_commands(call, report))
 
 
+def _warn_of_a_changed_file(call: Call, run_id: str | None) -> None:
+    from planlog._api.inspection import Inspector
+
+    # Whatever is wrong with the run, the resume itself will say.
+    with suppress(PlanError):
+        if name := Inspector(call.operator()).changed_plan_file(run_id):
+            hint = "The run goes on with the plan as it was. For the new one, use `planlog run`."
+            problem = Problem("plan_changed", f"{name} has changed since this run started.", hint)
+            show_problems(call.console, [problem], None, "warning")
+
+
 def _is_live(call: Call) -> bool:
     return call.console.err.is_terminal and not call.console.as_json
 
@@ -210,7 +224,7 @@ def _released_on_asking(call: Call, held: Report, file: str) -> bool:
         return False
     steps = {check.step for check in held.checks if not check.passed and check.known_target is not None}
     checks = review.chosen(steps)
-    show_review(call.console, call.console.out, review, checks, file)
+    show_review(call.console, call.console.out, review, checks, file, asks=True)
     agreed = call.console.confirm(question(checks, review, " and run"))
     call.console.out.line()
     return agreed and bool(operator.release(review, only=steps))
