@@ -41,3 +41,19 @@ def test_a_limit_is_a_flag_and_is_given_anew(project):
 def test_limits_that_make_no_sense_are_refused(project, limits):
     with pytest.raises(planlog.PlanError, match="invalid_args"):
         project.workspace(limits=limits)
+
+
+def test_a_write_option_inside_the_workspace_is_warned_of(project):
+    report = project.workspace().plan(sh("true", "write(build)", f"write('{project.base}')"))
+    assert [(each.kind, each.step) for each in report.warnings] == [("no_restriction", "s1")]
+    assert "write(build)" in report.warnings[0].message
+
+
+def test_a_hidden_file_looks_empty_only_where_git_would_not_commit_that(project):
+    project.write(".gitignore", ".env\n"), project.write(".env", "hush"), project.write("keys/id", "hush")
+    policy = "hide('.env'). hide('keys/id')."
+    plan = sh("cat .env && echo loaded; rm .env; mv keys moved; cat keys/id")
+    project.operator(policy=policy).release(plan)
+    report = project.workspace(policy=policy).run(plan)
+    assert (report.steps[0].result["stdout"], report.steps[0].result["changed"]) == ("loaded\n", [])
+    assert "keys/id: Permission denied" in report.steps[0].result["stderr"] and "hides" in report.errors[0].hint

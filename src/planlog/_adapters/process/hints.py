@@ -98,8 +98,10 @@ def _sandbox_hints(command: Command, said: str, bounds: Bounds) -> Iterator[str]
     elif command.hosts and _NO_NETWORK.search(said):
         yield "Named hosts are reached only through the proxy in $https_proxy. A tool that ignores it needs `network`."
     hidden = next((path for path in _paths(command, said) if within(path, *bounds.hidden, *bounds.unreadable)), None)
-    if hidden or _NO_LOGIN.search(said):
-        yield f"The sandbox hides {hidden or 'your credentials'}. {_LAST_RESORT}"
+    if hidden:
+        yield _hiding(hidden, bounds)
+    if _NO_LOGIN.search(said):
+        yield f"The sandbox hides your credentials. {_LAST_RESORT}"
     if "cross-device link" in said:
         yield f"In the sandbox, files can be copied but not renamed or linked between some folders. {_LAST_RESORT}"
     if os.getuid() == 0 and "Permission denied" in said and os.stat(command.cwd).st_uid != 0:
@@ -108,8 +110,10 @@ def _sandbox_hints(command: Command, said: str, bounds: Bounds) -> Iterator[str]
 
 def _write_hints(command: Command, refusals: str, bounds: Bounds) -> Iterator[str]:
     for path in _paths(command, refusals):
-        if within(path, *bounds.hidden):
-            yield f"The sandbox hides {path}. {_LAST_RESORT}"
+        if within(path, *bounds.hidden, *bounds.unreadable):
+            yield _hiding(path, bounds)
+        elif path in bounds.replaced:
+            yield f"The sandbox shows {path} without its credentials, and read-only. Change it yourself."
         elif within(path, *bounds.protected) or any(within(guarded, path) for guarded in bounds.protected):
             yield f"{_PROTECTED} {_LAST_RESORT}"
         elif not within(path, *bounds.writable):
@@ -117,6 +121,12 @@ def _write_hints(command: Command, refusals: str, bounds: Bounds) -> Iterator[st
             yield f"The sandbox lets a command write only the workspace. {_way_to_write(path, existing)}"
     if re.search("read-only|EROFS", refusals, re.IGNORECASE):
         yield f"The sandbox refused a write. The option write(Path) allows one outside the workspace. {_PROTECTED}"
+
+
+def _hiding(path: str, bounds: Bounds) -> str:
+    if within(path, *bounds.unreadable):
+        return f"The policy hides {path}. Leave it out of the command, or have git ignore it or skip it."
+    return f"The sandbox hides {path}." + ("" if within(path, *bounds.writable) else f" {_LAST_RESORT}")
 
 
 def _way_to_write(path: str, existing: str) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Sequence
 
+from planlog._adapters.changes.local import LocalChanges
 from planlog._adapters.git.settings import Settings, git_folder
 from planlog._adapters.paths import or_locked_parent, parents, within
 from planlog._adapters.sandbox.caches import caches
@@ -18,11 +19,14 @@ def bounds_of(
     roots: Roots, plain: Launch, writes: Sequence[str], network: bool | Sequence[str], run: str, lent: Lent | None
 ) -> Bounds:
     root, scratch, copies = roots.shown, Scratch(roots), _copies(roots)
-    replaced = without_credentials(root)
-    hidden = {roots.home, *(path for path in credential_paths() if not within(root, path))} - replaced.keys()
+    emptied, unreadable = _hidden_by_policy(roots)
+    replaced = {
+        path: text for path, text in without_credentials(root).items() if not within(path, *emptied, *unreadable)
+    }
+    hidden = {roots.home, *emptied, *(path for path in credential_paths() if not within(root, path))} - replaced.keys()
     shared = None if roots.draft else git_folder(root, root)
     wanted = {root, *copies, *writes, *([shared] if shared else [])}
-    allowed = {path for path in wanted if path == root or not within(path, *hidden, *replaced)}
+    allowed = {path for path in wanted if path == root or not within(path, *hidden, *unreadable, *replaced)}
     protected = {
         path: stand_in
         for path, stand_in in _guarded(roots, plain.cwd, writes, copies).items()
@@ -33,7 +37,7 @@ def bounds_of(
     return Bounds(
         writable=tuple(sorted({*_outermost(writable, unless_under=hidden | {"/"}), *copies})),
         hidden=_outermost(hidden, unless_under=writable),
-        unreadable=_hidden_by_policy(roots),
+        unreadable=_outermost(unreadable, ()),
         replaced=replaced,
         protected={path: kind for path, kind in protected.items() if _nearest(path, writable, hidden)},
         copies=copies,
@@ -46,10 +50,15 @@ def bounds_of(
     )
 
 
-def _hidden_by_policy(roots: Roots) -> tuple[str, ...]:
-    """Unreadable rather than empty, or `git commit -a` would commit them so. A draft sees lent folders too."""
-    found = [path for top in {roots.root, roots.shown} for path in roots.hidden.paths(top)] if roots.hidden else []
-    return _outermost({os.path.join(roots.shown, path) for path in found}, ())
+def _hidden_by_policy(roots: Roots) -> tuple[set[str], set[str]]:
+    """Those that look empty, so that a program which loads its `.env` still starts, and those that cannot be opened.
+
+    The latter are what git does not ignore, and `git commit -a` would commit as empty. A draft sees lent folders too.
+    """
+    found = {path for top in {roots.root, roots.shown} for path in roots.hidden.paths(top)} if roots.hidden else set()
+    inside = [path for path in found if not os.path.isabs(path)]
+    shut = set(inside) - LocalChanges(roots).ignored_among(inside) if inside else set()
+    return {os.path.join(roots.shown, path) for path in found - shut}, {f"{roots.shown}/{path}" for path in shut}
 
 
 def _copies(roots: Roots) -> dict[str, str]:

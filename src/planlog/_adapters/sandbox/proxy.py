@@ -15,7 +15,7 @@ import h11
 from planlog._adapters.sandbox.hosts import Destination, Hosts, Refused, Route
 from planlog._adapters.sandbox.port import Traffic
 
-_MOST_CONNECTIONS = 256
+_MOST_CONNECTIONS = 128
 _MOST_NOTED = 1000
 _CONNECT_SECONDS = 30
 _CHUNK_BYTES = 1 << 16
@@ -183,7 +183,9 @@ def _pass_body(reader: h11.Connection, client: socket.socket, writer: h11.Connec
         while isinstance(event := _next(reader, client), h11.Data | h11.EndOfMessage):
             server.sendall(writer.send(event) or b"")
             if isinstance(event, h11.EndOfMessage):
-                return
+                break
+        _drain(client)
+        _shut(server, socket.SHUT_WR)
     except h11.ProtocolError:
         _shut(server, socket.SHUT_RDWR)
 
@@ -201,7 +203,19 @@ def _pass_head(request: h11.Request, server: socket.socket, client: socket.socke
 
 
 def _relay(source: socket.socket, sink: socket.socket) -> None:
-    """Inside the kernel, with no copy of ours."""
+    try:
+        passed = 0
+        while passed < _PIPE_BYTES and (data := source.recv(_CHUNK_BYTES)):
+            sink.sendall(data)
+            passed += len(data)
+        if passed >= _PIPE_BYTES:
+            _splice(source, sink)
+    finally:
+        _shut(sink, socket.SHUT_WR)
+
+
+def _splice(source: socket.socket, sink: socket.socket) -> None:
+    """Inside the kernel, with no copy of ours. It takes a large pipe, of which a user may have only a few."""
     out_of, into = os.pipe()
     try:
         with contextlib.suppress(OSError):
@@ -212,7 +226,6 @@ def _relay(source: socket.socket, sink: socket.socket) -> None:
     finally:
         os.close(out_of)
         os.close(into)
-        _shut(sink, socket.SHUT_WR)
 
 
 def _next(connection: h11.Connection, source: socket.socket) -> object:
@@ -237,7 +250,11 @@ def _answer(client: socket.socket, status: HTTPStatus, reason: str) -> None:
     client.sendall(_head(status, status.phrase.encode(), headers) + body)
     # Closing with a request's body unread would reset the connection, and the answer could be lost.
     _shut(client, socket.SHUT_WR)
-    while client.recv(_CHUNK_BYTES):
+    _drain(client)
+
+
+def _drain(connection: socket.socket) -> None:
+    while connection.recv(_CHUNK_BYTES):
         pass
 
 
