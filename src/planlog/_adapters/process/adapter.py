@@ -1,7 +1,7 @@
 """The adapter for `run/1`. What only a real run needs is imported when there is one."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from planlog._adapters.paths import within
@@ -34,7 +34,7 @@ class CommandAdapter:
         if problem := _unsayable(command):
             return seen._replace(misfit=problem)
         pinned, unpinned, followed = pins(command, view)
-        seen = seen._replace(followed=followed, warnings=self._warnings(command))
+        seen = seen._replace(followed=followed, warnings=(*self._needless_writes(command), *self._warnings(command)))
         return seen._replace(pins=pinned, unpinned=unpinned, misfit=self._misfit(command, args.get("cwd", "."), view))
 
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
@@ -60,6 +60,13 @@ class CommandAdapter:
         from planlog._adapters.process.records import Records
 
         return bool(Records(self._roots.home, self._roots.root).survivors(attempt))
+
+    def _needless_writes(self, command: Command) -> Iterator[Problem]:
+        for path in command.writes:
+            if within(path, self._roots.root):
+                named = os.path.relpath(path, self._roots.root)
+                message = f"write({named}) restricts nothing: a command may write the whole workspace."
+                yield Problem("no_restriction", message, "Drop the option. A policy can keep commands from files.")
 
     def _warnings(self, command: Command) -> tuple[Problem, ...]:
         if not command.confined or os.path.basename(command.argv[0]) != "git":
