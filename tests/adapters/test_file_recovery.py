@@ -181,7 +181,7 @@ def test_a_crash_at_any_point_settles_as_all_or_nothing(work, step, undoing):
         admitted = work.admit(restore(done)) if undoing else done
         died = dies(work, admitted, calls)
         seen.add(status := work.settle(admitted))
-        work.adapter("restore").tidy(*admitted)
+        work.adapter("restore").tidy(*admitted[:2])
         assert work.tree() == (after if (status == "observed") != undoing else before)
         assert not list(work.home.glob("undo/.planlog-*"))
         work.undo(done)

@@ -1,6 +1,7 @@
 """Full disks, mounts and an ordinary user's permissions. Each scene runs in a mount namespace of its own."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,9 @@ from pathlib import Path
 
 import pytest
 from support.files import Folder, create, delete, edit, refused, restore
+from support.scripts import changes, sh
+
+import planlog
 
 SMALL = ("--size", "262144", "--tmpfs")
 
@@ -54,6 +58,46 @@ def permissions(work):
     assert work.prune(lambda attempt: True) == 2
 
 
+def ran(work, script):
+    pair = ("run", f"[unconfined] {shlex.join(['sh', '-c', script])}")
+    report = planlog.Workspace(work.root, home=work.home, releases=[pair], unconfined=True).run(sh(script))
+    assert report.passed, report.to_json()
+    return report.steps[0].result, planlog.Operator(work.root, home=work.home)
+
+
+def a_command_and_permissions(work):
+    for name in ("closed", "shut/f", "fixed/f", "gone/f"):
+        work.put(name)
+    (work.root / "gone").chmod(0o555)
+    before = work.tree()
+    script = """echo new | tee closed shut/f fixed/f fixed/g; chmod 0 closed; chmod 555 fixed; chmod 0 shut
+        chmod +w gone; rm -r gone; mkdir -p cache/deep; : > cache/deep/f; chmod -R a-w cache"""
+    result, operator = ran(work, script)
+    assert {"closed", "shut/f", "fixed/f", "fixed/g", "gone/f", "cache/deep/f"} == set(changes(result))
+    assert result["unsaved"] == ["closed", "shut", "shut/f"]
+    assert (operator.undo().passed, work.tree()) == (True, before)
+
+
+def a_command_and_a_small_home(work):
+    work.put("small")
+    assert ran(work, "head -c 3000000 /dev/urandom > large")[0]["changed"][0]["path"] == "large"
+    result, operator = ran(work, "rm small")
+    assert ("no room" in result["not_watched"], (work.root / "small").exists()) == (True, False)
+    assert ([each.target for each in operator.undo().conflicts], (work.root / "large").exists()) == (["large"], True)
+
+
+def a_delete_needs_no_room(work):
+    (
+        (work.root / "out").mkdir(),
+        work.home.mkdir(),
+        fill(work.root / "out"),
+        os.truncate(work.root / "out/filler", 200_000),
+    )
+    before = work.tree()
+    work.undo(work.do(delete("out")))
+    assert work.tree() == before
+
+
 def mount_point(work):
     assert "mount point" in work.preview(delete("out")).misfit.message
 
@@ -72,6 +116,9 @@ def image_layer(work):
         (full_workspace, (*SMALL, "{}/work")),
         (full_home, (*SMALL, "{}/home")),
         (permissions, ()),
+        (a_command_and_permissions, ()),
+        (a_command_and_a_small_home, ("--size", "2097152", "--tmpfs", "{}/home")),
+        (a_delete_needs_no_room, (*SMALL, "{}")),
         (mount_point, (*SMALL, "{}/work/out/mounted")),
         (image_layer, ("--overlay-src", "{}/layer", "--tmp-overlay", "{}/work")),
     ],

@@ -121,7 +121,7 @@ class Folder:
         return self.adapter(admitted.effect.op).perform(admitted, Unwatched())
 
     def settle(self, admitted):
-        outcome = self.adapter(admitted.effect.op).settle(*admitted)
+        outcome = self.adapter(admitted.effect.op).settle(*admitted[:2])
         return outcome and outcome.status
 
     def do(self, step):
@@ -134,5 +134,5 @@ class Folder:
 
 
 def restore(admitted):
-    attempt, effect = admitted
+    attempt, effect = admitted[:2]
     return "restore", Attempt(attempt, "run-1", "s1", "s1", effect, effect.fingerprint, "host", ())

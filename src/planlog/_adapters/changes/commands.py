@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 from planlog._adapters.changes.bytecode import outdate_bytecode
 from planlog._adapters.changes.repositories import committed
 from planlog._adapters.changes.scan import Scan, foresee, last_scan, scan, stored_scan
-from planlog._adapters.changes.stamps import INODE, is_saved, is_settled
+from planlog._adapters.changes.stamps import INODE, UNSEEN, is_saved, is_settled
 from planlog._adapters.changes.store import Store, StoreError
 from planlog._core.changes import Change, ChangeSet, FileState, spelled
 from planlog._core.effects import Json, Outcome
@@ -17,6 +17,7 @@ from planlog._core.problems import PlanError, Problem
 
 PRODUCTS = "products/"
 """With a workspace's path, the name under which the store holds the ignored files that commands have made there."""
+_LISTS = ("unsaved", "vanished", "ignored", "products")
 
 
 class Aftermath(NamedTuple):
@@ -32,6 +33,8 @@ class Aftermath(NamedTuple):
     """Changed paths that undo leaves: those that cannot be taken back, and those that are git's to bring back."""
     changed_git: bool
     ran_on: str
+    vanished: list[str]
+    """The unsaved folders that went, as opposed to those that came."""
 
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Self:
@@ -109,7 +112,7 @@ class CommandWatch:
 
     def _result(self, aftermath: Aftermath, reach: Collection[str]) -> Json:
         lasting = [*reach, *["git"] * aftermath.changed_git, *["unsaved"] * bool(aftermath.unsaved)]
-        lists = {name: list(map(spelled, getattr(aftermath, name))) for name in ("unsaved", "ignored", "products")}
+        lists = {name: list(map(spelled, getattr(aftermath, name))) for name in _LISTS}
         shown = {"changed": aftermath.changes.to_json(), "diff": aftermath.changes.diff(self._read)}
         return {**shown, **lists, "watched": True, "ran_on": aftermath.ran_on, "lasting": lasting}
 
@@ -120,7 +123,11 @@ class CommandWatch:
 
 
 def _compared(root: str, before: Scan, after: Scan, products: set[str], store: Store) -> Aftermath:
-    changes = after.changes_since(before)
+    closed = tuple("" if folder == "." else f"{folder}/" for folder in after.survey.unreadable)
+    changes = ChangeSet(
+        each._replace(after=UNSEEN) if each.after is None and each.path.startswith(closed) else each
+        for each in after.changes_since(before)
+    )
     paths = before.folders.keys() | after.folders.keys() if before.folders != after.folders else ()
     modes = {path: [before.folders.get(path), after.folders.get(path)] for path in sorted(paths)}
     folders = {path: pair for path, pair in modes.items() if pair[0] != pair[1]}
@@ -142,6 +149,7 @@ def _compared(root: str, before: Scan, after: Scan, products: set[str], store: S
         sorted(left),
         old != new,
         before.digest,
+        sorted(before.unwatched - after.unwatched),
     )
 
 
@@ -176,6 +184,6 @@ def _not_watched(error: PlanError | StoreError) -> Problem:
 
 
 def _unseen(obstacle: Problem, reach: Collection[str]) -> Json:
-    nothing: dict[str, list[str]] = {name: [] for name in ("changed", "unsaved", "ignored", "products")}
+    nothing: dict[str, list[str]] = {name: [] for name in ("changed", *_LISTS)}
     why = f"{obstacle.message} {obstacle.hint}"
     return {**nothing, "diff": "", "watched": False, "not_watched": why, "lasting": [*reach, "not_watched"]}

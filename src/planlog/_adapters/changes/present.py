@@ -5,15 +5,12 @@ import stat
 from collections.abc import Collection
 from contextlib import suppress
 
-from planlog._adapters.changes.stamps import content_of, stamp_of, state_of
+from planlog._adapters.changes.stamps import UNSEEN, content_of, stamp_of, state_of
 from planlog._adapters.changes.trees import contents_under, tree_digest
 from planlog._adapters.view import Overlay
 from planlog._core.changes import FileState
 from planlog._core.problems import PlanError
 from planlog._disk import MOVED, entry_at
-
-UNSEEN = FileState("file", "unseen")
-"""What cannot be looked at, or is a device, socket or pipe."""
 
 
 class Present:

@@ -10,6 +10,7 @@ from planlog._adapters.changes.commands import Aftermath
 from planlog._adapters.changes.kept import Kept
 from planlog._adapters.changes.present import Present
 from planlog._adapters.changes.saved import Member, Saved, plain_folder
+from planlog._adapters.changes.stamps import UNSEEN
 from planlog._adapters.changes.trees import remove_path, remove_tree
 from planlog._adapters.changes.undoing import fits_before, undoable
 from planlog._core.changes import Change, ChangeSet, spelled
@@ -99,7 +100,8 @@ class RestoreAdapter(FileAdapter):
         now = present.state(path)
         if fits_before(present, change, now):
             return
-        if not present.fits(path, now, after):
+        # What a command left in a folder that it closed could not be seen before undo opened the folder again.
+        if after != UNSEEN and not present.fits(path, now, after):
             raise refusal("already_exists", f"{path} changed during the undo, and was left as it is.", "Undo again.")
         if before and saved is None:
             raise refusal("not_found", f"The undo data for {path} has just been pruned.")

@@ -14,6 +14,8 @@ from planlog._core.fingerprints import digest
 MAX_SAVED_BYTES = 64 << 20
 _MAX_HASHED_BYTES = 1 << 30
 _SECOND = 10**9
+UNSEEN = FileState("file", "unseen")
+"""What cannot be looked at, or is a device, socket or pipe."""
 
 Stamp = tuple[int, ...]
 """The time of the last change, which no program can set, then that of the last write, the inode, size and mode."""

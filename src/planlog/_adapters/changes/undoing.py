@@ -8,8 +8,9 @@ from functools import cache
 
 from planlog._adapters.changes.commands import Aftermath
 from planlog._adapters.changes.kept import Kept
-from planlog._adapters.changes.present import UNSEEN, Present
+from planlog._adapters.changes.present import Present
 from planlog._adapters.changes.saved import Member, Saved
+from planlog._adapters.changes.stamps import UNSEEN
 from planlog._adapters.changes.store import Store
 from planlog._core.attempts import Attempt, Restoration
 from planlog._core.changes import Change, ChangeSet, FileState, spelled
@@ -166,9 +167,7 @@ class Undoer:
             return None if deed.aftermath or not deed.attempt.seen else lost
         if deed.attempt.seen and not deed.aftermath:
             return lost
-        # The command may have closed the folder, which undo opens again before it looks.
-        unseen = now is UNSEEN and deed.aftermath is not None
-        if not unseen and (not present.fits(path, now, change.after) or (not now and present.is_cut_off(path, going))):
+        if not present.fits(path, now, change.after) or (not now and present.is_cut_off(path, going)):
             hint = "Put it back as the run left it, then undo again."
             return Problem("already_exists", f"{name} has changed since the run, and was left as it is.", hint)
         if fault and change.before:

@@ -126,7 +126,8 @@ def _show_results(out: Stream, report: Report, streamed: bool) -> None:
 def _show_changes(out: Stream, name: str, result: Json, *, with_diff: bool) -> None:
     """A held run's diff is about what is still to do, and a second one beside it would mislead."""
     changed, unsaved, ignored = result.get("changed", ()), result.get("unsaved", ()), set(result.get("ignored", ()))
-    verbs = dict.fromkeys(unsaved, "came or went") | {each["path"]: each["change"] for each in changed}
+    verbs = dict.fromkeys(unsaved, "appeared") | dict.fromkeys(result.get("vanished", ()), "vanished")
+    verbs |= {each["path"]: each["change"] for each in changed}
     if not verbs:
         return
     remarks = dict.fromkeys(ignored, "ignored") | {
