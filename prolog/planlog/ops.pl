@@ -1,7 +1,8 @@
 :- module(planlog_ops,
           [ op_arity/2, op_named/2, op_route/2, op_effect_class/2, op_capability/2, op_summary/2,
             op_result/2, op_example/3, plan_native/1, expert_owned/2, direct_tool/1,
-            op_path/4, op_reads_all/2, op_target/2, op_neutral/2, op_host_option/2, op_performs/2, op_asks_git/1,
+            op_path/4, op_reads_all/2, op_target/2, op_neutral/2, op_host_option/2, op_performs/2, op_borrows/3,
+            op_asks_git/1,
             op_table/2, expert_mapping_faults/2
           ]).
 :- encoding(utf8).
@@ -33,9 +34,9 @@ op_summary(sync_remote, "Fetch, fast-forward pull or push, never forced.").
 op_summary(run,         "Run one command in a sandbox, without a shell.").
 op_summary(index,       "Update the symbol index.").
 op_summary(delete,      "Delete a file, a link or a whole folder.").
-op_summary(edit,        "Change one place in a file and no other byte.").
-op_summary(create,      "Create a file that does not exist yet.").
-op_summary(read,        "Read a file or a place in it.").
+op_summary(edit,        "Change a place in a file, and no other byte.").
+op_summary(create,      "Create a file, a link or a copy that does not exist yet.").
+op_summary(read,        "Read a file or a place in it, or list a folder or a glob.").
 op_summary(search,      "Find the lines that match a regular expression.").
 op_summary(locate,      "Find where a symbol is defined or used.").
 op_summary(diff,        "Compare two places or two revisions.").
@@ -48,15 +49,15 @@ op_summary(tool,        "Call a tool that the host provides.").
 %   Fields is what a later step may take from the op's result: a list of names and of Name-Fields for a nested
 %   object, or `any` where the op cannot know.
 
-op_result(sync_remote, [op, remote, branch, before, after]).
+op_result(sync_remote, [op, remote, branch, tag, before, after]).
 op_result(run,         [exit_code, stdout, stderr, truncated, confined, changed-any, diff, unsaved-any, watched]).
 op_result(index,       [files, symbols, parsed]).
 op_result(delete,      [path, files, bytes]).
 op_result(edit,        [path, before, after, diff]).
 op_result(create,      [path, before, after, diff]).
-op_result(read,        [path, text, truncated, lossy]).
-op_result(search,      [matches-any, truncated]).
-op_result(locate,      [name, kind, owner, arity, span-[file, start_byte, end_byte], line]).
+op_result(read,        [path, text, truncated, lossy, entries-any]).
+op_result(search,      [matches-any, files-any, skipped-any, truncated]).
+op_result(locate,      [name, kind, owner, arity, span-[file, start_byte, end_byte], line, places-any]).
 op_result(diff,        [unified, truncated]).
 op_result(validate,    [passed, requirements-any]).
 op_result(delegate,    [run]).
@@ -83,17 +84,20 @@ op_example(tool,        "tool(publish, 'draft-7', [now])",
 
 %!  op_path(?Name:atom, ?Keys:list(string), ?Form:atom, ?Accesses:list(atom)) is nondet.
 %
-%   The roles of the arguments: Keys lead to a path, or a list of paths, that the op will `write`, `read`, `enter` or
-%   `open` to a command. An `entry` is taken as it is, even if it is a link. A `file` or a `scope` is what a link leads
-%   to, and a scope that is the whole workspace is `all`.
+%   The roles of the arguments: Keys lead to a path, or a list of paths, that the op will `write`, `read`, `copy`,
+%   `enter` or `open` to a command. An `entry` is taken as it is, even if it is a link. A `file` or a `scope` is what a
+%   link leads to, and a scope that is the whole workspace is `all`. A `glob` stands for its fixed leading folder.
 
-op_path(run,    ["cwd"],           file,  [enter]).
-op_path(run,    ["write"],         file,  [open]).
-op_path(index,  ["scope", "path"], scope, [read]).
-op_path(delete, ["path"],          entry, [write]).
-op_path(create, ["path"],          entry, [write]).
-op_path(search, ["scope", "path"], scope, [read]).
-op_path(Name,   [Key|Keys],        file,  Accesses) :-
+op_path(run,    ["cwd"],             file,  [enter]).
+op_path(run,    ["write"],           file,  [open]).
+op_path(index,  ["scope", "path"],   scope, [read]).
+op_path(delete, ["path"],            entry, [write]).
+op_path(create, ["path"],            entry, [write]).
+op_path(create, ["content", "copy"], entry, [copy]).
+op_path(read,   ["source", "glob"],  glob,  [read]).
+op_path(search, ["scope", "glob"],   glob,  [read]).
+op_path(search, ["scope", "path"],   scope, [read]).
+op_path(Name,   [Key|Keys],          file,  Accesses) :-
     place_argument(Name, Key, Accesses),
     ( Keys = ["path"] ; Keys = ["span", "file"] ).
 
@@ -121,7 +125,8 @@ op_reads_all(diff,   ["left":"revision", "right":"revision"]).
 %     - words(Spellings): the first spelling whose arguments are all there, after the options that widen the op.
 %       Each word is a Key, `Key = Word` if only that word will do, or `Prefix + Key`
 
-op_target(sync_remote, words([["op"="fetch", "remote"], ["op", "remote", "branch"]])).
+op_target(sync_remote, words([["op"="fetch", "remote"], ["op", "remote", "branch"],
+                              ["op", "remote", "refs/tags/"+"tag"]])).
 op_target(run,         words([["command"]])).
 op_target(index,       path).
 op_target(delete,      path).
@@ -146,6 +151,12 @@ op_host_option(run, "unconfined").
 %   The op's effects are steps of the op Inner, which only its spec can tell.
 
 op_performs(validate, run).
+
+%!  op_borrows(?Name:atom, ?Form:string, ?Other:atom) is nondet.
+%
+%   With content of this form, the op needs the capability of the op Other too.
+
+op_borrows(create, "copy", read).
 
 %!  op_asks_git(?Name:atom) is nondet.
 %

@@ -29,6 +29,10 @@ create(b, ''). read(source(lines(a, 1, 9))). read(span(source_span{file:a, start
 search("TODO", all). locate(main). diff(revision(remote(origin, main)), revision(working)).
 validate(spec(fingerprint('sha256:00'))). delegate(task("Look"), caps([tool(read)])).
 tool(publish, 'draft-7', [1, _{when:now}]).
+create(c, executable("x")). create(d, link(c)). create(e, copy(c)). edit(every(c, x), y). edit(c, mode(plain)).
+edit(version(c, 'sha256:00'), executable(stored('sha256:01'))). delete(version(e, 'sha256:00')). read(glob('*.py')).
+search(pattern(x, [context(2), limit(5), files]), glob('*.py')). locate(symbol_ref{name:main, all:true}).
+sync_remote(push(origin, tag(v1))). run(command([make], [network(['a.org', 'b.org:8443'])])).
 """
 GRAPH = """plan_graph(steps([step(find, locate, locate(main), loc),
                   step(look, read, read(span(expr(field(input(loc), span)))), src)]),
@@ -151,10 +155,10 @@ def test_the_schema_and_the_reader_agree_on_damaged_arguments():
 
 def needs_the_reader(op, args):
     if op == "sync_remote":
-        return "branch" in args and args.get("remote") is None
+        return ("branch" in args or "tag" in args) and args.get("remote") is None
     if op == "read":
         return "span" in args["source"] and args["source"]["span"]["start_byte"] > args["source"]["span"]["end_byte"]
-    return op == "run" and args["command"][0] == ""
+    return op == "run" and (args["command"][0] == "" or args.get("network") == [])
 
 
 def test_an_ops_own_schema_takes_its_normal_form_and_needs_its_keys():

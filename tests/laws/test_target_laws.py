@@ -42,7 +42,7 @@ def _by_prolog(steps):
 def _by_python(op, args):
     seen = footprint(meaning(op), args, _late(args), lexically)
     pairs = [[seen.effect, seen.target]] if seen.effect else [[inner, None] for inner in meaning(op).performs]
-    accesses = {"write": seen.writes, "read": seen.reads, "enter": seen.enters, "open": seen.opens}
+    accesses = {"write": seen.writes, "read": seen.reads, "copy": seen.copies, "enter": seen.enters, "open": seen.opens}
     return [pairs, sorted([access, path] for access, paths in accesses.items() for path in paths)]
 
 

@@ -65,26 +65,40 @@ places = st.one_of(
 )
 revisions = st.just("head") | late | one("committed", words) | one("branch", words | late)
 sides = places | one("revision", revisions | one("remote", st.tuples(words, words)))
+globs = one("glob", paths | st.sampled_from(["src/*.py", "/a/b/", "a/", "./*", "a/{b,c}/d", "../x/*", "a/./b//c"]))
+versions = record({"path": paths, "basis": paths})
 scopes = st.just("all") | files
-contents = prose | one("instruction", paths)
+stored = one("stored", paths)
+contents = prose | one("executable", prose)
+insertions = one("insert_before", prose) | one("insert_after", prose)
+whole_contents = stored | one("executable", stored) | one("instruction", paths)
+hosts = st.lists(st.sampled_from(["b.org", "A.org:8443", "10.0.0.1", "[::1]:80"]) | late, min_size=1, max_size=3)
 ARGUMENTS = {
     "sync_remote": record({"op": st.just("fetch")}, remote=words | late, hooks=st.booleans() | late)
-    | record({"op": st.sampled_from(["pull", "push"]), "remote": words}, branch=words | late),
+    | record({"op": st.sampled_from(["pull", "push"]), "remote": words}, branch=words | late)
+    | record({"op": st.just("push"), "remote": words, "tag": words | late}, hooks=st.booleans()),
     "run": record(
         {"command": st.lists(paths, min_size=1, max_size=3) | late},
         cwd=paths,
         timeout=st.sampled_from([0.5, 30, 600]) | late,
         env=st.dictionaries(st.sampled_from(["CI", "true", "a b"]), paths, max_size=2),
         write=st.lists(paths, max_size=2),
-        network=st.booleans() | late,
+        network=st.booleans() | late | hosts,
     ),
     "index": one("scope", scopes),
-    "delete": files,
-    "edit": record({"target": places, "content": contents | one("insert_before", prose) | one("insert_after", prose)}),
-    "create": record({"path": paths, "content": contents}),
-    "read": one("source", places),
-    "search": record({"pattern": paths, "scope": scopes}),
-    "locate": one("symbol", symbols),
+    "delete": files | versions,
+    "edit": record({"target": places | record({"path": paths, "every": paths}), "content": contents | insertions})
+    | record({"target": places, "content": one("instruction", paths)})
+    | record({"target": files | versions, "content": whole_contents | one("mode", st.just("plain") | late)}),
+    "create": record({"path": paths, "content": contents | whole_contents | one("link", paths) | one("copy", paths)}),
+    "read": one("source", places | globs),
+    "search": record(
+        {"pattern": paths, "scope": scopes | globs},
+        context=st.integers(0, 3),
+        limit=st.just(5) | late,
+        files=st.booleans() | late,
+    ),
+    "locate": one("symbol", symbols | record({"name": paths, "all": st.booleans() | late})),
     "diff": record({"left": sides, "right": sides}),
     "validate": one("spec", one("fingerprint", paths)),
     "delegate": record(

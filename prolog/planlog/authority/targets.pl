@@ -11,13 +11,14 @@ with a workspace to resolve the paths in, and a law holds the two equal.
 :- use_module('../language/shapes', [key_default/3, shape/2]).
 :- use_module('../ops').
 :- autoload('../policy/paths', [canonical/2, under/2]).
+:- autoload('../policy/paths', [glob_matcher/3]).
 :- autoload(library(apply), [maplist/3]).
 :- autoload(library(lists), [append/2, member/2]).
 
 %!  step_footprint(+Op:atom, +Arguments, -Footprint) is det.
 %
 %   Footprint is footprint(Effects, Paths). An effect is Name-Target, where Target is a string or `unknown`. A path is
-%   write(P), read(P), enter(P) or open(P), and P starts with a slash if it leaves the workspace.
+%   write(P), read(P), copy(P), enter(P) or open(P), and P starts with a slash if it leaves the workspace.
 
 step_footprint(Op, Arguments, footprint(Effects, Paths)) :-
     findall(Path, touched(Op, Arguments, Path), Paths),
@@ -29,15 +30,30 @@ step_footprint(Op, Arguments, footprint(Effects, Paths)) :-
     ).
 
 touched(Op, Arguments, Touched) :-
-    op_path(Op, Keys, _, Accesses),
+    op_path(Op, Keys, Form, Accesses),
     value_at(Keys, Arguments, Value),
-    resolved(Value, Resolved),
+    ( Form == glob -> leading_folder(Value, Written) ; Written = Value ),
+    resolved(Written, Resolved),
     member(Access, Accesses),
     ( is_list(Resolved) -> member(Path, Resolved) ; Path = Resolved ),
     Touched =.. [Access, Path].
 touched(Op, Arguments, read(".")) :-
     op_reads_all(Op, Forms),
     forall(member(Key:Form, Forms), ( value_at([Key], Arguments, Form) ; value_at([Key, Form], Arguments, _) )).
+
+leading_folder(Glob, Folder) :-
+    string(Glob),
+    split_string(Glob, "/", "", Names),
+    glob_matcher(path, Glob, _-Choices),
+    ( memberchk([star|_], Choices) -> Fixed = [] ; fixed_names(Names, Fixed) ),
+    joined(["."|Fixed], "/", Folder).
+
+fixed_names([Name, Next|Names], Fixed) :-
+    split_string(Name, "*?[{", "", [_]),
+    !,
+    ( Name == "" -> Fixed = Rest ; Fixed = [Name|Rest] ),
+    fixed_names([Next|Names], Rest).
+fixed_names(_, []).
 
 % Fails for a path that is not known yet.
 resolved(Paths, Resolved) :-
@@ -74,12 +90,18 @@ target(words(Spellings), Op, Arguments, _, Target) :-
 
 words(Arguments, Key=Word, [Word]) :- !, object_value(Arguments, Key, Word).
 words(Arguments, Prefix+Key, [Word]) :- !, object_value(Arguments, Key, Text), string_concat(Prefix, Text, Word).
-words(Arguments, Key, Words) :- object_value(Arguments, Key, Value), ( is_list(Value) -> Words = Value ; Words = [Value] ).
+words(Arguments, Key, Words) :-
+    object_value(Arguments, Key, Value),
+    ( is_list(Value) -> Words = Value ; Words = [Value] ).
 
 widened(Op, Arguments, Option) :-
     widening_option(Op, Key),
     object_value(Arguments, Key, Written),
-    ( op_path(Op, [Key], _, _) -> resolved(Written, Value) ; Value = Written ),
+    % A path may hold a comma, so each is an option of its own.
+    (   op_path(Op, [Key], _, _) -> resolved(Written, Value)
+    ;   is_list(Written) -> joined(Written, ",", Value)
+    ;   Value = Written
+    ),
     \+ key_default(Op, Key, Value),
     option_word(Key, Value, Option).
 
@@ -147,6 +169,11 @@ step_uses(Op, Arguments, [op(Name)|Uses]) :-
 
 further_use(host_tool, _, Arguments, tool(Name)) :- known("name", Arguments, Name).
 further_use(expert(agent), _, Arguments, caps(Names)) :- ( known("caps", Arguments, Names) -> true ; Names = [] ).
+further_use(expert(write), Name, Arguments, op(Needed)) :-
+    atom_string(Op, Name),
+    op_borrows(Op, Form, Other),
+    value_at(["content", Form], Arguments, _),
+    atom_string(Other, Needed).
 further_use(expert(write), Op, Arguments, instruction(Op)) :- value_at(["content", "instruction"], Arguments, _).
 
 %!  op_meanings(+Request, -Rows:list) is det.
@@ -166,5 +193,6 @@ meaning(Op, Row) :-
     findall(Key:Value, key_default(Op, Key, Value), Members),
     members_object(Members, Defaults),
     findall(Inner, op_performs(Op, Inner), Performs),
+    findall([Form, Other], op_borrows(Op, Form, Other), Borrows),
     ( op_asks_git(Op) -> AsksGit = true ; AsksGit = false ),
-    as_data([Op, Paths, ReadsAll, Target, Widening, Neutral, Hosts, Defaults, Performs, AsksGit], Row).
+    as_data([Op, Paths, ReadsAll, Target, Widening, Neutral, Hosts, Defaults, Performs, Borrows, AsksGit], Row).

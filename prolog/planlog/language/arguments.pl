@@ -148,6 +148,10 @@ suits(object(Required, _), Shape, Written) :-
 suits(words(Words), Shape, Written) :-
     ( Shape == everything -> Word = Written ; plain(Written, Word) ),
     memberchk(Word, Words).
+suits(set(_), _, Written) :-
+    is_list(Written).
+suits(boolean, _, Written) :-
+    leaf(boolean, Written, _).
 suits(text(_), _, Written) :-
     ( stands_alone(Written) ; Written = 'Late'(_) ; Written = {"literal": _} ),
     !.

@@ -97,6 +97,7 @@ text_pattern(argument,   "[^\\x00]*").
 text_pattern(name,       "[^\\x00]+").
 text_pattern(path,       "[^\\x00]+").
 text_pattern(git_name,   "[^\\x00 \\t\\n\\r:?*\\[\\\\+\\-][^\\x00 \\t\\n\\r:?*\\[\\\\]*").
+text_pattern(host,       "([A-Za-z0-9_-]+(\\.[A-Za-z0-9_-]+)*|\\[[0-9A-Fa-f:.]+\\])(:[1-9][0-9]{0,4})?").
 text_pattern(tool_name,  "[^\\x00 \\t\\n\\r@,()]+").
 text_pattern(capability, "(tool\\([^\\x00 \\t\\n\\r@,()]+\\)|[^\\x00 \\t\\n\\r@,()]+)").
 

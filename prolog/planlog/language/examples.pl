@@ -16,8 +16,16 @@ example(Shape, Style, Text) :-
 
 spellings(Op, Term, Json) :-
     op_example(Op, Term, Json).
-spellings(place,        '\'a.py\', match(\'a.py\', "old"), lines(\'a.py\', 1, 9), span(Span) or ref(Symbol)',
-                        '{"path": "a.py"}, with "match" or "lines" if you like, {"span": ...} or {"ref": ...}').
+spellings(target,       '\'a.py\', match(\'a.py\', "old"), every(Path, "old"), lines(Path, 1, 9) or ref(Symbol)',
+                        '{"path": "a.py"}, perhaps with "match", "every" or "lines", {"span": ...} or {"ref": ...}').
+spellings(source,       '\'a.py\', match(\'a.py\', "old"), lines(\'a.py\', 1, 9), ref(Symbol) or glob(\'*.py\')',
+                        '{"path": "a.py"}, with "match" or "lines" if you like, {"ref": ...} or {"glob": "*.py"}').
+spellings(everywhere,   'every(\'a.py\', "old")', '{"path": "a.py", "every": "old"}').
+spellings(versioned,    "version('a.py', 'sha256:...')", '{"path": "a.py", "basis": "sha256:..."}').
+spellings(files,        "all, path(src) or glob('*.py')", '"all", {"path": "src"} or {"glob": "*.py"}').
+spellings(network,      "network(['example.org'])", 'true or ["example.org"]').
+spellings(bytes,        'executable("text")', '{"executable": "text"}').
+spellings(symbols,      "symbol_ref{name:main, all:true}", '{"name": "main", "all": true}').
 spellings(side,         "'a.py' or revision(head)", '{"path": "a.py"} or {"revision": "head"}').
 spellings(file,         "path('a.py')", '{"path": "a.py"}').
 spellings(matched,      'match(\'a.py\', "old")', '{"path": "a.py", "match": "old"}').
@@ -26,9 +34,10 @@ spellings(lines,        "lines('a.py', 1, 9)", "[1, 9]").
 spellings(span,         "source_span{file:'a.py', start_byte:0, end_byte:9}",
                         '{"file": "a.py", "start_byte": 0, "end_byte": 9}').
 spellings(scope,        "all or path(src)", '"all" or {"path": "src"}').
-spellings(change,       '"text", insert_before("text"), insert_after("text") or instruction("what to do")',
-                        '"text", {"insert_before": "text"}, {"insert_after": "text"} or {"instruction": "what to do"}').
-spellings(content,      '"text" or instruction("what to write")', '"text" or {"instruction": "what to write"}').
+spellings(change,       '"text", insert_before("text"), insert_after("text"), mode(executable) or instruction("to do")',
+                        '"text", or an object with insert_before, insert_after, executable, mode or instruction').
+spellings(content,      '"text", executable("text"), copy(Path), link(Target) or instruction("what to write")',
+                        '"text", or an object with the key executable, copy, link or instruction').
 spellings(symbol,       "symbol_ref{name:main, kind:function}", '{"name": "main", "kind": "function"}').
 spellings(revision,     "head, working, committed(Sha), branch(Name) or remote(Name, Branch)",
                         '"head", "working", {"committed": SHA}, {"branch": NAME} or {"remote": [NAME, BRANCH]}').
@@ -58,7 +67,8 @@ shown_option(Op, Option, Shown) :-
     Option =.. [Name, Slot],
     ( Slot = each(Key) -> true ; Key = Slot ),
     key_shape(Op, Key, Shape),
-    ( memberchk(Shape-Value, [environment-'Name, Value', seconds-'Seconds', path-'Path', paths-'Path']) -> true ; Value = 'N' ),
+    Values = [environment-'Name, Value', seconds-'Seconds', path-'Path', paths-'Path', network-'[Host]'],
+    ( memberchk(Shape-Value, Values) -> true ; Value = 'N' ),
     format(string(Shown), "~w(~w)", [Name, Value]).
 
 %!  wanted(+Shape:atom, -Text:string) is det.
@@ -70,11 +80,17 @@ wanted(Shape, Text) :-
         once(by_definition(Definition, Text))
     ).
 
-named(place,      "a place in a file").
+named(target,     "a place in a file").
+named(source,     "a place in a file, a folder or a glob").
 named(side,       "a place or a revision").
 named(scope,      "all or a path").
-named(change,     "text, an insertion or an instruction").
-named(content,    "text or an instruction").
+named(files,      "all, a path or a glob").
+named(change,     "text, an insertion, a mode or an instruction").
+named(content,    "text, a copy, a link or an instruction").
+named(bytes,      "text").
+named(mode,       "executable or plain").
+named(network,    "true, false or a list of hosts").
+named(symbols,    "a symbol").
 named(revision,   "a revision").
 named(symbol,     "a symbol").
 named(span,       "a span").

@@ -96,7 +96,8 @@ checked_text(filled, Text, Result) :-
     !,
     ( Text == "" -> Result = bad(empty) ; Result = ok(Text) ).
 checked_text(Rule, Text, Result) :-
-    (   sub_atom_icasechk(Text, _, '\0\')
+    % The quick search takes an à for a NUL.
+    (   sub_atom_icasechk(Text, _, '\0\'), \+ lacks(Text, "\0\")
     ->  Result = bad(nul)
     ;   Text == "", Rule \== argument
     ->  Result = bad(empty)
@@ -120,6 +121,14 @@ normal_text(git_name, Text, Text) :-
     string_code(1, Text, First),
     First \== 0'-,
     First \== 0'+.
+normal_text(host, Text, Host) :-
+    string_lower(Text, Lower),
+    string_codes(Lower, Codes),
+    (   phrase(address, Codes)
+    ->  atomics_to_string(["[", Lower, "]"], Host)
+    ;   once(phrase(( ( "[", address, "]" ; labels ), port ), Codes)),
+        Host = Lower
+    ).
 normal_text(tool_name, Text, Text) :-
     capability_name(Text),
     \+ ( op_arity(Op, _), atom_string(Op, Text) ),
@@ -132,6 +141,15 @@ normal_text(capability, Text, Capability) :-
     ),
     capability_name(Name),
     atomics_to_string(["tool(", Name, ")"], Capability).
+
+labels --> some(`abcdefghijklmnopqrstuvwxyz0123456789-_`, _), ( ".", labels ; [] ).
+
+address --> some(`0123456789abcdef:.`, Codes), { split_string(Codes, ":", "", [_, _, _|_]) }.
+
+port --> [].
+port --> ":", some(`0123456789`, [First|Digits]), { First \== 0'0, number_codes(Port, [First|Digits]), Port < 65536 }.
+
+some(Allowed, [Code|Codes]) --> [Code], { memberchk(Code, Allowed) }, ( some(Allowed, Codes) -> [] ; { Codes = [] } ).
 
 capability_name(Name) :-
     Name \== "",

@@ -137,12 +137,24 @@ invalid(variable_name, _, "This is not the name of an environment variable.",
         "A name is text that is not empty and holds no = and no NUL.").
 invalid(backwards(From, To), _, "This range runs backwards, from ~d to ~d."-[From, To],
         "Put the smaller number first.").
+invalid(tag_alone, about(Style, _, _, _), "A tag goes with push and a remote, and without a branch.", Hint) :-
+    (   Style == term
+    ->  Hint = "Write sync_remote(push(origin, tag(v1)))."
+    ;   Hint = "Write {\"op\": \"push\", \"remote\": \"origin\", \"tag\": \"v1\"}."
+    ).
+invalid(no_hosts, _, "The list of hosts is empty.", "Name a host, or leave the option out to have no network.").
+invalid(every_instruction, _, "An instruction cannot be applied to every occurrence.",
+        "Write the new text, or give the instruction for the whole file.").
+invalid(not_whole(Form), _, "~w takes a whole file, not a part of one."-[Form], "Give only the path as the target.").
+invalid(bad(host, _), about(_, _, _, Culprit), "~w is not a host."-[Shown],
+        "Give a name or an IP address, with a port if you like, as in example.org:8443: no URL and no pattern.") :-
+    shown(Culprit, Shown).
 invalid(fetch_branch, _, "fetch takes a remote but no branch.", "Leave the branch out.").
 invalid(no_remote, about(Style, _, _, _), "A branch is named without its remote.",
         "Name both, as in ~w, or neither for the branch's upstream."-[Example]) :-
     example(sync_remote, Style, Example).
 invalid(partial_text, _, "This text is cut short or was not UTF-8, so writing it would lose data.",
-        "Have a command write the file itself, such as run([cp, From, To]), or take a smaller part.").
+        "Copy a whole file with create(To, copy(From)), have a command write it, or take a smaller part.").
 invalid(bad(empty, Shape), about(_, _, At, _), "~w is empty."-[Subject], Hint) :-
     subject(At, Subject),
     (   At = ["match"|_]

@@ -26,7 +26,12 @@ op_tree([Name, Arguments], Tree) :-
 printed(sync_remote, Arguments, sync_remote(Term)) :-
     object_members(Arguments, Members),
     memberchk("op":Op, Members),
-    findall(Name, ( member(Key, ["remote", "branch"]), memberchk(Key:Value, Members), leaf(Value, Name) ), Names),
+    findall(Name,
+            ( member(Key-Leaf-Name, ["remote"-L-L, "branch"-L-L, "tag"-L-tag(L)]),
+              memberchk(Key:Value, Members),
+              leaf(Value, Leaf)
+            ),
+            Names),
     (   Names == []
     ->  leaf(Op, Action)
     ;   atom_string(Functor, Op),
@@ -48,8 +53,7 @@ printed(tool, Arguments, Term) :-
     printed(tool, {"value": null, Members}, Term).
 printed(data, Value, Term) :- data(Value, live, Term).
 printed(_, {"expr": E}, Term) :- leaf({"expr": E}, Term).
-printed(scope, {"path": "all"}, path("all")).
-printed(symbol, {"name": Name}, Term) :- leaf(Name, Term).
+printed(Shape, {"path": "all"}, path("all")) :- shape(Shape, choice([everything|_])).
 printed(Shape, Value, Term) :-
     shape(Shape, Definition),
     defined(Definition, Shape, Value, Term).
@@ -88,7 +92,8 @@ filled(dict(Tag), _, Members, []) -->
 filled([_|_], Op, Members, Rest) -->
     !,
     { findall(Term, ( option(Op, Option), option_term(Option, Members, Term) ), Terms),
-      findall(Key:Value, ( member(Key:Value, Members), shape(Op, object(Required, _)), memberchk(Key:_, Required) ), Rest)
+      shape(Op, object(Required, _)),
+      findall(Key:Value, ( member(Key:Value, Members), memberchk(Key:_, Required) ), Rest)
     },
     [Terms].
 filled(Call, Shape, Members, Rest) -->
@@ -106,7 +111,9 @@ option_term(Option, Members, Term) :-
     ( Slot = each(Key) -> true ; Key = Slot ),
     memberchk(Key:Value, Members),
     (   Value == true
-    ->  Term = Key
+    ->  atom(Option), Term = Key
+    ;   atom(Option)
+    ->  \+ ( option(_, Other), Other =.. [Name, _] ), leaf(Value, Leaf), Term =.. [Name, Leaf]
     ;   Slot = each(_), object_members(Value, Entries)
     ->  member(Entry:Item, Entries), leaf(Item, Leaf), Term =.. [Name, Entry, Leaf]
     ;   ( Slot = each(_) -> member(Item, Value) ; Item = Value ), leaf(Item, Leaf), Term =.. [Name, Leaf]

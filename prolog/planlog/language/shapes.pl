@@ -7,7 +7,7 @@
 These tables describe the JSON spelling, which the term spelling is translated to before it is checked.
 */
 
-:- use_module(objects, [picked/3]).
+:- use_module(objects, [object_value/3, picked/3]).
 
 %!  shape(?Name:atom, ?Definition) is nondet.
 %
@@ -20,39 +20,53 @@ These tables describe the JSON spelling, which the term spelling is translated t
 %     - text(Rule), words(Texts), integer(Least), seconds, boolean
 %     - data: any JSON value
 
-shape(sync_remote,   object(["op":sync_op], ["remote":git_name, "branch":git_name, "hooks":boolean])).
+shape(sync_remote,   object(["op":sync_op], ["remote":git_name, "branch":git_name, "tag":git_name, "hooks":boolean])).
 shape(run,           object(["command":command],
-                            ["cwd":path, "timeout":seconds, "env":environment, "write":paths, "network":boolean])).
+                            ["cwd":path, "timeout":seconds, "env":environment, "write":paths, "network":network])).
 shape(index,         object(["scope":scope], [])).
-shape(delete,        object(["path":path], [])).
-shape(edit,          object(["target":place, "content":change], [])).
+shape(delete,        object(["path":path], ["basis":digest])).
+shape(edit,          object(["target":target, "content":change], [])).
 shape(create,        object(["path":path, "content":content], [])).
-shape(read,          object(["source":place], [])).
-shape(search,        object(["pattern":phrase, "scope":scope], [])).
-shape(locate,        object(["symbol":symbol], [])).
+shape(read,          object(["source":source], [])).
+shape(search,        object(["pattern":phrase, "scope":files], ["context":count, "limit":amount, "files":boolean])).
+shape(locate,        object(["symbol":symbols], [])).
 shape(diff,          object(["left":side, "right":side], [])).
 shape(validate,      object(["spec":spec], [])).
 shape(delegate,      object(["task":phrase, "caps":capabilities], [])).
 shape(tool,          object(["name":tool_name, "target":name], ["value":data])).
 
-shape(place,         choice([matched, line_range, spanned, referred, file])).
+shape(target,        choice([matched, everywhere, line_range, versioned, spanned, referred, file])).
+shape(source,        choice([matched, line_range, spanned, referred, globbed, file])).
 shape(file,          object(["path":path], [])).
 shape(matched,       object(["path":path, "match":phrase], [])).
+shape(everywhere,    object(["path":path, "every":phrase], [])).
+shape(versioned,     object(["path":path, "basis":digest], [])).
+shape(globbed,       object(["glob":glob], [])).
 shape(line_range,    object(["path":path, "lines":lines], [])).
 shape(spanned,       object(["span":span], [])).
 shape(referred,      object(["ref":symbol], [])).
 shape(lines,         tuple([line, line])).
 shape(span,          object(["file":path, "start_byte":count, "end_byte":count], [])).
 shape(scope,         choice([everything, file])).
+shape(files,         choice([everything, globbed, file])).
 shape(everything,    words(["all"])).
 
-shape(change,        choice([file_text, before, after, instructed])).
-shape(content,       choice([file_text, instructed])).
+shape(change,        choice([file_text, before, after, executable, moded, stored, instructed])).
+shape(content,       choice([file_text, executable, linked, copied, stored, instructed])).
 shape(before,        object(["insert_before":file_text], [])).
 shape(after,         object(["insert_after":file_text], [])).
+shape(executable,    object(["executable":bytes], [])).
+shape(bytes,         choice([file_text, stored])).
+shape(stored,        object(["stored":digest], [])).
+shape(moded,         object(["mode":mode], [])).
+shape(mode,          words(["executable", "plain"])).
+shape(linked,        object(["link":name], [])).
+shape(copied,        object(["copy":path], [])).
 shape(instructed,    object(["instruction":phrase], [])).
 
 shape(symbol,        object(["name":name], ["kind":kind, "arity":count, "owner":name, "occurrence":occurrence])).
+shape(symbols,       object(["name":name],
+                            ["kind":kind, "arity":count, "owner":name, "occurrence":occurrence, "all":boolean])).
 shape(kind,          words(["function", "method", "constructor", "predicate", "rule", "macro", "operator", "class",
                             "field", "property", "type", "module", "annotation"])).
 shape(occurrence,    words(["definition", "reference", "any"])).
@@ -70,6 +84,8 @@ shape(sync_op,       words(["fetch", "pull", "push"])).
 shape(command,       list(argument, 1)).
 shape(environment,   mapping(argument)).
 shape(paths,         set(path)).
+shape(network,       choice([boolean, hosts])).
+shape(hosts,         set(host)).
 shape(capabilities,  set(capability)).
 shape(spec,          object(["fingerprint":name], [])).
 
@@ -77,11 +93,15 @@ shape(path,          text(path)).
 shape(file_text,     text(any)).
 shape(phrase,        text(filled)).
 shape(name,          text(name)).
+shape(digest,        text(name)).
+shape(glob,          text(name)).
+shape(host,          text(host)).
 shape(argument,      text(argument)).
 shape(git_name,      text(git_name)).
 shape(tool_name,     text(tool_name)).
 shape(capability,    text(capability)).
 shape(line,          integer(1)).
+shape(amount,        integer(1)).
 shape(count,         integer(0)).
 shape(seconds,       seconds).
 shape(boolean,       boolean).
@@ -91,9 +111,10 @@ shape(data,          data).
 %
 %   Text or an expression in place of this object is the value of Key.
 
-shorthand(file,   "path").
-shorthand(symbol, "name").
-shorthand(spec,   "fingerprint").
+shorthand(file,    "path").
+shorthand(symbol,  "name").
+shorthand(symbols, "name").
+shorthand(spec,    "fingerprint").
 
 %!  key_alias(?Shape:atom, ?Alias:string, ?Key:string) is nondet.
 
@@ -104,23 +125,41 @@ key_alias(create, "literal",     "content").
 %
 %   The normal form leaves Key out when it has this value. So it does with any optional key that is null.
 
-key_default(run,    "cwd",        ".").
-key_default(run,    "timeout",    600).
-key_default(run,    "env",        {}).
-key_default(run,    "write",      []).
-key_default(run,    "network",    false).
-key_default(symbol, "occurrence", "definition").
+key_default(run,     "cwd",        ".").
+key_default(run,     "timeout",    600).
+key_default(run,     "env",        {}).
+key_default(run,     "write",      []).
+key_default(run,     "network",    false).
+key_default(search,  "files",      false).
+key_default(symbol,  "occurrence", "definition").
+key_default(symbols, "occurrence", "definition").
+key_default(symbols, "all",        false).
 
 %!  conflict(+Shape:atom, +Parts:list, -Reason) is nondet.
 %
 %   The normal members of an object, or the items of a tuple, do not go together.
 
+conflict(sync_remote, Fields, tag_alone) :-
+    memberchk("tag":_, Fields),
+    \+ ( memberchk("op":"push", Fields), memberchk("remote":_, Fields), \+ memberchk("branch":_, Fields) ).
 conflict(sync_remote, Fields, Reason) :-
     memberchk("branch":_, Fields),
     ( memberchk("op":"fetch", Fields) -> Reason = fetch_branch ; \+ memberchk("remote":_, Fields), Reason = no_remote ).
 conflict(sync_remote, Fields, late_op) :-
     memberchk("op":{_}, Fields),
     memberchk("remote":_, Fields).
+conflict(run, Fields, no_hosts) :-
+    memberchk("network":[], Fields).
+conflict(edit, Fields, Reason) :-
+    memberchk("content":{Form: Inner}, Fields),
+    memberchk("target":Target, Fields),
+    (   Form == "instruction"
+    ->  object_value(Target, "every", _), Reason = every_instruction
+    ;   ( memberchk(Form, ["mode", "stored"]) -> Whole = Form ; Inner = {"stored": _}, Whole = "stored" ),
+        Target = {_},
+        \+ ( Target = {"path": _} ; object_value(Target, "basis", _) ),
+        Reason = not_whole(Whole)
+    ).
 conflict(span, Fields, backwards(From, To)) :-
     memberchk("start_byte":From, Fields),
     memberchk("end_byte":To, Fields),
@@ -143,17 +182,22 @@ descending(From, To) :-
 %     - each(Key) is one item of that key's value, and dict(Tag) is the whole object
 
 template(sync_remote, sync_remote(Action)) :-
-    Sync = either(action, ["op", fetch("remote"), pull("remote", "branch"), push("remote", "branch")]),
+    Sync = either(action, ["op", fetch("remote"), pull("remote", "branch"), push("remote", "branch"),
+                           push("remote", tag("tag"))]),
     ( Action = optional(op(Sync)) ; Action = op(Sync, [hooks, no_hooks]) ).
 template(run,         run(optional(command(optional(argv("command")))))).
 template(run,         run(command(optional(argv("command")),
-                                  [cwd("cwd"), timeout("timeout"), env(each("env")), write(each("write")), network]))).
+                                  [cwd("cwd"), timeout("timeout"), env(each("env")), write(each("write")), network,
+                                   network("network")]))).
 template(index,       index(optional(scope("scope")))).
 template(delete,      delete(optional(path("path")))).
+template(delete,      delete(version("path", "basis"))).
 template(edit,        edit(optional(target("target")), optional(content("content")))).
 template(create,      create(optional(path("path")), optional(content("content")))).
 template(read,        read(optional(source("source")))).
 template(search,      search(optional(pattern("pattern")), optional(scope("scope")))).
+template(search,      search(pattern("pattern", [context("context"), limit("limit"), files]),
+                             optional(scope("scope")))).
 template(locate,      locate("symbol")).
 template(diff,        diff("left", "right")).
 template(validate,    validate(optional(spec("spec")))).
@@ -162,13 +206,22 @@ template(tool,        tool("name", "target", "value")).
 
 template(file,        optional(path("path"))).
 template(matched,     match("path", "match")).
+template(everywhere,  every("path", "every")).
+template(versioned,   version("path", "basis")).
+template(globbed,     glob("glob")).
 template(line_range,  lines("path", "lines")).
 template(spanned,     span("span")).
 template(referred,    ref("ref")).
 template(span,        dict(source_span)).
 template(symbol,      optional(symbol_ref(either(symbol, ["name", dict(symbol_ref)])))).
+template(symbols,     optional(symbol_ref(either(symbols, ["name", dict(symbol_ref)])))).
 template(before,      insert_before("insert_before")).
 template(after,       insert_after("insert_after")).
+template(executable,  executable("executable")).
+template(stored,      stored("stored")).
+template(moded,       mode("mode")).
+template(linked,      link("link")).
+template(copied,      copy("copy")).
 template(instructed,  instruction("instruction")).
 template(at_revision, revision("revision")).
 template(committed,   committed("committed")).
@@ -201,4 +254,7 @@ key_shape(Shape, Key, Inner) :-
 advice(command,    "A command is a list of words, never a shell line. It has no network without that option.").
 advice(matched,    "The text to match must occur exactly once in its file.").
 advice(line_range, "Lines count from 1, and the last one is included.").
+advice(globbed,    "Reading a folder or a glob lists it. A glob such as '*.py' matches at any depth.").
+advice(copied,     "To move a file or a folder, create a copy and delete the original.").
+advice(stored,     "Only the landing of a draft needs stored(DIGEST).").
 advice(instructed, "An instruction leaves the text to a model. Write the text yourself where you can.").

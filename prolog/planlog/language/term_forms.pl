@@ -68,7 +68,7 @@ reader(optional(Call), Shape, [Term], Members, Rest, Goal) :-
     Call =.. [Name, Template],
     reader(Template, Shape, [Inner], Members, Rest, Read),
     ( Name == path -> Inner = Term, Goal = Read ; Goal = (unwrapped(Name, Term, Inner), Read) ).
-reader([_|_], Op, [Term], Members, [], options(Term, Op, Members)) :-
+reader([_|_], Op, [Term], Members, Rest, options(Term, Op, Members, Rest)) :-
     !.
 reader(Call, Shape, [Term], Members, Rest, Goal) :-
     Call =.. [Name|Templates],
@@ -86,7 +86,11 @@ value(_, Text, Text) :- string(Text), !.
 value(path, Term, Path) :- !, wrapped_leaf(path, Term, Path).
 value(data, Term, Value) :- !, data(live, Term, Value).
 value(span, Term, Span) :- !, dict("source_span", Term, Span).
-value(symbol, Term, Symbol) :- !, unwrapped(symbol_ref, Term, Inner), dict("symbol_ref", Inner, Symbol).
+value(Shape, Term, Symbol) :-
+    memberchk(Shape, [symbol, symbols]),
+    !,
+    unwrapped(symbol_ref, Term, Inner),
+    dict("symbol_ref", Inner, Symbol).
 value(Shape, literal(Term), Text) :- ( Shape == phrase ; admits(Shape, file_text) ), !, leaf(Term, Text).
 value(Shape, Written, Object) :-
     ( Term = Written ; wrapped(Written, Term) ),
@@ -105,11 +109,16 @@ wrapped('Dict'("source_span", O), span('Dict'("source_span", O))).
 wrapped(Term, revision(Term)) :- form(Term, Form, _), admits(revision, Form).
 
 % An option that may be repeated is gathered into one member.
-options(Terms, Op, Members) :-
+options(Terms, Op, Members, Rest) :-
     is_list(Terms),
     each(Terms, option_member(Op), Found),
     findall(Key, ( option(Op, Option), compound(Option), arg(1, Option, each(Key)) ), Keys),
-    gathered(Keys, Found, Members).
+    gathered(Keys, Found, Own),
+    followed(Own, Rest, Members).
+
+followed([], Rest, Rest).
+followed([Member|Own], Rest, [Member|Members]) :-
+    followed(Own, Rest, Members).
 
 option_member(Op, Term, Member) :-
     option(Op, Option),
@@ -169,7 +178,10 @@ sync_action(Action, ["op":Op, "remote":Remote|Members], Rest) :-
     compound(Action),
     compound_name_arguments(Action, Name, [R|Others]),
     memberchk(Name-Op, [fetch-"fetch", pull-"pull", push-"push"]),
-    ( Others == [] -> Members = Rest ; Others = [B], leaf(B, Branch), Members = ["branch":Branch|Rest] ),
+    (   Others == [] -> Members = Rest
+    ;   Others = [tag(T)] -> leaf(T, Tag), Members = ["tag":Tag|Rest]
+    ;   Others = [B], leaf(B, Branch), Members = ["branch":Branch|Rest]
+    ),
     !,
     leaf(R, Remote).
 sync_action(Action, ["op":Op|Rest], Rest) :-

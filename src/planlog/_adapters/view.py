@@ -4,9 +4,12 @@ import hashlib
 import os
 import posixpath
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 
 from planlog._adapters.look_alikes import near_name
+from planlog._core.changes import FileState
 from planlog._core.effects import ABSENT
 from planlog._core.fingerprints import digest
 from planlog._core.ports import Hidden, Kind
@@ -17,6 +20,25 @@ _MAX_LINKS = 40
 _MOST_NAMES_SOUGHT = 100
 
 
+class _Written(Mapping[str, bytes]):
+    """Bytes that lie in a file or in the store are not held, but read when they are asked for."""
+
+    def __init__(self) -> None:
+        self.readers: dict[str, Callable[[], bytes]] = {}
+
+    def __getitem__(self, path: str) -> bytes:
+        return self.readers[path]()
+
+    def __contains__(self, path: object) -> bool:
+        return path in self.readers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.readers)
+
+    def __len__(self) -> int:
+        return len(self.readers)
+
+
 class Overlay:
     """A `View`. With nothing played over it, it is the disk as it is now."""
 
@@ -24,7 +46,9 @@ class Overlay:
         self.root, self._hidden = root, hidden
         self.certain = True
         self._prefix = root.rstrip("/") + "/"
-        self._written: dict[str, bytes] = {}
+        self._written = _Written()
+        self._states: dict[str, FileState] = {}
+        self._links: dict[str, str] = {}
         self._children: dict[str, set[str]] = {}
         self._removed: set[str] = set()
         self._names_sought = 0
@@ -58,8 +82,8 @@ class Overlay:
         return self._relative(current)
 
     def kind(self, path: str) -> Kind | None:
-        if path in self._written:
-            return "file"
+        if path in self._states:
+            return self._states[path].kind
         if path in self._children:
             return "folder"
         if self.hides(path):
@@ -77,6 +101,9 @@ class Overlay:
         if self.conceals(path):
             raise denial("protected_path", f"The policy hides {path}.", "Do without it.")
         self._require_file(path)
+        return self._read_on_disk(path)
+
+    def _read_on_disk(self, path: str) -> bytes:
         try:
             with open(self._on_disk(path), "rb", opener=open_plainly) as file:
                 data = file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES) + 1)
@@ -89,7 +116,7 @@ class Overlay:
 
     def digest(self, path: str) -> str:
         if path in self._written:
-            return digest(self._written[path])
+            return self._states[path].digest
         if self.kind(path) != "file":
             return ABSENT
         try:
@@ -97,15 +124,46 @@ class Overlay:
         except OSError as error:
             raise unreadable(path, error) from error
 
-    def write(self, path: str, data: bytes) -> None:
-        self._written[path] = data
-        for child in _upwards(path):
-            self._children.setdefault(posixpath.dirname(child) or ".", set()).add(child)
+    def mode(self, path: str) -> int:
+        """The permission bits of a file."""
+        if path in self._states:
+            mode = self._states[path].mode
+            return new_file_mode(executable=False) if mode is None else mode
+        return stat.S_IMODE(self._status(path).st_mode)
+
+    def size(self, path: str) -> int:
+        return self._states[path].size if path in self._states else self._status(path).st_size
+
+    def link_target(self, path: str) -> str:
+        return self._links[path] if path in self._links else os.readlink(self._on_disk(path))
+
+    def write(self, path: str, data: bytes, mode: int | None = None) -> FileState:
+        return self.place(path, FileState("file", digest(data), mode, len(data)), lambda: data)
+
+    def place(self, path: str, state: FileState, read: Callable[[], bytes]) -> FileState:
+        """Play a write of bytes that lie elsewhere."""
+        self._written.readers[path] = read
+        return self._enter(path, state)
+
+    def link(self, path: str, target: str) -> FileState:
+        self._links[path] = target
+        return self._enter(path, FileState("link", digest(os.fsencode(target))))
+
+    def copy(self, source: str, path: str, content: str | None) -> FileState:
+        """Play the copy of a file with this digest, or else of a link."""
+        if content is None:
+            return self.link(path, self.link_target(source))
+        read = self._written.readers.get(source) or partial(self._read_on_disk, source)
+        return self.place(path, FileState("file", content, self.mode(source), self.size(source)), read)
+
+    def make_folder(self, path: str) -> None:
+        self._children.setdefault(path, set())
+        self._name_in_parents(path)
 
     def remove(self, path: str) -> None:
         for gone in [path, *self.played_under(path)]:
-            self._written.pop(gone, None)
-            self._children.pop(gone, None)
+            for played in (self._written.readers, self._states, self._links, self._children):
+                played.pop(gone, None)
         self._children.get(posixpath.dirname(path) or ".", set()).discard(path)
         self._removed.add(path)
 
@@ -121,8 +179,12 @@ class Overlay:
     def conceals(self, path: str) -> bool:
         return self._hidden is not None and self._hidden.hides(path)
 
-    def played_folder(self, path: str) -> bool:
-        return path in self._children
+    def is_played(self, path: str) -> bool:
+        """Whether an earlier step would write the path, or something under it."""
+        return path in self._states or path in self._children
+
+    def played_in(self, folder: str) -> set[str]:
+        return self._children.get(folder, set())
 
     def played_under(self, folder: str) -> list[str]:
         """The files that earlier steps would write under a folder, and the folders that lead to them."""
@@ -130,6 +192,21 @@ class Overlay:
         for path in found:
             found.extend(self._children.get(path, ()))
         return found
+
+    def _enter(self, path: str, state: FileState) -> FileState:
+        self._states[path] = state
+        self._name_in_parents(path)
+        return state
+
+    def _name_in_parents(self, path: str) -> None:
+        for child in _upwards(path):
+            self._children.setdefault(posixpath.dirname(child) or ".", set()).add(child)
+
+    def _status(self, path: str) -> os.stat_result:
+        try:
+            return os.lstat(self._on_disk(path))
+        except OSError as error:
+            raise unreadable(path, error) from error
 
     def _require_file(self, path: str) -> None:
         kind = self.kind(path)
@@ -141,6 +218,8 @@ class Overlay:
 
     def _link_destination(self, absolute: str) -> str | None:
         relative = self._relative(absolute)
+        if relative in self._links:
+            return self._links[relative]
         if not relative.startswith("/") and self.hides(relative):
             return None
         try:
@@ -163,6 +242,14 @@ def kind_of(mode: int) -> Kind:
     if stat.S_ISDIR(mode):
         return "folder"
     return "link" if stat.S_ISLNK(mode) else "special"
+
+
+def new_file_mode(*, executable: bool) -> int:
+    """The umask is read where the system shows it, since asking for it means setting it, for every thread."""
+    mask = 0o022
+    with suppress(OSError, StopIteration), open("/proc/self/status", "rb") as status:
+        mask = int(next(line for line in status if line.startswith(b"Umask:")).split()[1], 8)
+    return (0o777 if executable else 0o666) & ~mask
 
 
 def open_plainly(path: str, flags: int) -> int:

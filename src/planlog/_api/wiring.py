@@ -107,6 +107,8 @@ def _experts(wiring: Wiring, workspace: LocalWorkspace) -> Registry:
         if step.has_expressions:
             raise refusal("invalid_edit_action", "The target of an edit action cannot hold an expression.")
         source: Args = step.args["source"]
+        if "glob" in source:
+            raise refusal("invalid_edit_action", "The target of an edit action is one file, not a glob.")
         return source
 
     def verify(spec: Spec, commands: Mapping[str, Outcome], view: View) -> Outcome:

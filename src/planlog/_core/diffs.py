@@ -2,12 +2,13 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from planlog._core.patches import fit_to_show, shared_start
-from planlog._core.text import narrowed, shown
+from planlog._core.patches import CUT, fit_to_show, joined, shared_start
+from planlog._core.text import counted, narrowed, shown
 
 _CONTEXT = 3
+_MOST_COPIES = 500
 _MAX_COMPARISONS = 1_000_000
 """Beyond this many pairs of lines, a changed stretch is shown as replaced whole: true, though not the shortest."""
 
@@ -39,16 +40,26 @@ def unified(
     return f"{header or git_header(left, right or left, old_mode, new_mode)}{names}\n"
 
 
-def git_header(left: str, right: str, old_mode: str | None, new_mode: str | None) -> str:
-    """What only git's form of a diff can say: modes, and that a file has moved. None is a file that does not exist."""
+def git_header(left: str, right: str, old_mode: str | None, new_mode: str | None, verb: str = "rename") -> str:
+    """What only git's form of a diff can say: modes, and a `rename` or a `copy`. None is a file that does not exist."""
     header = f"diff --git {quoted(f'a/{left}')} {quoted(f'b/{right}')}\n"
     if old_mode is None or new_mode is None:
         return header + f"{'deleted' if old_mode else 'new'} file mode {old_mode or new_mode}\n"
     if old_mode != new_mode:
         header += f"old mode {old_mode}\nnew mode {new_mode}\n"
     if left != right:
-        header += f"similarity index 100%\nrename from {quoted(left)}\nrename to {quoted(right)}\n"
+        header += f"similarity index 100%\n{verb} from {quoted(left)}\n{verb} to {quoted(right)}\n"
     return header
+
+
+def copy_diff(source: str, path: str, modes: Mapping[str, str], verb: str = "copy") -> str:
+    """`modes` has git's mode for each file, by its old path. The verb may also be `rename`."""
+    headers = [
+        git_header(old, path + old.removeprefix(source), mode, mode, verb) + "\n"
+        for old, mode in list(modes.items())[:_MOST_COPIES]
+    ]
+    left = len(modes) - len(headers)
+    return joined([*headers, f"{CUT} before {counted(left, 'more file')} of the same folder.)\n" if left else ""])
 
 
 def quoted(name: str) -> str:

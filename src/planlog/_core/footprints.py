@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from planlog._core.globs import leading_folder
 from planlog._core.plan import Args
 
 UNKNOWN = "?"
@@ -18,7 +19,7 @@ UNKNOWN = "?"
 Resolve = Callable[[str, bool], str]
 """Gives a path's canonical form, which is absolute if it is outside. The flag says whether to follow the last link."""
 
-_FIELDS = {"write": "writes", "read": "reads", "enter": "enters", "open": "opens"}
+_FIELDS = {"write": "writes", "read": "reads", "copy": "copies", "enter": "enters", "open": "opens"}
 _PLAIN = re.compile(r"[\w@%+=:,./-]+", re.ASCII).fullmatch
 
 
@@ -34,6 +35,7 @@ class Meaning(NamedTuple):
     host_options: Sequence[str]
     defaults: Args
     performs: Sequence[str]
+    borrows: Sequence[Sequence[str]]
     asks_git: bool
 
 
@@ -45,6 +47,8 @@ class Footprint:
     target: str | None = None
     writes: tuple[str, ...] = ()
     reads: tuple[str, ...] = ()
+    copies: tuple[str, ...] = ()
+    """The source of a copy and, once that has been previewed, each file under it."""
     enters: tuple[str, ...] = ()
     """A command's folder."""
     opens: tuple[str, ...] = ()
@@ -54,6 +58,7 @@ class Footprint:
 def footprint(meaning: Meaning, args: Args, late: frozenset[str], resolve: Resolve) -> Footprint:
     """`late` names the arguments that still hold an expression."""
     seen = Footprint(args)
+    paths: tuple[str, ...]
     for keys, form, accesses in meaning.paths:
         written: Any = args
         for key in keys:
@@ -61,12 +66,12 @@ def footprint(meaning: Meaning, args: Args, late: frozenset[str], resolve: Resol
                 break
             written = written[key]
         else:
-            real = resolve(written, form != "entry") if isinstance(written, str) else _each(written, resolve)
-            if real is None:
-                continue
-            if real != written or real == ".":
-                seen.args = _normal(meaning, seen.args, keys, "all" if (real, form) == (".", "scope") else None, real)
-            paths = (real,) if isinstance(real, str) else real
+            if isinstance(written, str):
+                paths = (resolve(leading_folder(written) if form == "glob" else written, form != "entry"),)
+                if form != "glob" and (paths[0] != written or written == "."):
+                    seen.args = _normal(meaning, seen.args, keys, form, paths[0])
+            elif paths := _each(written, resolve):
+                seen.args = _with(seen.args, keys, paths)
             for access in accesses:
                 setattr(seen, _FIELDS[access], getattr(seen, _FIELDS[access]) + paths)
     if meaning.reads_all and all(form in args[key] for key, form in meaning.reads_all[0]):
@@ -87,17 +92,17 @@ def lexically(path: str, _follow: bool) -> str:
     return f"/{normal}" if normal == ".." or normal.startswith("../") else normal
 
 
-def _each(paths: Any, resolve: Resolve) -> tuple[str, ...] | None:
-    """None for what is, or holds, an expression."""
+def _each(paths: Any, resolve: Resolve) -> tuple[str, ...]:
+    """None of them, while any is an expression."""
     known = isinstance(paths, tuple | list) and all(isinstance(path, str) for path in paths)
-    return tuple(sorted({resolve(path, True) for path in paths})) if known else None
+    return tuple(sorted({resolve(path, True) for path in paths})) if known else ()
 
 
-def _normal(meaning: Meaning, args: Args, keys: Sequence[str], word: str | None, real: object) -> Args:
-    """The arguments with a resolved path put back, or a word in place of its whole argument."""
-    if real == meaning.defaults.get(keys[0]):
+def _normal(meaning: Meaning, args: Args, keys: Sequence[str], form: str, path: str) -> Args:
+    """The arguments with a resolved path put back."""
+    if path == meaning.defaults.get(keys[0]):
         return {key: value for key, value in args.items() if key != keys[0]}
-    return _with(args, keys[:1], word) if word else _with(args, keys, real)
+    return _with(args, keys[:1], "all") if (form, path) == ("scope", ".") else _with(args, keys, path)
 
 
 def _with(whole: Args, keys: Sequence[str], value: object) -> Args:
@@ -139,8 +144,12 @@ def _options(meaning: Meaning, args: Args) -> Iterator[str]:
             yield from [key] * value
         elif isinstance(value, Mapping):
             yield from (f"{key}={name}={text}" for name, text in sorted(value.items()))
+        elif not isinstance(value, tuple | list):
+            yield f"{key}={value}"
+        elif any(keys[0] == key for keys, _, _ in meaning.paths):
+            yield from (f"{key}={path}" for path in value)
         else:
-            yield from (f"{key}={item}" for item in (value if isinstance(value, tuple | list) else [value]))
+            yield f"{key}={','.join(value)}"
 
 
 def _joined(words: list[str]) -> str:

@@ -4,6 +4,7 @@ import codecs
 import re
 from typing import NamedTuple
 
+from planlog._core.changes import ABSENT
 from planlog._core.masking import masked_line
 from planlog._core.plan import Args
 from planlog._core.problems import PlanError, refusal
@@ -25,13 +26,30 @@ def place_path(place: Args) -> str:
     return path
 
 
+def is_whole(place: Args) -> bool:
+    return place.keys() <= {"path", "basis"}
+
+
+def sought_text(place: Args) -> str:
+    text: str = place.get("match") or place.get("every", "")
+    return text
+
+
+def require_version(args: Args, path: str, digest: str) -> None:
+    """`args` is a place or the arguments of a deletion, and `digest` is of what is at the path."""
+    if args.get("basis", digest) != digest:
+        state = "is gone" if digest == ABSENT else f"has the digest {digest}"
+        message = f"{path} is not the version that the step was made for: it {state}."
+        raise refusal("conflict", message, "Make the step anew from what is there now. For a draft, land it again.")
+
+
 def extent(place: Args, data: bytes) -> Extent:
-    """The range of `data` that the place names. A BOM is part of a span only."""
+    """The range of `data` that the place names. Of `every`, it is the first. A BOM is part of a span only."""
     if "span" in place:
         return _span(place["span"], data)
     start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
-    if "match" in place:
-        return _match(place["path"], place["match"], data)
+    if "match" in place or "every" in place:
+        return _match(place["path"], sought_text(place), data, once="match" in place)
     if "lines" in place:
         return _lines(place["path"], place["lines"], data, start)
     return Extent(start, len(data))
@@ -52,6 +70,11 @@ def excerpt(place: Args, data: bytes) -> bytes:
     return data[found.start : found.end]
 
 
+def line_count(data: bytes) -> int:
+    mark = line_break(data)
+    return data.count(mark) + (data not in (b"", codecs.BOM_UTF8) and not data.endswith(mark))
+
+
 def with_crlf(text: bytes) -> bytes:
     return _BARE_LINE_FEED.sub(b"\r\n", text)
 
@@ -70,7 +93,7 @@ def _span(span: Args, data: bytes) -> Extent:
 def _lines(path: str, lines: tuple[int, int], data: bytes, start: int) -> Extent:
     first, last = lines
     mark = line_break(data)
-    count = data.count(mark) + (len(data) > start and not data.endswith(mark))
+    count = line_count(data)
     if not 1 <= first <= last:
         raise refusal("invalid_args", f"Lines {first} to {last} are no range.", "Count from 1, the first line first.")
     if last > count:
@@ -83,11 +106,11 @@ def _lines(path: str, lines: tuple[int, int], data: bytes, start: int) -> Extent
     return Extent(start, end)
 
 
-def _match(path: str, text: str, data: bytes) -> Extent:
+def _match(path: str, text: str, data: bytes, *, once: bool) -> Extent:
     as_written = text.encode()
     for needle in (as_written, with_crlf(as_written)):
         start = data.find(needle)
-        if start >= 0 and data.find(needle, start + 1) >= 0:
+        if once and start >= 0 and data.find(needle, start + 1) >= 0:
             raise _ambiguous(path, needle, data)
         if start >= 0:
             return Extent(start, start + len(needle), found_with_crlf=needle != as_written)
@@ -101,7 +124,9 @@ def _ambiguous(path: str, needle: bytes, data: bytes) -> PlanError:
     places = [f"line {line_number(data, at)} column {_column(data, at)}" for at in starts[:_LISTED_PLACES]]
     more = ", and more" if len(starts) > _LISTED_PLACES else ""
     message = f"The text {_quoted(shown(needle))} is in {path} more than once: {', '.join(places)}{more}."
-    return refusal("ambiguous", message, "Add some of the text around it until it occurs once, or name its lines.")
+    return refusal(
+        "ambiguous", message, "Add text around it until it occurs once, name its lines, or change them all with every."
+    )
 
 
 def _column(data: bytes, offset: int) -> int:

@@ -100,12 +100,6 @@ class View(Protocol):
     def digest(self, path: str) -> str:
         """The digest of a regular file of any size, or `ABSENT`."""
 
-    def write(self, path: str, data: bytes) -> None:
-        """Play a write. The disk is not touched."""
-
-    def remove(self, path: str) -> None:
-        """Play a deletion. The disk is not touched."""
-
 
 class Watch(Protocol):
     """Whoever waits for a step."""

@@ -79,7 +79,7 @@ def outlines(ports: Ports, root: Run) -> list[Outline]:
 def _guard(ports: Ports, root: Run, previews: Sequence[StepPreview]) -> Guard:
     if not ports.local:
         return Guard(hide=[pattern for policy in outlines(ports, root) for pattern in policy.hides])
-    whole = (path for seen in previews for path in seen.footprint.writes)
+    whole = (path for seen in previews for path in (*seen.footprint.writes, *seen.footprint.copies[:1]))
     single = (path for seen in previews for path in (*seen.footprint.reads, *seen.footprint.enters))
     return ports.here.workspace.guard(whole, single)
 
@@ -104,16 +104,20 @@ def _uses(ports: Ports, previews: Sequence[StepPreview]) -> dict[Run, list[Row]]
             first.setdefault((run, "caps", () if "caps" in previewed.late else tuple(args["caps"])), index)
         elif previewed.spec and previewed.effects:
             first.setdefault((run, "op", previewed.effects[0].op), index)
-        elif route.expert == "write" and not isinstance(args["content"], str) and _awaits_a_model(previewed):
-            first.setdefault((run, "instruction", op), index)
+        elif route.expert == "write" and not isinstance(args["content"], str):
+            for form, detail in _uses_of_content(ports, previewed):
+                first.setdefault((run, form, detail), index)
     uses: dict[Run, list[Row]] = {}
     for (run, form, detail), index in first.items():
         uses.setdefault(run, []).append((index, form, detail))
     return uses
 
 
-def _awaits_a_model(previewed: StepPreview) -> bool:
-    return "instruction" in previewed.footprint.args["content"] and previewed.effects[0].content is None
+def _uses_of_content(ports: Ports, previewed: StepPreview) -> Iterator[tuple[str, str]]:
+    op, content = previewed.step.op, previewed.footprint.args["content"]
+    if "instruction" in content and previewed.effects[0].content is None:
+        yield "instruction", op
+    yield from (("op", other) for form, other in ports.knowledge.meaning(op).borrows if form in content)
 
 
 def _paths(previews: Sequence[StepPreview]) -> Row:
@@ -130,7 +134,8 @@ def _paths(previews: Sequence[StepPreview]) -> Row:
         if seen.reads is not seen.writes:
             for path in seen.reads:
                 read += (index, path)
-        if seen.enters or seen.opens:
+        if seen.copies or seen.enters or seen.opens:
+            read += [each for path in seen.copies for each in (index, path)]
             entered += [each for path in seen.enters for each in (index, path)]
             opened += [each for path in seen.opens for each in (index, path)]
     return (written, read, entered, opened)

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from planlog._core.diffs import unified
-from planlog._core.effects import Preview
+from planlog._core.effects import Json, Preview
 from planlog._core.expressions import fill
 from planlog._core.fingerprints import digest
 from planlog._core.footprints import Footprint, Meaning, footprint, lexically
-from planlog._core.places import place_path
+from planlog._core.places import place_path, sought_text
 from planlog._core.plan import Args, Step
 from planlog._core.ports import View
 from planlog._core.problems import PlanError, Problem, refusal
@@ -157,10 +157,11 @@ class Previewer:
         if content is None and planned.op in self._ports.here.experts.hosted:
             planned.preview = preview._replace(note=_BY_THE_HOST)
         previewed.result = preview.result
+        previewed.footprint.copies = _with_files(previewed.footprint.copies, preview.evidence)
         if preview.reaches:
             previewed.footprint.writes += preview.reaches
         if preview.misfit:
-            if not previewed.certain and "operation" in args:
+            if not previewed.certain and isinstance(_stated_text(args), str):
                 planned.preview = _as_stated(preview, args)
             raise PlanError([preview.misfit])
 
@@ -217,6 +218,8 @@ class Previewer:
         if progress:
             writes = tuple(attempt.effect.target for attempt in progress.attempts.values() if attempt.changes_file)
             seen = Footprint(step.args, writes=writes, reads=progress.reads)
+            if (attempt := progress.attempts.get(step.id)) and "copies" in attempt.effect.evidence:
+                seen.copies = _with_files((attempt.effect.payload["content"]["copy"],), attempt.effect.evidence)
         previewed = StepPreview(run, index, step, seen, _NONE, settled=True)
         if self._meaning(step.op).performs and progress and progress.status == "completed":
             seen.args = fill(step.args, values)[0]
@@ -251,12 +254,21 @@ def _with_host_options(meaning: Meaning, args: Args, run: Run) -> Args:
     return {**args, **dict.fromkeys(chosen, True)} if chosen else args
 
 
+def _with_files(source: tuple[str, ...], evidence: Json) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*source, *evidence["copies"]))) if "copies" in evidence else source
+
+
+def _stated_text(action: Args) -> Any:
+    content = action.get("content")
+    return content.get("executable") if isinstance(content, Mapping) else content
+
+
 def _as_stated(preview: Preview, action: Args) -> Preview:
     """An edit that does not fit yet can still be released, so a review must show its content."""
     place = action["target"]
-    old, new = place.get("match", ""), action["content"]
+    old, new = sought_text(place), _stated_text(action)
     before, after = old * (action["operation"] == "insert_after"), old * (action["operation"] == "insert_before")
-    where = next((key for key in ("match", "lines", "span") if key in place), "file")
+    where = next((key for key in ("match", "every", "lines", "span") if key in place), "file")
     note = f"as stated, not previewed: {action['operation']}, {where} {place.get('lines') or ''}".rstrip()
     return preview._replace(diff=unified(old.encode(), (before + new + after).encode(), place_path(place)), note=note)
 
@@ -272,7 +284,7 @@ def _with_near_name(error: PlanError, seen: Footprint, view: View) -> PlanError:
 
 def _stays_inside(seen: Footprint) -> bool:
     """Nothing outside is looked at. It is for Prolog to say what follows from such a path."""
-    return not any(path.startswith("/") for path in (*seen.writes, *seen.reads, *seen.enters))
+    return not any(path.startswith("/") for path in (*seen.writes, *seen.reads, *seen.copies, *seen.enters))
 
 
 def _hides_changes(ports: Ports, previewed: StepPreview) -> bool:

@@ -13,7 +13,7 @@ from planlog._core.problems import Problem, refusal
 from planlog._core.requests import Expert, Request
 from planlog._core.specs import Spec
 from planlog._experts.asking import TRIES, ask, ask_until_sound
-from planlog._experts.write import Writer, stated_action
+from planlog._experts.write import Writer, has_text, stated_action
 
 _Accepted = TypeVar("_Accepted")
 Verify = Callable[[Spec, Mapping[str, Outcome], View], Outcome]
@@ -38,7 +38,7 @@ class Registry(NamedTuple):
         return self.model is not None
 
     def stated_action(self, op: str, args: Args, view: View) -> EditAction | None:
-        return None if op in self.hosts else stated_action(args, view)
+        return None if op in self.hosts and has_text(args) else stated_action(args, view)
 
     def write(self, request: Request, view: View, spend: Callable[[], None]) -> EditAction:
         return self.writer.written(self._author(request.op, spend), request, view)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, get_args
 
 from planlog._core.edits import EditAction, Operation, edited
-from planlog._core.places import excerpt, place_path
+from planlog._core.places import excerpt, is_whole, place_path, require_version
 from planlog._core.plan import Args
 from planlog._core.ports import View
 from planlog._core.problems import PlanError, Problem, refusal
@@ -24,7 +24,21 @@ def stated_action(args: Args, view: View) -> EditAction | None:
     basis = view.digest(place_path(place))
     if isinstance(content, str):
         return EditAction(place, "replace", content, basis)
-    return next((EditAction(place, way, content[way], basis) for way in _INSERTIONS if way in content), None)
+    [form] = content
+    if form == "instruction":
+        return None
+    return (
+        EditAction(place, form, content[form], basis)
+        if form in _INSERTIONS
+        else EditAction(place, "replace", content, basis)
+    )
+
+
+def has_text(args: Args) -> bool:
+    """Whether there is anything for an expert to write. A mode, a link, a copy and stored bytes are as they are."""
+    content = args["content"]
+    text = content.get("executable", content) if isinstance(content, Mapping) else content
+    return isinstance(text, str) or text.keys() <= {"instruction", *_INSERTIONS}
 
 
 class Writer(NamedTuple):
@@ -38,10 +52,11 @@ class Writer(NamedTuple):
     def written(self, author: Expert, request: Request, view: View) -> EditAction:
         path = place_path(_place_of(request.args))
         basis = view.digest(path)
+        require_version(_place_of(request.args), path, basis)
         before = view.read(path) if "target" in request.args else None
         if before is not None:
             part = excerpt(request.args["target"], before).decode(errors="replace")
-            context = {} if request.args["target"].keys() == {"path"} else {"excerpt": part}
+            context = {} if is_whole(request.args["target"]) else {"excerpt": part}
             request = request._replace(text=narrowed(before)[0].decode("utf-8-sig", errors="replace"), context=context)
 
         def accept(answer: Any) -> EditAction:
@@ -51,7 +66,9 @@ class Writer(NamedTuple):
         if view.digest(path) != basis:
             message = f"{path} changed while its edit was being written, and was left as it is."
             raise refusal("invalid_edit_action", message, "Resume the run to have it written anew.")
-        return action
+        content = request.args["content"]
+        is_script = isinstance(content, Mapping) and "executable" in content
+        return action._replace(content={"executable": action.content}) if is_script else action
 
     def _validated(self, answer: Any, path: str, basis: str, before: bytes | None, view: View) -> EditAction:
         value = self.read_json(unwrapped(decoded(answer, "the answer")).text) if isinstance(answer, str) else answer

@@ -2,36 +2,48 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 
 from planlog._adapters.changes.adapter import FileAdapter
 from planlog._adapters.changes.trees import measure
-from planlog._core.diffs import unified
+from planlog._adapters.drafts.offers import offered
+from planlog._adapters.view import Overlay, new_file_mode
+from planlog._core.changes import Change, ChangeSet, FileState, spelled
+from planlog._core.diffs import copy_diff, git_header, unified
 from planlog._core.edits import edited
 from planlog._core.effects import ABSENT, Effect, Json, Preview
 from planlog._core.fingerprints import digest
 from planlog._core.patches import line_counts
-from planlog._core.places import place_path
+from planlog._core.places import place_path, require_version, sought_text
 from planlog._core.plan import Args
-from planlog._core.ports import View
+from planlog._core.ports import Roots, View
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.text import byte_size, counted, is_utf8
 from planlog._disk import (
+    Entry,
     entry_at,
     overtaken,
     put_new,
     put_over,
     remove_empty_folders,
+    sync_path,
 )
 
 _MAX_SHOWN_DELETION = 64 << 10
 _MAX_NAME_BYTES = 255
+_RELATIVE = "Paths are relative to the workspace, and `~` and `*` are ordinary characters."
 _UNSEEN = "unseen"
 """The pin of what could not be looked at. Nothing that can be changed has this digest."""
 
 
 class _Change(FileAdapter):
+    def __init__(self, roots: Roots) -> None:
+        super().__init__(roots)
+        self._roots = roots
+
     def preview(self, args: Args, view: View) -> Preview:
+        assert isinstance(view, Overlay)
         path = args["path"] if "path" in args else place_path(args["target"])
         try:
             return self._preview(path, args, view)
@@ -41,7 +53,7 @@ class _Change(FileAdapter):
             return _pinned(args, path, _UNSEEN, unpinned=False)._replace(misfit=error.errors[0])
 
     @abstractmethod
-    def _preview(self, path: str, args: Args, view: View) -> Preview: ...
+    def _preview(self, path: str, args: Args, view: Overlay) -> Preview: ...
 
     def _closed_folder(self, path: str, view: View) -> Problem | None:
         """Every change is a rename, for which the folder must be writable."""
@@ -54,26 +66,46 @@ class _Change(FileAdapter):
         message = f"{path} cannot be changed, because {folder or 'the workspace'} is not writable."
         return Problem("unsupported", message, "Check the folder's permissions.")
 
+    def _play(self, path: str, data: bytes, content: str | Args, mode: int | None, view: Overlay) -> FileState:
+        """Stored bytes are not held, since a landing may bring thousands of files."""
+        if stored := _stored(content):
+            return view.place(path, FileState("file", stored, mode, len(data)), partial(self._store.read, stored))
+        return view.write(path, data, mode)
+
+    def _offered(self, stored: str) -> bytes:
+        if not offered(self._roots, stored):
+            hint = "`planlog draft plan NAME` prints the digests that a draft offers."
+            raise refusal("not_found", f"No draft of this workspace has offered the content {stored[:80]}.", hint)
+        return self._store.read(stored)
+
 
 class EditAdapter(_Change):
     """Its arguments are an edit action's payload, or only the target while the action is not known."""
 
-    def _preview(self, path: str, args: Args, view: View) -> Preview:
+    def _preview(self, path: str, args: Args, view: Overlay) -> Preview:
         # Read before any digest is taken, so that a file past the limit is refused at once.
         held = view.read(path) if view.kind(path) == "file" else None
         seen = _pinned(args, path, ABSENT if held is None else digest(held), unpinned=held is None and not view.certain)
         try:
+            require_version(args["target"], path, seen.pins[f"file:{path}"])
             before = view.read(path) if held is None else held
             self._refuse_hard_links(path, view)
             if closed := self._closed_folder(path, view):
                 return seen._replace(misfit=closed)
             if "operation" not in args:
                 return seen._replace(opaque=True)
-            after = edited(args["target"], args["operation"], args["content"], before)
+            after = self._edited(args, before)
         except PlanError as error:
             return seen._replace(misfit=error.errors[0])
-        view.write(path, after)
-        return _with_change(seen, path, before, after, (args["target"].get("match", ""), args["content"]))
+        old = FileState("file", seen.pins[f"file:{path}"], view.mode(path), len(before))
+        new = self._play(path, after, args["content"], _with_mode(view.mode(path), args["content"]), view)
+        return _with_change(seen, Change(path, old, new), before, after)
+
+    def _edited(self, action: Args, before: bytes) -> bytes:
+        content = _unwrapped(action["content"])
+        if isinstance(content, str):
+            return edited(action["target"], action["operation"], content, before)
+        return self._offered(content["stored"]) if "stored" in content else before
 
     def _refuse_hard_links(self, path: str, view: View) -> None:
         if path not in view.written and os.lstat(os.path.join(self._root, path)).st_nlink > 1:
@@ -86,14 +118,13 @@ class EditAdapter(_Change):
             stamp, before = entry.stamp(), entry.read()
             if digest(before) != action["basis"] or digest(before) != effect.evidence["before"]:
                 raise overtaken(path)
-            after = edited(action["target"], action["operation"], action["content"], before)
-            put_over(entry, after, attempt, stamp)
+            put_over(entry, self._edited(action, before), attempt, stamp, effect.evidence.get("modes", [None])[-1])
 
 
 class CreateAdapter(_Change):
     """Its arguments are those of `EditAdapter`."""
 
-    def _preview(self, path: str, args: Args, view: View) -> Preview:
+    def _preview(self, path: str, args: Args, view: Overlay) -> Preview:
         if any(len(os.fsencode(name)) > _MAX_NAME_BYTES for name in path.split("/")):
             raise refusal("unsupported", f"A name in {path} is longer than {_MAX_NAME_BYTES} bytes.", "Shorten it.")
         kind = view.kind(path)
@@ -111,8 +142,25 @@ class CreateAdapter(_Change):
             return seen._replace(misfit=closed)
         if "operation" not in args:
             return seen._replace(opaque=True)
-        view.write(path, args["content"].encode())
-        return _with_change(seen, path, None, view.read(path), (), folders=folders)
+        try:
+            seen = self._with_content(seen, path, args["content"], view)
+        except PlanError as error:
+            return seen._replace(misfit=error.errors[0])
+        return seen._replace(evidence={**seen.evidence, "folders": folders}) if seen.evidence else seen
+
+    def _with_content(self, seen: Preview, path: str, content: str | Args, view: Overlay) -> Preview:
+        match content:
+            case {"link": target}:
+                return _with_link(seen, path, target, view)
+            case {"copy": source}:
+                return _with_copy(seen, path, source, view)
+        mode = None if _unwrapped(content) is content else new_file_mode(executable=True)
+        data = self._bytes(content)
+        return _with_change(seen, Change(path, None, self._play(path, data, content, mode, view)), None, data)
+
+    def _bytes(self, content: str | Args) -> bytes:
+        plain = _unwrapped(content)
+        return plain.encode() if isinstance(plain, str) else self._offered(plain["stored"])
 
     @staticmethod
     def _missing_folders(path: str, view: View) -> list[str]:
@@ -124,21 +172,40 @@ class CreateAdapter(_Change):
     def _change(self, attempt: str, effect: Effect) -> None:
         try:
             with entry_at(self._root, effect.evidence["path"], make_parents=True) as entry:
-                put_new(entry, effect.payload["content"].encode(), attempt)
-        except OSError:
+                self._put(entry, effect.payload["content"], attempt, effect.evidence)
+        except (OSError, PlanError):
             remove_empty_folders(self._root, effect.evidence["folders"])
             raise
 
+    def _put(self, entry: Entry, content: str | Args, attempt: str, evidence: Json) -> None:
+        match content:
+            case {"link": target}:
+                os.symlink(target, entry.name, dir_fd=entry.folder)
+                os.fsync(entry.folder)
+            case {"copy": source}:
+                from planlog._adapters.changes.copies import put_copy
+
+                put_copy(self._root, source, entry, evidence["path"], evidence["after"], attempt, self._store)
+            case {"executable": _}:
+                put_new(entry, self._bytes(content), attempt, 0o777)
+                # A folder's default ACL takes the place of the umask, by which the mode was foretold.
+                sync_path(os.path.join(self._root, evidence["path"]), evidence["modes"][1])
+            case _:
+                put_new(entry, self._bytes(content), attempt)
+
 
 class DeleteAdapter(_Change):
-    def _preview(self, path: str, args: Args, view: View) -> Preview:
+    def _preview(self, path: str, args: Args, view: Overlay) -> Preview:
         tree = measure(path, view)
         if tree.repository:
             return Preview(args, reaches=(tree.repository,))
         seen = _pinned(args, path, tree.digest, unpinned=tree.digest == ABSENT and not view.certain)
+        try:
+            require_version(args, path, tree.digest)
+        except PlanError as error:
+            return seen._replace(misfit=error.errors[0])
         if tree.digest == ABSENT:
-            hint = "Paths are relative to the workspace, and `~` and `*` are ordinary characters."
-            return seen._replace(misfit=Problem("not_found", f"There is no {path} to delete.", hint))
+            return seen._replace(misfit=Problem("not_found", f"There is no {path} to delete.", _RELATIVE))
         if closed := self._closed_folder(path, view):
             return seen._replace(misfit=closed)
         note = f"{counted(tree.files, 'file')}, {byte_size(tree.size)}"
@@ -175,12 +242,78 @@ def _pinned(args: Args, path: str, state: str, *, unpinned: bool) -> Preview:
     return Preview(args, pins={name: state}, unpinned=(name,) if unpinned else ())
 
 
-def _with_change(
-    seen: Preview, path: str, before: bytes | None, after: bytes, stated: Sequence[str], **more: object
-) -> Preview:
-    diff = unified(before, after, path, written=stated)
-    old, new = seen.pins[f"file:{path}"], digest(after)
-    result: Json = {"path": path, "before": None if before is None else old, "after": new, "diff": diff}
-    evidence = {"path": path, "before": old, "after": new, "result": result, **more}
+def _unwrapped(content: str | Args) -> str | Args:
+    inner: str | Args = content if isinstance(content, str) else content.get("executable", content)
+    return inner
+
+
+def _stored(content: str | Args) -> str | None:
+    plain = _unwrapped(content)
+    return None if isinstance(plain, str) else plain.get("stored")
+
+
+def _with_mode(mode: int, content: str | Args) -> int:
+    """Whoever may read a file may then run it. One that its owner can run already stays as it is."""
+    match content:
+        case {"mode": "plain"}:
+            return mode & ~0o111
+        case {"mode": _} | {"executable": _} if not mode & 0o100:
+            return mode | 0o100 | (mode & 0o044) >> 2
+    return mode
+
+
+def _with_change(seen: Preview, change: Change, before: bytes | None, after: bytes) -> Preview:
+    path, old, new, _ = change
+    assert new is not None
+    modes, content = [old and old.mode, new.mode], _unwrapped(seen.payload["content"])
+    if isinstance(content, str) and (before is None or before != after):
+        is_plain = old.executable == new.executable if old else not new.executable
+        header = "" if is_plain else git_header(path, path, old and old.git_mode, new.git_mode)
+        stated = (sought_text(seen.payload["target"]), content) if old else ()
+        diff = unified(before, after, path, header=header, written=stated)
+    else:
+        diff = ChangeSet.of([change]).diff(lambda _, state: after if state is new else before, authored=True)
     note = "+{} -{}".format(*line_counts(diff))
+    if modes[0] == modes[1]:
+        return _with_result(seen, path, change.digests, diff, note)
+    note += ", executable" if new.executable else ", no longer executable"
+    return _with_result(seen, path, change.digests, diff, note, modes=modes)
+
+
+def _with_link(seen: Preview, path: str, target: str, view: Overlay) -> Preview:
+    change = Change(path, None, view.link(path, target))
+    diff = ChangeSet([change]).diff(lambda *_: os.fsencode(target), authored=True)
+    seen = _with_result(seen, path, (ABSENT, measure(path, view).digest), diff, f"a link to {target}")
+    with suppress(PlanError):
+        if (end := view.resolve(path, follow=True)).startswith("/"):
+            message = f"The link {path} leads out of the workspace, to {end}."
+            hint = "No step follows it there, but a command or an editor will."
+            return seen._replace(warnings=(Problem("outside_workspace", message, hint),))
+    return seen
+
+
+def _with_copy(seen: Preview, path: str, source: str, view: Overlay) -> Preview:
+    from planlog._adapters.changes.copies import play_copy
+
+    tree, pin = measure(source, view), f"file:{source}"
+    if repository := tree.repository or (".git" in source.lower().split("/") and source):
+        return seen._replace(reaches=(repository.removeprefix("./"),))
+    unpinned = (pin,) if tree.digest == ABSENT and not view.certain else ()
+    seen = seen._replace(pins={**seen.pins, pin: tree.digest}, unpinned=seen.unpinned + unpinned)
+    if tree.digest == ABSENT:
+        return seen._replace(misfit=Problem("not_found", f"There is no {source} to copy.", _RELATIVE))
+    if source == "." or path.startswith(f"{source}/"):
+        return seen._replace(misfit=Problem("unsupported", f"{source} cannot be copied into itself.", _RELATIVE))
+    files = play_copy(source, path, tree.contents, view)
+    modes = {spelled(old): state.git_mode for old, state in files.items()}
+    note = f"a copy of {source}: {counted(tree.files, 'file')}, {byte_size(tree.size)}"
+    seen = _with_result(seen, path, (ABSENT, tree.digest), copy_diff(source, path, modes), note, copies=modes)
+    mode = files[source].mode if source in files else None
+    return seen if mode is None else seen._replace(evidence={**seen.evidence, "modes": [None, mode]})
+
+
+def _with_result(seen: Preview, path: str, digests: tuple[str, str], diff: str, note: str, **more: object) -> Preview:
+    old, new = digests
+    result: Json = {"path": path, "before": None if old == ABSENT else old, "after": new, "diff": diff}
+    evidence = {"path": path, "before": old, "after": new, "result": result, **more}
     return seen._replace(evidence=evidence, result=result, diff=diff, note=note)

@@ -6,13 +6,12 @@ import heapq
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
 from planlog._adapters.view import Overlay, kind_of, unreadable
-from planlog._core.effects import ABSENT
-from planlog._core.fingerprints import digest
+from planlog._core.effects import ABSENT, NOTHING
 from planlog._core.ports import View
 from planlog._core.problems import refusal
 from planlog._disk import Entry, entry_at, scratch_name, sync_path
@@ -32,6 +31,8 @@ class Measure(NamedTuple):
     listed: tuple[str, ...] = ()
     """What is nearest the top of a folder, by name. A folder's name ends in a slash."""
     unlisted: int = 0
+    contents: Mapping[str, str] = NOTHING
+    """As `contents_under` gives them."""
 
 
 def measure(path: str, view: View) -> Measure:
@@ -45,15 +46,16 @@ def measure(path: str, view: View) -> Measure:
                 return Measure(repository=name)
             rows.append((name.removeprefix(path), _content(name, status, view)))
             if rows[-1][1].startswith("sha256:"):
-                size += len(view.written[name]) if status is None else status.st_size
+                size += view.size(name) if status is None else status.st_size
     except OSError as error:
         raise unreadable(path, error) from error
     files = sum(content != "folder" for _, content in rows)
+    contents = {path + name: content for name, content in rows}
     if view.kind(path) == "file":
-        return Measure(rows[0][1], files, size)
+        return Measure(rows[0][1], files, size, contents=contents)
     inside = [path + name + "/" * (content == "folder") for name, content in rows if name]
     listed = sorted(heapq.nsmallest(_MAX_LISTED, inside, key=lambda name: (name.count("/", 0, -1), name)))
-    return Measure(tree_digest(rows), files, size, None, tuple(listed), len(inside) - len(listed))
+    return Measure(tree_digest(rows), files, size, None, tuple(listed), len(inside) - len(listed), contents)
 
 
 def tree_digest(contents: Iterable[tuple[str, str]]) -> str:
@@ -62,6 +64,9 @@ def tree_digest(contents: Iterable[tuple[str, str]]) -> str:
     for name, content in sorted(contents):
         whole.update(os.fsencode(f"{name}\0{content}\0"))
     return "tree:" + whole.hexdigest()
+
+
+EMPTY_FOLDER = tree_digest([("", "folder")])
 
 
 def contents_under(top: str, view: Overlay) -> dict[str, str]:
@@ -125,7 +130,7 @@ def remove_tree(entry: Entry) -> None:
 
 def _walk(top: str, view: Overlay) -> Iterator[tuple[str, os.stat_result | None]]:
     """Each path in the tree, level by level, with its status on disk, or None if an earlier step would write it."""
-    played = {path for path in (top, *view.played_under(top)) if path in view.written or view.played_folder(path)}
+    played = {path for path in (top, *view.played_under(top)) if view.is_played(path)}
     yield from ((path, None) for path in played)
     on_disk = os.path.join(view.root, top)
     if view.hides(top) or not os.path.lexists(on_disk):
@@ -151,12 +156,10 @@ def _require_saveable(folder: str, top: str, same_device: bool) -> None:
 
 
 def _content(path: str, status: os.stat_result | None, view: Overlay) -> str:
-    if status is None:
-        return digest(view.written[path]) if path in view.written else "folder"
-    kind = kind_of(status.st_mode)
+    kind = view.kind(path) if status is None else kind_of(status.st_mode)
     if kind == "special":
         message = f"{path} is a device, socket or pipe, which cannot be saved for undo."
         raise refusal("unsupported", message, "Remove it with a command first.")
     if kind == "link":
-        return "link:" + os.readlink(os.path.join(view.root, path))
+        return "link:" + view.link_target(path)
     return "folder" if kind == "folder" else view.digest(path)

@@ -25,6 +25,7 @@ value: TEXT | EMPTY | NUMBER | expr | "[" (value ("," value)*)? "]"
 NAME: /[a-z][A-Za-z0-9_]*/
 TEXT: NAME | /'([^'\\\x00-\x1f]|''|\\[nrt\\'"])+'/ | /"([^"\\\x00-\x1f]|""|\\[nrt\\'"])+"/
 WORD: NAME | /'\w[\w.\/-]*'/ | /"\w[\w.\/-]*"/
+HOST: /'[a-z0-9-]+(\.[a-z0-9-]+)*(:[1-9][0-9]{0,3})?'/
 EMPTY: "''" | "\"\""
 TAG: (NAME | "_") "{"
 POSITIVE: /[1-9][0-9]{0,14}/
@@ -40,6 +41,7 @@ COMMENT: /%[^\n\r\x00]*\n/
 _TEXTS = {
     "any": 'TEXT | EMPTY | "literal(" (TEXT | EMPTY) ")"',
     "argument": "TEXT | EMPTY | NUMBER",
+    "host": "HOST",
     **dict.fromkeys(("git_name", "tool_name", "capability"), "WORD"),
 }
 
@@ -79,6 +81,8 @@ class _Rules:
                 return " | ".join(self.rule(option, late=False) for option in options)
             case "list", item, _:
                 return f'"[" {self.rule(item)} ("," {self.rule(item)})* "]" | WORD'
+            case "set", item:
+                return f'"[" {self.rule(item)} ("," {self.rule(item)})* "]"'
             case "tuple", items:
                 return ' "," '.join(map(self.rule, items))
             case "text", rule, _:
@@ -87,7 +91,7 @@ class _Rules:
                 return " | ".join(spelling for word in words for spelling in _spellings(word))
             case "integer", least:
                 return "POSITIVE" if least else "COUNT"
-        return {"seconds": "SECONDS", "data": "value"}[shape.kind]
+        return {"seconds": "SECONDS", "data": "value", "boolean": '"true" | "false"'}[shape.kind]
 
     def _written(self, template: Template, shape: Shape) -> str:
         kind, name, parts = template

@@ -1,0 +1,1 @@
+"""Drafts: private copies of a workspace, and the way from their changes back to it."""
