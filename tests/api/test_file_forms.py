@@ -165,6 +165,14 @@ def test_no_value_of_an_expression_becomes_a_form():
     assert kinds(report) == ["invalid_args"]
 
 
+@pytest.mark.parametrize(
+    "plan", ["run([expr(literal(null))]).", "run(expr(list([]))).", "delete(expr(field(literal(1), a)))."]
+)
+def test_an_expression_that_needs_no_input_and_does_not_fit_has_no_target(plan):
+    report = planlog.check(plan)
+    assert (kinds(report), [check.target for check in report.checks]) == (["invalid_args"], ["?"])
+
+
 def test_the_targets_of_tags_and_hosts():
     plan = "sync_remote(push(origin, tag(v1))). run(command([make, 'voilà'], [network(['b.org:81', 'A.org', '::1'])]))."
     targets = [check.target for check in planlog.check(plan).checks]

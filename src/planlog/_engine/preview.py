@@ -94,7 +94,7 @@ class Previewer:
         meaning, args, late, fault = self._meaning(step.op), step.args, _NONE, None
         try:
             if step.has_expressions:
-                late = fill(args, {})[1]
+                late = frozenset(key for key, value in args.items() if _holds_expression(value))
                 filled, waiting = fill(args, values)
                 args, late = self._ports.knowledge.ground_arguments(step.op, filled), waiting
             if view:
@@ -247,6 +247,12 @@ def missing_inputs(run: Run) -> list[Problem]:
     return [
         missing(index, step, name) for index, step in steps for name in step.inputs if name not in run.options.inputs
     ]
+
+
+def _holds_expression(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return value.keys() == {"expr"} or any(map(_holds_expression, value.values()))
+    return isinstance(value, tuple | list) and any(map(_holds_expression, value))
 
 
 def _with_host_options(meaning: Meaning, args: Args, run: Run) -> Args:
