@@ -33,7 +33,7 @@ def bounds_of(
         if any(within(path, top) or within(top, path) for top in allowed)
     }
     writable = [path for path in allowed if not within(path, *protected)]
-    found = caches({**os.environ, **plain.environment}, scratch.caches, plain.argv if network else ())
+    found = caches(os.environ, scratch.caches, plain.argv if network else ())
     return Bounds(
         writable=tuple(sorted({*_outermost(writable, unless_under=hidden | {"/"}), *copies})),
         hidden=_outermost(hidden, unless_under=writable),
@@ -43,7 +43,7 @@ def bounds_of(
         copies=copies,
         borrowed={at: real for real, at in roots.draft.borrowed} if roots.draft else {},
         lent=lent,
-        caches=_private(found, [*writable, *hidden]),
+        caches=_private(found, [*writable, *hidden, "/dev", "/proc", "/run", "/sys"]),
         temp=scratch.temp(run),
         scratch=scratch.folder,
         network=network is True,

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Collection, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from planlog._adapters.sandbox.port import Cache
@@ -48,7 +48,7 @@ def caches(environment: Mapping[str, str], kept_in: str, fetching: Collection[st
     """`fetching` holds the words of a command that has a network."""
     for kind, named in _folders(environment):
         path = os.path.realpath(named)
-        if os.path.isdir(path) or (not os.path.lexists(path) and _is_installed(kind, environment)):
+        if os.path.isdir(path) or (not os.path.lexists(path) and _is_installed(kind, environment.get("PATH"))):
             name = f"{os.path.basename(path)}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}"
             yield Cache(path, f"{kept_in}/{name}", partial(_starts_empty, kind, fetching))
 
@@ -62,8 +62,9 @@ def _folders(environment: Mapping[str, str]) -> Iterator[tuple[_Kind, str]]:
         yield from ((kind, path) for path in named if os.path.isabs(path))
 
 
-def _is_installed(kind: _Kind, environment: Mapping[str, str]) -> bool:
-    return not kind.tools or any(shutil.which(tool, path=environment.get("PATH")) for tool in kind.tools)
+@cache
+def _is_installed(kind: _Kind, search_path: str | None) -> bool:
+    return not kind.tools or any(shutil.which(tool, path=search_path) for tool in kind.tools)
 
 
 def _starts_empty(kind: _Kind, fetching: Collection[str], name: str) -> bool:

@@ -148,5 +148,13 @@ def credential_paths() -> set[str]:
         *(path for name in _NAMED_BY for path in os.environ.get(name, "").split(os.pathsep)),
         *_ON_MACHINE,
     ]
-    reachable = map(or_locked_parent, filter(os.path.isabs, paths))
-    return set(map(os.path.realpath, filter(os.path.exists, reachable))) - {os.devnull}
+    return {os.path.realpath(found) for path in paths if (found := _reachable(path))} - {os.devnull}
+
+
+def _reachable(path: str) -> str | None:
+    try:
+        return path if os.path.isabs(path) and os.stat(path) else None
+    except PermissionError:
+        return locked if (locked := or_locked_parent(path)) != path else None
+    except OSError:
+        return None

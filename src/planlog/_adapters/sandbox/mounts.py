@@ -127,7 +127,10 @@ class Layout:
 
     def _fill(self, cache: Cache, upper: str) -> None:
         """Without an overlay, each entry of the user's is copied if it is small, and else is read-only or left out."""
-        copier = Copier(f"{cache.kept_in}/staging", {*self._bounds.hidden, *self._bounds.replaced})
+        bounds = self._bounds
+        copier = Copier(
+            f"{cache.kept_in}/staging", {*bounds.hidden, *bounds.unreadable, *bounds.replaced, *bounds.writable}
+        )
         with contextlib.suppress(PermissionError):
             for name in os.listdir(cache.path):
                 entry, own = f"{cache.path}/{name}", f"{upper}/{name}"

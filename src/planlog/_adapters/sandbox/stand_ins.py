@@ -29,9 +29,10 @@ def make(stand_ins: Mapping[str, str]) -> None:
 
 def remove(stand_ins: Mapping[str, str]) -> None:
     """Only those that are still empty."""
+    plain = {folder for folder in set(map(os.path.dirname, stand_ins)) if os.path.realpath(folder) == folder}
     for path, kind in reversed(list(stand_ins.items())):
         with contextlib.suppress(OSError):
-            if os.path.realpath(path) != path:
+            if os.path.dirname(path) not in plain or os.path.islink(path):
                 continue
             if kind == "folder":
                 os.rmdir(path)
