@@ -38,9 +38,7 @@ def format_plan(source: str | bytes | Mapping[str, Any] | Plan, to: Literal["ter
         language.checked(raw_plan_of_terms(text, reading))
         return layout.laid_out(reading.clauses, text.text, reading.comments)
     plan = parse(source)
-    if to == "term":
-        return layout.laid_out(layout.clauses(plan, language.op_terms(plan)))
-    return layout.json_text(plan)
+    return language.as_terms(plan) if to == "term" else layout.json_text(plan)
 
 
 def read_releases(data: bytes | str, name: str) -> list[tuple[str, str]]:

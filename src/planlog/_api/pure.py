@@ -7,6 +7,7 @@ from planlog._api.knowledge import KNOWLEDGE
 from planlog._api.language import parse
 from planlog._core.cases import Mode
 from planlog._core.effects import Json
+from planlog._core.options import Budget
 from planlog._core.problems import PlanError, refusal
 from planlog._core.reports import Report, report_of_error
 from planlog._core.runs import Run
@@ -24,6 +25,7 @@ def check(
     policy: PolicySource | None = None,
     inputs: Json | None = None,
     unconfined: bool = False,
+    budget: Budget | None = None,
 ) -> Report:
     """Whether `releases` cover the plan. No file is touched, so paths are judged by their spelling alone.
 
@@ -33,7 +35,7 @@ def check(
         if mode not in ("plan", "execute"):
             raise refusal("invalid_args", f"There is no mode {mode!r}.", "The modes are 'plan' and 'execute'.")
         ports = Ports(KNOWLEDGE, pairs_of(releases))
-        options = with_inputs(options_of(capabilities, policy, unconfined), inputs)
+        options = with_inputs(options_of(capabilities, policy, unconfined, budget), inputs)
         return report_check(ports, check_plan(ports, Run(parse(plan), options), mode))
     except PlanError as error:
         return report_of_error(error)

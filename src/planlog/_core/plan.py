@@ -50,6 +50,8 @@ class Plan:
     """Empty, except in a stored plan that the language has since come to refuse. Such a plan passes no check."""
     comment: str = ""
     """What its text says before the first step. It is no part of the value."""
+    as_terms: Callable[["Plan"], str] = repr
+    """Only the knowledge base knows how an op is spelled."""
 
     @cached_property
     def fingerprint(self) -> str:
@@ -80,6 +82,17 @@ class Plan:
 
     def __repr__(self) -> str:
         return f"<Plan of {len(self.steps)} steps, {self.fingerprint[:19]}>"
+
+    def __str__(self) -> str:
+        return self.as_terms(self)
+
+    def _repr_html_(self) -> str:
+        from planlog._core.display import plan_html
+
+        return plan_html(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"position_of": list(map(self.position_of, range(len(self.steps)))).__getitem__}
 
 
 class Frozen(dict[str, Any]):

@@ -63,7 +63,7 @@ class PlanError(Exception):
         super().__init__(self.errors)
 
     def __str__(self) -> str:
-        return "\n".join(_one_line(problem) for problem in self.errors)
+        return "\n".join(one_line(problem) for problem in self.errors)
 
 
 def refusal(kind: str, message: str, hint: str = "", position: Position | None = None) -> PlanError:
@@ -75,7 +75,7 @@ def denial(kind: str, message: str, hint: str) -> PlanError:
     return PlanError([Problem(kind, message, hint)], denied=True)
 
 
-def _one_line(problem: Problem) -> str:
+def one_line(problem: Problem) -> str:
     place = f"line {problem.line}, column {problem.column}: " if problem.position else ""
     hint = f" ({problem.hint})" if problem.hint else ""
     return f"{place}{problem.kind}: {problem.message}{hint}"

@@ -7,9 +7,10 @@ from typing import Any, Literal, NamedTuple
 from planlog._core.effects import Json
 from planlog._core.footprints import UNKNOWN
 from planlog._core.plan import Plan
-from planlog._core.problems import PlanError, Problem, refusal
+from planlog._core.problems import PlanError, Problem, one_line, refusal
 from planlog._core.pushes import Commit
 from planlog._core.releases import Scope
+from planlog._core.text import visible
 
 Status = Literal[
     "planned", "covered", "completed", "failed", "aborted", "invalid", "held", "denied",
@@ -202,7 +203,21 @@ class Report:
         return self.passed
 
     def __repr__(self) -> str:
-        return f"<Report {self.status}: {self.summary}>"
+        cause = f" {visible(one_line(self.errors[0]))}" if self.errors else ""
+        return f"<Report {self.status}: {self.summary}{cause}>"
+
+    def __str__(self) -> str:
+        from planlog._core.display import report_text
+
+        return report_text(self)
+
+    def _repr_html_(self) -> str:
+        from planlog._core.display import report_html
+
+        return report_html(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"checks": self.checks, "steps": self.steps, "_checks": tuple, "_steps": tuple}
 
 
 def report_of_error(error: PlanError) -> Report:

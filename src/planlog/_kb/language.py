@@ -58,11 +58,12 @@ def unordered_writes(plan: Plan, writes: Sequence[tuple[int, str]]) -> list[Prob
     ]
 
 
-def op_terms(plan: Plan) -> list[Term]:
-    """Each step's op in its shortest term spelling."""
-    return list(
-        map(_printed, bridge.ask("language/printing", "op_trees", [(step.op, step.args) for step in plan.steps]))
-    )
+def as_terms(plan: Plan) -> str:
+    """The plan in its shortest term spelling."""
+    from planlog._core.syntax import layout
+
+    trees = bridge.ask("language/printing", "op_trees", [(step.op, step.args) for step in plan.steps])
+    return layout.laid_out(layout.clauses(plan, list(map(_printed, trees))))
 
 
 def _printed(tree: list[Any]) -> Term:
@@ -92,6 +93,7 @@ def _plan(raw: RawPlan, normal: list[Any], shape: list[Any] | None, flows: list[
         tuple(raw.obligations),
         lambda at: locate(["steps", at]),
         comment=raw.comment,
+        as_terms=as_terms,
     )
 
 

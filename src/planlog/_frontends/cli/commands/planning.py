@@ -9,10 +9,11 @@ import click
 from planlog._core.problems import PlanError, refusal
 from planlog._core.reports import Report, report_of_error
 from planlog._frontends.cli.console import Stream, Styled, show_failure, show_problems
-from planlog._frontends.cli.options import AUTHORITY, INPUTS, RELEASES, Call, command, content_of
+from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, RELEASES, Call, command, content_of
 from planlog._frontends.cli.report_view import show_report, toned
 
 _TERMS = ("caps", "inputs", "policy", "tools", "unconfined")
+_OF_A_RUN = ("releases", "reviewers_only", "max_steps", "max_model_calls", "max_output_bytes", "max_time")
 
 
 @command(INPUTS, AUTHORITY)
@@ -30,7 +31,7 @@ def plan(call: Call, file: str) -> int:
     return show_report(call.console, report, file, then if report.passed else [])
 
 
-@command(INPUTS, AUTHORITY, RELEASES)
+@command(INPUTS, AUTHORITY, RELEASES, BUDGET)
 @click.argument("file")
 @click.option("--staged", is_flag=True, help="Check it as `run --staged` would.")
 def check(call: Call, file: str, staged: bool) -> int:
@@ -43,7 +44,7 @@ def check(call: Call, file: str, staged: bool) -> int:
     report = call.open_workspace().check(content_of(file), inputs=call.values, staged=staged)
     then = [call.typed("release", file, again=_TERMS)] if report.status == "held" and report.needed else []
     if report.status in ("covered", "held"):
-        then.append(call.typed("run", file, *_staged(report), again=(*_TERMS, "releases", "reviewers_only")))
+        then.append(call.typed("run", file, *_staged(report), again=(*_TERMS, *_OF_A_RUN)))
     return show_report(call.console, report, file, then)
 
 
