@@ -10,7 +10,7 @@ import pytest
 from support.project import PLANLOG
 
 import planlog
-from planlog._frontends.conform.checks import survey
+from planlog._frontends.conform.survey import survey
 
 ROOT = Path(__file__).parents[2]
 RECORD = [ROOT / "docs" / f"{name}.md" for name in ("spec-plan-authority", "expert-direct-tool-projection", "roadmap")]
@@ -19,7 +19,7 @@ NATIVE = [row.op for row in planlog.routes() if row.route == "plan_native"]
 
 def test_the_gate_is_green():
     found = survey([str(ROOT / path) for path in ("README.md", "docs", "examples/policies")])
-    assert found.errors == [] and found.files > len(RECORD)
+    assert found.errors == [] and found.warnings == [] and found.files > len(RECORD)
 
 
 @pytest.mark.parametrize("doc", RECORD, ids=lambda doc: doc.stem)
@@ -42,7 +42,7 @@ def test_moving_an_op_in_one_doc_turns_the_gate_red(tmp_path, doc, op):
 @pytest.mark.parametrize(
     "row, moved",
     [
-        ("row(delete/1,      plan_native,", "row(delete/1, expert(write),"),
+        ("row(index/1,       plan_native,", "row(index/1, expert(retrieval),"),
         ("row(create/2,      expert(write),", "row(create/2, plan_native,"),
         ("row(diff/2,        expert(retrieval),", "row(diff/2, expert(verify),"),
     ],

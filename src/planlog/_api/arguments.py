@@ -3,7 +3,9 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 from typing import Any
 
 from planlog._core.effects import NOTHING, Json
@@ -99,6 +101,25 @@ def file_bytes(path: PathLike) -> bytes:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise _bad(f"{os.fspath(path)} cannot be read: {cause}.", "Name a file that you may read.") from error
+
+
+def imported_tools(address: str) -> Mapping[str, Any]:
+    module, _, name = address.rpartition(":")
+    usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    # Last on the path, so that nothing in the folder can stand in for a library.
+    sys.path.append(os.getcwd())
+    stdout, sys.stdout = sys.stdout, sys.stderr
+    try:
+        tools: Mapping[str, Any] = dict(getattr(import_module(module), name))
+    except (Exception, SystemExit) as error:
+        hint = "Write --tools MODULE:NAME, where NAME is a dict of functions in a module that Python can import."
+        raise refusal(
+            "invalid_args", f"--tools {address} cannot be loaded: {type(error).__name__}: {error}", hint
+        ) from error
+    finally:
+        sys.dont_write_bytecode, sys.stdout = usual, stdout
+        sys.path.remove(os.getcwd())
+    return tools
 
 
 def _policy(source: PolicySource | None) -> tuple[Policy | None, tuple[str, ...]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from planlog._core.attempts import STAGES
 from planlog._core.cases import Fault
 from planlog._core.plan import Obligation
 from planlog._core.policies import INEFFECTIVE, StepFacts
@@ -49,10 +48,10 @@ def placed(source: Source, term: Term, kind: str, message: str, hint: str, way: 
     return source.fault(message, hint, term.start, term.end, kind)
 
 
-def claim_faults(source: Source, claims: Sequence[Term]) -> list[Problem]:
+def claim_faults(source: Source, claims: Sequence[Term], tools: list[str] | None) -> list[Problem]:
     """One problem for each claim that is malformed or false, in order."""
-    request = f"[{encode(STAGES)},{MAX_FAULTS},[{','.join(map(wire_term, claims))}]]"
+    request = f"[{encode(tools)},{MAX_FAULTS},[{','.join(map(wire_term, claims))}]]"
     return [
         source.fault(message, hint, claims[index].start, claims[index].end, kind)
-        for index, kind, message, hint in ask_term("specs/claims", "claim_faults", request)
+        for index, kind, message, hint in ask_term("specs/docs", "claim_faults", request)
     ]

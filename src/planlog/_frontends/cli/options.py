@@ -1,12 +1,10 @@
 """The options that commands share, and the Workspace and Operator that they describe."""
 
-import os
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,10 +38,13 @@ COMMON: tuple[_Decorator, ...] = (
     click.option("--workspace", metavar="DIR", help="The folder to work in. Default: the current one."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON document, also on failure."),
 )
+TOOLS: tuple[_Decorator, ...] = (
+    click.option("--tools", metavar="MODULE:NAME", help="A mapping of the host's tools, for tool/3."),
+)
 AUTHORITY: tuple[_Decorator, ...] = (
     click.option("--caps", metavar="NAMES", multiple=True, help="Grant only these ops and tools: read,search."),
     click.option("--policy", metavar="FILE", multiple=True, help="Rules that deny steps, or issue their releases."),
-    click.option("--tools", metavar="MODULE:NAME", help="A mapping of the host's tools, for tool/3."),
+    *TOOLS,
     click.option("--unconfined", is_flag=True, envvar="PLANLOG_UNCONFINED", help="Run commands without a sandbox."),
 )
 INPUTS: tuple[_Decorator, ...] = (
@@ -130,7 +131,9 @@ class Call:
 
     @cached_property
     def host_tools(self) -> Mapping[str, Any] | None:
-        return _imported_tools(self.tools) if self.tools else None
+        from planlog._api.arguments import imported_tools
+
+        return imported_tools(self.tools) if self.tools else None
 
     def open_workspace(self) -> "Workspace":
         from planlog._api.arguments import bytes_of, seconds_of
@@ -183,7 +186,9 @@ class Call:
         return Model(self.model, self.model_url)
 
 
-def command(*groups: tuple[_Decorator, ...], name: str | None = None) -> Callable[[Callable[..., int]], click.Command]:
+def command(
+    *groups: tuple[_Decorator, ...], name: str | None = None, cls: type[click.Command] = click.Command
+) -> Callable[[Callable[..., int]], click.Command]:
     """Make a command of a function that takes a `Call` and its own parameters, and returns the exit code."""
 
     def decorate(function: Callable[..., int]) -> click.Command:
@@ -193,7 +198,7 @@ def command(*groups: tuple[_Decorator, ...], name: str | None = None) -> Callabl
 
         for option in reversed([option for group in (*groups, COMMON) for option in group]):
             option(callback)
-        made = click.command(name or function.__name__, help=function.__doc__)(callback)
+        made = click.command(name or function.__name__, cls, help=function.__doc__)(callback)
         made.params[:0] = reversed(getattr(function, "__click_params__", []))
         return made
 
@@ -205,22 +210,3 @@ def content_of(file: str) -> bytes:
     from planlog._core.syntax.limits import MAX_BYTES
 
     return sys.stdin.buffer.read(MAX_BYTES + 1) if file == "-" else file_bytes(file)
-
-
-def _imported_tools(address: str) -> Mapping[str, Any]:
-    module, _, name = address.rpartition(":")
-    usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    # Last on the path, so that nothing in the folder can stand in for a library.
-    sys.path.append(os.getcwd())
-    stdout, sys.stdout = sys.stdout, sys.stderr
-    try:
-        tools: Mapping[str, Any] = getattr(import_module(module), name)
-    except (Exception, SystemExit) as error:
-        hint = "Write --tools MODULE:NAME, where NAME is a dict of functions in a module that Python can import."
-        raise refusal(
-            "invalid_args", f"--tools {address} cannot be loaded: {type(error).__name__}: {error}", hint
-        ) from error
-    finally:
-        sys.dont_write_bytecode, sys.stdout = usual, stdout
-        sys.path.remove(os.getcwd())
-    return tools

@@ -1,67 +1,69 @@
-"""The code blocks of a Markdown or Org file."""
+"""What the reader of each kind of doc finds in it."""
 
 import re
-from collections.abc import Iterator
-from textwrap import dedent
+from difflib import get_close_matches
 from typing import NamedTuple
 
-_ORG_BEGIN = re.compile(r"[ \t]*#\+begin[_ -]?(\w*)(.*)", re.IGNORECASE)
-_ORG_VERBATIM = ("src", "example", "comment", "export", "verse")
-_ORG_ESCAPE = re.compile(r"^([ \t]*),(?=,*(?:\*|#\+))", re.MULTILINE)
-_ORG_SETTINGS = re.compile(r"(?:^|\s)(?::(?!expect\b)|[-+][nrik]\b)(?:(?!\s:?expect\b).)*")
-_MAX_NESTING = 100
+NAMES = ("planlog", "planlog-claims", "planlog-spec", "planlog-policy")
+OPTIONS = ("expect", "caps", "policy")
+CODE_DIRECTIVES = ("code-block", "code", "sourcecode", "code-cell")
+"""In reStructuredText and MyST, these hold code in the language that follows their name."""
+
+_WORD = re.compile(r"""(?:[^\s"']|"[^"]*"|'[^']*'|["'])+""")
+_FIELD = re.compile(r"\s*(?::|#\|\s*)([\w-]+):(?:\s+(.*))?")
 
 
 class Block(NamedTuple):
+    """A code block, in any language."""
+
     line: int
-    """The line that opens it, from 1. Its text starts on the next."""
-    info: str
-    """The words after the opening mark."""
-    text: str
+    """The line that opens it, from 1."""
+    words: tuple[str, ...]
+    """Its name, then its options as `key=value`."""
+    text: str = ""
     flaw: str = ""
     """Why a reader of the doc would not see it as this block."""
+    header: int = 0
+    """How many lines stand between the opening one and the text."""
+
+    @property
+    def lines_before(self) -> int:
+        return self.line + self.header
+
+    @property
+    def text_lines(self) -> range:
+        return range(self.lines_before + 1, self.lines_before + 1 + self.text.count("\n") + bool(self.text))
 
 
-def markdown_blocks(text: str) -> Iterator[Block]:
-    from markdown_it import MarkdownIt
+class Table(NamedTuple):
+    """A table that is marked as one of routes."""
 
-    # Without raw HTML and indented code, a fence also counts right after <details>, and inside an admonition.
-    reader = MarkdownIt("commonmark", {"html": False, "maxNesting": _MAX_NESTING}).disable(["code", "inline"])
-    for token in reader.parse(text):
-        if token.type != "fence" or token.map is None:
-            continue
-        line, inside = token.map[0] + 1, token.content.removesuffix("\n").split("\n") if token.content else []
-        is_closed = token.map[1] - line > len(inside)
-        yield Block(line, token.info.strip(), token.content, "" if is_closed else "is never closed")
-        # A fence that is meant to be quoted is shorter than the one around it.
-        for number, inner in enumerate(inside, line + 1):
-            if inner.startswith(token.markup):
-                yield _swallowed(number, inner.lstrip(token.markup[0]).strip(), line)
+    line: int
+    """That of the mark."""
+    header: tuple[str, ...] = ()
+    """Empty if no table follows the mark."""
+    rows: tuple[tuple[int, tuple[str, ...]], ...] = ()
+    """The line and the cells of each."""
 
 
-def org_blocks(text: str) -> Iterator[Block]:
-    lines = enumerate(text.split("\n"), 1)
-    for line, opening in lines:
-        begin = _ORG_BEGIN.fullmatch(opening)
-        if not begin:
-            continue
-        kind = begin[1].lower()
-        if kind not in _ORG_VERBATIM or not opening.lstrip().lower().startswith(f"#+begin_{kind}"):
-            name = begin[2] if begin[2].strip() else kind
-            yield Block(line, name.strip(), "", "does not start with #+begin_src")
-            continue
-        inside, flaw = [], "is never closed"
-        for number, inner in lines:
-            if inner.strip().lower() == f"#+end_{kind}":
-                flaw = ""
-                break
-            inside.append(inner)
-            if kind == "src" and (nested := _ORG_BEGIN.fullmatch(inner)):
-                yield _swallowed(number, nested[2].strip(), line)
-        body = _ORG_ESCAPE.sub(r"\1", dedent("\n".join(inside)))
-        info = _ORG_SETTINGS.sub("", begin[2]).strip()
-        yield Block(line, info, body, flaw if kind == "src" else "does not start with #+begin_src")
+def words_of(info: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(info))
 
 
-def _swallowed(line: int, info: str, outer: int) -> Block:
-    return Block(line, info, "", f"stands inside the block of line {outer}, which is not closed before it")
+def field_options(line: str) -> tuple[str, ...] | None:
+    """Our options in a line such as `:expect: cycle` or `#| expect: cycle`. None if it is no such line."""
+    if not (field := _FIELD.fullmatch(line)):
+        return None
+    key, value = field[1], (field[2] or "").strip()
+    # Sphinx refuses an option that it does not know, but takes any class.
+    if key == "class":
+        return tuple(word for word in words_of(value) if "=" in word)
+    return (f"{key}={value}",) if is_near(key, OPTIONS) else ()
+
+
+def is_near(word: str, known: tuple[str, ...]) -> bool:
+    return bool(get_close_matches(word.lower()[:100], known, cutoff=0.8))
+
+
+def swallowed(line: int, info: str, outer: int) -> Block:
+    return Block(line, words_of(info), flaw=f"stands inside the block of line {outer}, which is not closed before it")

@@ -7,11 +7,13 @@ if TYPE_CHECKING:
 
 
 def pytest_addoption(parser: "pytest.Parser") -> None:
-    parser.getgroup("planlog").addoption(
+    group = parser.getgroup("planlog")
+    group.addoption(
         "--planlog-docs",
         action="store_true",
-        help="Make a test of each planlog block in Markdown and Org files, and of each example plan in a policy.",
+        help="Make a test of each planlog block and table in the docs, and of each example plan in a policy.",
     )
+    group.addoption("--planlog-tools", metavar="MODULE:NAME", help="The host's tools, for claims that speak of them.")
 
 
 def pytest_configure(config: "pytest.Config") -> None:

@@ -2,7 +2,7 @@
 
 import click
 
-from planlog._frontends.cli.options import Call, command, content_of
+from planlog._frontends.cli.options import TOOLS, Call, command, content_of
 
 
 @command(name="freeze")
@@ -41,13 +41,14 @@ def spec() -> None:
     """
 
 
-@command()
+@command(TOOLS)
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 def conform(call: Call, paths: tuple[str, ...]) -> int:
     """Hold design docs and policies against the knowledge base.
 
-    It checks the planlog, planlog-claims, planlog-spec and planlog-policy blocks of Markdown and Org files, and the
-    example plans that a policy carries. It fails if it finds nothing to check.
+    It checks the planlog, planlog-claims, planlog-spec and planlog-policy blocks of Markdown, MyST, Quarto,
+    reStructuredText and Org files, marked tables of routes, and the example plans that a policy carries. It fails if it
+    finds nothing to check.
 
     \b
       planlog conform README.md docs
@@ -55,9 +56,9 @@ def conform(call: Call, paths: tuple[str, ...]) -> int:
     """
     from planlog._core.text import counted
     from planlog._frontends.cli.console import Styled, show_problems
-    from planlog._frontends.conform.checks import survey
+    from planlog._frontends.conform.survey import survey
 
-    found, console = survey(paths), call.console
+    found, console = survey(paths, call.host_tools), call.console
     if console.as_json:
         console.json(found.to_json())
     else:
