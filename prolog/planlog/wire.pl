@@ -17,6 +17,7 @@ The Python half of each is in src/planlog/_kb/.
 :- autoload(library(solution_sequences), [limit/2]).
 :- autoload('authority/releases', [release_states/3]).
 :- autoload('policy/facts', [restated/3, stated/2]).
+:- autoload('library/explore', [exploration/4]).
 :- autoload('policy/policy', [ plan_ruling/4, policy_program/2, program_asks/2, program_examples/2, program_hides/2,
                                program_proofs/5, program_texts/2, program_warnings/2 ]).
 :- autoload('specs/specs', [spec_faults/5]).
@@ -266,3 +267,43 @@ spec_faults([[Known, Established, Forbidden], Validating, StepRows, ObligationRo
     maplist(pair, ObligationRows, Obligations),
     spec_faults(demands(Known, Established, Forbidden), Validating, Steps, Obligations, Faults),
     maplist(fault_row, Faults, Rows).
+
+% Exploring. The search is an engine, which gives one event for each question.
+
+exploration_started([Key, Lenient, Strict, Steps, Seconds], null) :-
+    maplist(named_policy, [Lenient, Strict], [Policy, Against]),
+    atom_string(Alias, Key),
+    engine_create(Event, exploration(Policy, Against, options{steps: Steps, time_limit: Seconds}, Event), _, [alias(Alias)]).
+
+named_policy([Name, Text], policy(Name, Text, Program)) :-
+    policy_program(Text, Program).
+
+exploration_event(Key, Row) :-
+    atom_string(Alias, Key),
+    catch(( engine_next(Alias, Event), event_row(Event, Row) ),
+          error(domain_error(sound_policy, _), context(_, Message)),
+          Row = ["unsound", Message]).
+
+exploration_ended(Key, null) :-
+    atom_string(Alias, Key),
+    ( is_engine(Alias) -> engine_destroy(Alias) ; true ).
+
+event_row(searching(Vocabulary, Moves, freedom(Order, Flows)), ["searching", Rows, Moves, OrderText, Flows]) :-
+    atom_string(Order, OrderText),
+    findall([Kind, Texts],
+            ( member(Key, [paths, commands, options, remotes, branches, tools]),
+              atom_string(Key, Kind),
+              findall(Text, ( member(Value, Vocabulary.Key), value_words(Value, Text) ), Texts)
+            ),
+            Rows).
+event_row(progress(Length, Tried), ["progress", Length, Tried]).
+event_row(done(none(Tried)), ["none", null, Tried, null]).
+event_row(done(timeout(Length, Tried)), ["timeout", Length, Tried, null]).
+event_row(done(found(Plan, Tried)), ["found", Length, Tried, Text]) :-
+    ( Plan = plan_graph(steps(Steps), _) -> Clauses = [Plan] ; Steps = Plan, Clauses = Plan ),
+    length(Steps, Length),
+    with_output_to(string(Text), forall(member(Clause, Clauses), write_term(Clause, [quoted(true), ignore_ops(true), fullstop(true), nl(true)]))).
+
+value_words(Value, Text) :-
+    ( is_list(Value) -> atomic_list_concat(Value, ' ', Words) ; Words = Value ),
+    format(string(Text), '~w', [Words]).

@@ -20,6 +20,7 @@ _SECTIONS = {
     "Runs": dict.fromkeys(("run", "resume", "status", "runs", "receipts", "decline", "resolve"), "running")
     | {"undo": "undoing"},
     "Rules": {"route": "planning", "evaluate": "planning", "spec": "ruling", "conform": "ruling"},
+    "Research": dict.fromkeys(("explore", "prolog"), "research"),
     "Agents": dict.fromkeys(("mcp", "schema"), "serving"),
     "Fleet": {"worker": "fleet", "submit": "fleet", "trust": "upkeep", "ledger": "upkeep"},
     "Upkeep": dict.fromkeys(("doctor", "verify", "prune"), "upkeep"),
