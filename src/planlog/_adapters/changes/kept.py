@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -30,14 +31,18 @@ class Kept:
         with self._appearing(self._free_place(path)) as scratch:
             copy_tree(os.path.join(root, path), scratch)
 
+    def keep_duplicate(self, root: str, path: str) -> None:
+        """A copy of a file whose content the store or the ledger has too, so that it need not be synced."""
+        place = self._free_place(path)
+        self._make_folders(place)
+        shutil.copy2(os.path.join(root, path), place, follow_symlinks=False)
+
     def take(self, root: str, path: str, entry: Entry, attempt: str) -> None:
         """Move it out of the workspace."""
         place = self._free_place(path)
         self._make_folders(place)
         with entry_at(*os.path.split(place)) as destination:
-            if renamed(entry, destination):
-                os.fsync(destination.folder)
-            else:
+            if not renamed(entry, destination):
                 self.keep_copy(root, path)
                 remove_tree(set_aside(entry, attempt))
         os.fsync(entry.folder)

@@ -10,7 +10,7 @@ from planlog._adapters.changes.commands import Aftermath
 from planlog._adapters.changes.kept import Kept
 from planlog._adapters.changes.present import Present
 from planlog._adapters.changes.saved import Member, Saved, plain_folder
-from planlog._adapters.changes.stamps import UNSEEN
+from planlog._adapters.changes.stamps import UNSEEN, is_saved
 from planlog._adapters.changes.trees import remove_path, remove_tree
 from planlog._adapters.changes.undoing import fits_before, undoable
 from planlog._core.changes import Change, ChangeSet, spelled
@@ -113,7 +113,7 @@ class RestoreAdapter(FileAdapter):
                 kept.take(self._root, path, entry, attempt)
                 now = None
             elif now and path not in evidence["own"]:
-                kept.keep_copy(self._root, path)
+                (kept.keep_duplicate if is_saved(now) and after != UNSEEN else kept.keep_copy)(self._root, path)
             if saved and before and now and now.kind == before.kind == "file":
                 mode = before.mode if after and after.mode is not None else None
                 put_over(entry, saved.pieces(saved.members[0]), attempt, stamp, mode)
