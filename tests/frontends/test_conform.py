@@ -283,8 +283,12 @@ def test_what_is_not_checked_is_named_by_the_command_and_by_the_plugin(project, 
     assert found.passed and sorted((w.position.file, w.line) for w in found.warnings) == [
         (n, 2) for n in sorted(UNCHECKED)
     ]
+    project.write("docs/build/a.md", UNCHECKED["docs/a.txt"])
     done = pytest_in(project, "--planlog-docs", "docs")
-    assert done.returncode == 0 and [name for name in UNCHECKED if f"{name}:2:" not in done.stdout] == []
+    assert (
+        done.returncode == 0
+        and [name for name in (*UNCHECKED, "docs/build/a.md") if f"{name}:2:" not in done.stdout] == []
+    )
 
 
 def test_the_command_walks_folders_and_counts_each_file_once(project, monkeypatch, capsys):

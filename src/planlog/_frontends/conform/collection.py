@@ -37,19 +37,26 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
+    if session.config.getoption("lf", False):
+        return
     for fault in _passed_over(session):
         warnings.warn(pytest.PytestCollectionWarning(_worded(PlanError([fault]))), stacklevel=1)
     # With no test at all, pytest fails by itself. With others, it would pass.
-    if session.items and not session.config.stash.get(_FOUND, False) and not session.config.getoption("lf", False):
+    if session.items and not session.config.stash.get(_FOUND, False):
         raise pytest.UsageError(f"--planlog-docs found nothing to check. {NOTHING_HINT}")
 
 
 def _passed_over(session: pytest.Session) -> Iterator[Problem]:
-    """pytest's own rules keep it out of hidden folders, and it shows us no file in them."""
+    """pytest's own rules keep it out of some folders, and it shows us no file in them."""
     for path in filter(os.path.isdir, session.config.args):
-        for file in files_at(path):
-            if not file.is_checked and Path(os.path.abspath(file.path)) not in session.config.stash[_SEEN]:
-                yield from contents_of(file, None).unchecked
+        try:
+            files = [file.path for file in files_at(path)]
+        except PlanError as error:
+            yield from error.errors
+            continue
+        for file in files:
+            if Path(os.path.abspath(file)) not in session.config.stash[_SEEN]:
+                yield from contents_of(Found(file, False), None).unchecked
 
 
 class DocFile(pytest.File):

@@ -30,7 +30,7 @@ def passed_over(path: str, text: str) -> Iterator[Problem]:
     """In a file that was not checked. The first such block speaks for all."""
     if "planlog" in text.lower() and (found := _ELSEWHERE.search(text)):
         number = text.count("\n", 0, found.start()) + 1
-        why = "it is hidden, or in a hidden folder" if is_doc(path) else "planlog does not read this kind of file"
+        why = "it lies where the search does not go" if is_doc(path) else "planlog does not read this kind of file"
         hint = "Name it to have it checked." if is_doc(path) else f"Move the block to a doc: {', '.join(DOCS)}."
         position = whole_line(path, number, text.split("\n", number)[number - 1])
         message = f"{path} names a block of planlog's and is not checked: {why}."
