@@ -16,6 +16,7 @@ _WRITES_SETTINGS = re.compile(
     r"|sparse-checkout (?:init|set|disable)|lfs install|maintenance (?:register|start)|worktree (?:move|repair)"
 )
 _SETS_AN_UPSTREAM = re.compile(r"-u|-t|--track(?:=.*)?|--set-upstream(?:-to(?:=.*)?)?")
+_NEEDS_A_STEP = re.compile(r"\bgit (?:worktree (?:remove|prune)|submodule update)\b")
 _CREATING = frozenset(("-b", "-B", "-c", "-C", "--create", "--force-create"))
 _CONFIG_ELSEWHERE = re.compile(r"-f|--file(?:=.*)?|--get.*|--list|-l|get|list")
 
@@ -24,6 +25,9 @@ def warnings(
     argv: Sequence[str], cwd: str, writes: Sequence[str], stated: Mapping[str, str], root: str
 ) -> tuple[Problem, ...]:
     folder, options, words = subcommand(argv)
+    if not words and (needs := _NEEDS_A_STEP.search(" ".join(argv))):
+        message = f"Inside another command, `{needs[0]}` fails, and may leave its work half done."
+        return (Problem(KIND, message, "Run git as a step of its own, as in run([git, submodule, update])."),)
     where = os.path.join(cwd, folder)
     if not words or not os.path.isdir(where) or not git_folders(where):
         return ()

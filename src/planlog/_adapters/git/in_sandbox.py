@@ -117,7 +117,7 @@ class Guard:
                 "git could not write its settings, which no confined command may change, whatever it went on to say."
             )
             hint = "A branch then has no upstream: name both in sync_remote(push(Remote, Branch)). " * (
-                "upstream" in output
+                "upstream" in output or "set up to track" in output
             )
             updating = "`git submodule update` works as a step of its own. " * (
                 "submodule" in output or "/modules/" in output

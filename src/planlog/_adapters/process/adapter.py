@@ -69,7 +69,7 @@ class CommandAdapter:
                 yield Problem("no_restriction", message, "Drop the option. A policy can keep commands from files.")
 
     def _warnings(self, command: Command) -> tuple[Problem, ...]:
-        if not command.confined or os.path.basename(command.argv[0]) != "git":
+        if not command.confined or not any("git" in word for word in command.argv):
             return ()
         from planlog._adapters.git import foresight
 

@@ -28,6 +28,7 @@ class Ending(NamedTuple):
     excess: Problem | None = None
     """The limit that it passed."""
     traffic: Traffic | None = None
+    warnings: tuple[Problem, ...] = ()
 
     @property
     def exit_code(self) -> int:
@@ -48,6 +49,8 @@ def outcome(command: Command, ending: Ending, root: str, bounds: Bounds | None) 
     }
     if ending.traffic is not None:
         result["hosts"] = [{"host": host, "allowed": allowed} for host, allowed in ending.traffic.allowed.items()]
+    if ending.warnings:
+        result["warnings"] = [warning.to_json() for warning in ending.warnings]
     if ending.excess:
         message = f"{command.argv[0]} {ending.excess.message}, which is its limit."
         return Outcome("failed", result, ending.excess._replace(message=message))

@@ -3,6 +3,7 @@
 import os
 from contextlib import ExitStack
 
+from planlog._adapters.git.in_sandbox import Guard, environment
 from planlog._adapters.paths import within
 from planlog._adapters.process.command import Command
 from planlog._adapters.process.ending import Ending, outcome
@@ -25,7 +26,7 @@ def launch(command: Command, admitted: Admitted, roots: Roots, watch: Watch) -> 
     inherited = without_secrets(os.environ)
     with Records(roots.home, roots.root).keep(admitted.attempt) as record, ExitStack() as stack:
         if not command.confined:
-            plain = Launch(command.argv, command.cwd, {**inherited, "PWD": command.cwd, **command.variables})
+            plain = Launch(command.argv, command.cwd, environment({**inherited, "PWD": command.cwd}, command.variables))
             return outcome(command, Supervised(command, record, watch).run(plain), roots.root, None)
         command = command._replace(cwd=roots.as_shown(command.cwd), writes=tuple(map(roots.as_shown, command.writes)))
         ours, proxy = dict.fromkeys(["TMPDIR", *inherited.keys() & {"TMP", "TEMP"}], TEMP_FOLDER), None
@@ -34,15 +35,20 @@ def launch(command: Command, admitted: Admitted, roots: Roots, watch: Watch) -> 
 
             proxy = stack.enter_context(Proxy(command.hosts, os.environ))
             ours |= proxy.hosts.variables(inherited)
-        plain = Launch(command.argv, command.cwd, {**inherited, **ours, **command.variables, MARK: record.mark})
+        plain = Launch(
+            command.argv, command.cwd, environment(inherited | ours, command.variables) | {MARK: record.mark}
+        )
         try:
-            bounds = _prepared(command, plain, admitted.run, roots, stack)
+            guard = Guard(roots, command.argv, command.variables)
+            bounds = guard.fitted(_prepared(command, plain, admitted.run, roots, stack), command.cwd)
         except OSError as error:
             raise _unprepared(error, roots) from error
         ending = _confined(
-            command, plain, bounds._replace(proxy=proxy.door.fileno() if proxy else None), roots, record, watch
+            command, plain, bounds._replace(proxy=proxy.door.fileno() if proxy else None), roots, record, watch, guard
         )
-        return outcome(command, ending._replace(traffic=proxy.traffic() if proxy else None), roots.shown, bounds)
+        warnings = tuple(guard.warnings(ending.stderr + ending.stdout))
+        ending = ending._replace(traffic=proxy.traffic() if proxy else None, warnings=warnings)
+        return outcome(command, ending, roots.shown, bounds)
 
 
 def _prepared(command: Command, plain: Launch, run: str, roots: Roots, stack: ExitStack) -> Bounds:
@@ -58,7 +64,9 @@ def _prepared(command: Command, plain: Launch, run: str, roots: Roots, stack: Ex
     return bounds
 
 
-def _confined(command: Command, plain: Launch, bounds: Bounds, roots: Roots, record: Record, watch: Watch) -> Ending:
+def _confined(
+    command: Command, plain: Launch, bounds: Bounds, roots: Roots, record: Record, watch: Watch, guard: Guard
+) -> Ending:
     protected = {bounds.on_disk(path): stand_in for path, stand_in in bounds.protected.items()}
     record.stand_in(stand_ins.needed(protected))
     before = stand_ins.unmountable(protected)
@@ -77,7 +85,7 @@ def _confined(command: Command, plain: Launch, bounds: Bounds, roots: Roots, rec
                 gauge = Gauge(limits_of(roots), written, bounds.temp)
                 ending = Supervised(command, record, watch, gauge).run(confined)
     finally:
-        put_back = stand_ins.restore(before)
+        put_back = [*stand_ins.restore(before), *guard.put_back()]
     return ending._replace(put_back=tuple(map(roots.as_shown, put_back)))
 
 
