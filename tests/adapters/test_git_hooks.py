@@ -117,3 +117,12 @@ def test_no_question_starts_what_a_repository_or_its_submodule_names(tmp_path, r
             git(repository, "config", key, f"touch {ran};:")
     answer = Git(str(outer)).ask(*words)
     assert "f" in answer and not ran.exists()
+
+
+@pytest.mark.usefixtures("each_git")
+def test_a_pre_push_hook_that_the_settings_define_is_not_skipped_in_silence(repos):
+    git(repos.work, "config", "hook.lint.command", "false"), git(repos.work, "config", "hook.lint.event", "pre-push")
+    misfit = preview(repos.work, "push").misfit
+    assert (misfit is not None and "hook lint" in misfit.message) == (Git(str(repos.work)).version() >= (2, 54))
+    git(repos.work, "config", "hook.lint.enabled", "false")
+    assert preview(repos.work, "push").misfit is None

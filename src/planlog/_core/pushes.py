@@ -1,10 +1,12 @@
 """What a push would send: the commits that a review lists, and the facts on those that it did not."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from planlog._core.changes import Change
 from planlog._core.problems import Problem
+
+if TYPE_CHECKING:
+    from planlog._core.effects import Effect
 
 
 class Commit(NamedTuple):
@@ -47,5 +49,5 @@ class Outgoing(Protocol):
     def confirm(self, cancelled: Callable[[], bool]) -> Problem | None:
         """Count them again from what the remote itself reports, or say why it could not be asked."""
 
-    def beyond(self, listed: str, reviewed: Callable[[], Sequence[Change]]) -> Iterator[Sending]:
-        """Those that are not among `listed`, a few at a time. `reviewed` gives the run's changes that were shown."""
+    def beyond(self, listed: str, reviewed: Callable[[], Sequence["Effect"]]) -> Iterator[Sending]:
+        """Those that are not among `listed`, a few at a time. `reviewed` gives the run's file ops that were shown."""

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from functools import partial
 
-from planlog._core.changes import ABSENT, Change
+from planlog._core.changes import ABSENT
+from planlog._core.effects import Effect
 from planlog._core.problems import PlanError
 from planlog._core.releases import START, Release, slot
 from planlog._core.runs import Run
@@ -23,18 +24,16 @@ def unshown(ports: Ports, previewed: StepPreview, planned: PlannedEffect, stored
     own = slot(planned.effect, planned.target, previewed.scope(planned))
     reviews = {release.id: release.scope.listed for release in stored if release.scope and release.slot == own}
     for listed in set(reviews.values()) - planned.shown_by.keys():
-        sendings = outgoing.beyond(listed, partial(_reviewed_changes, ports, previewed.run.root))
+        sendings = outgoing.beyond(listed, partial(_reviewed_file_ops, ports, previewed.run.root))
         planned.shown_by[listed] = all(map(ports.knowledge.was_shown, sendings))
     return [release for release, listed in reviews.items() if not planned.shown_by[listed]]
 
 
-def _reviewed_changes(ports: Ports, root: Run) -> list[Change]:
+def _reviewed_file_ops(ports: Ports, root: Run) -> list[Effect]:
     """A file op that a reviewed release covered did exactly what its review showed."""
     done = [attempt for _, attempt in root.family_attempts() if attempt.changes_file and attempt.state == "observed"]
     releases = ((attempt, ports.here.ledger.release(attempt.release)) for attempt in done)
-    return [
-        change for attempt, release in releases if release and release.kind == "reviewed" for change in attempt.changes
-    ]
+    return [attempt.effect for attempt, release in releases if release and release.kind == "reviewed"]
 
 
 def disturbed(previewed: StepPreview, planned: PlannedEffect, stored: Mapping[str, list[str]]) -> list[str]:

@@ -1,6 +1,6 @@
 """A stretch of commits, and what each of them changes."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 from planlog._adapters.git import names, objects
@@ -8,6 +8,7 @@ from planlog._adapters.git.objects import LINK, SUBMODULE, Blobs, Entry
 from planlog._adapters.git.program import Git
 from planlog._core.changes import Change, ChangeSet, FileState
 from planlog._core.diffs import git_header, unified
+from planlog._core.effects import NOTHING
 from planlog._core.patches import CUT, MAX_DIFF_BYTES, joined
 from planlog._core.pushes import Commit
 from planlog._core.text import counted
@@ -77,6 +78,14 @@ class Stretch(NamedTuple):
                 yield diff
 
 
+def state_of(entry: Entry | None, sizes: Mapping[str, int] = NOTHING) -> FileState | None:
+    """With git's id in the place of a digest. A submodule is no file."""
+    if entry is None or entry.mode == SUBMODULE:
+        return None
+    found = FileState("file", entry.object, int(entry.mode[3:], 8), sizes.get(entry.object, 0))
+    return found._replace(kind="link") if entry.mode == LINK else found
+
+
 def _own_work(git: Git, commit: str, parents: Sequence[str], from_first: Differences) -> Differences:
     """Of a merge, all that differs from taking each file from the one side that changed it."""
     base = git.find("merge-base", *parents) if len(parents) == 2 else None
@@ -103,13 +112,9 @@ def _parsed(raw: str) -> dict[str, Differences]:
 
 
 def _diff(differences: Differences, sizes: dict[str, int], blobs: Blobs, hides: Callable[[str], bool]) -> str:
-    def state(entry: Entry | None) -> FileState | None:
-        if entry is None or entry.mode == SUBMODULE:
-            return None
-        found = FileState("file", entry.object, int(entry.mode[3:], 8), sizes.get(entry.object, 0))
-        return found._replace(kind="link") if entry.mode == LINK else found
-
-    files = ChangeSet.of(Change(path, state(old), state(new)) for path, (old, new) in differences.items())
+    files = ChangeSet.of(
+        Change(path, state_of(old, sizes), state_of(new, sizes)) for path, (old, new) in differences.items()
+    )
     moved = (_submodule_diff(path, *pair) for path, pair in differences.items())
     return joined([*moved, files.diff(lambda path, wanted: None if hides(path) else blobs.get(wanted.digest))])
 

@@ -3,17 +3,18 @@
 import json
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from planlog._adapters.git import objects
-from planlog._adapters.git.commits import MOST_LISTED, Differences, Stretch
+from planlog._adapters.git.commits import MOST_LISTED, Differences, Stretch, state_of
 from planlog._adapters.git.connection import Connection
 from planlog._adapters.git.folders import small_file
 from planlog._adapters.git.objects import FILE, LINK, PROGRAM, SUBMODULE, Entry
 from planlog._adapters.git.repository import HEADS, Repository
-from planlog._core.changes import ABSENT, Change, FileState
+from planlog._core.changes import ABSENT, Change, ChangeSet, FileState
 from planlog._core.effects import Effect
 from planlog._core.fingerprints import digest
 from planlog._core.ports import Roots, View
@@ -76,13 +77,13 @@ class OutgoingCommits:
             return Problem("setup", f"{error.filename} cannot be written: {error.strerror}.", "Check its free space.")
         return None
 
-    def beyond(self, listed: str, reviewed: Callable[[], Sequence[Change]]) -> Iterator[Sending]:
+    def beyond(self, listed: str, reviewed: Callable[[], Sequence[Effect]]) -> Iterator[Sending]:
         tip, *base = listed.split() or [""]
         shown = Stretch.of(self._git, tip, base) if tip and self._git.commit(tip) else Stretch(tip, {})
         unlisted = [commit for commit in self.stretch.parents if commit not in shown.parents]
         if not unlisted:
             return
-        changes = reviewed()
+        changes = self._changes(reviewed(), [*self.stretch.base, *([tip] if shown.parents else [])])
         displayed = _flat(shown.differences(self._git, list(shown.parents)[-MOST_LISTED:]))
         deleted = [change.path for change in changes if change.after is None]
         for batch in self.stretch.differences(self._git, unlisted):
@@ -91,6 +92,28 @@ class OutgoingCommits:
             earlier = [each for each in displayed if each[0] in paths]
             made = self._in_gits_terms([change for change in changes if change.path in paths], [*sent, *earlier])
             yield Sending(_moves(sent), _moves([*earlier, *made]), deleted)
+
+    def _changes(self, effects: Sequence[Effect], commits: list[str]) -> list[Change]:
+        """What these file ops were shown to do. `commits` are on the remote or were listed.
+
+        A review shows no content of a copy, so a copy is known only as far as its source is.
+        """
+        changes: dict[str, list[Change]] = {}
+        stored = cache(lambda: [objects.tree(self._git, commit) for commit in commits])
+        for effect in effects:
+            [change] = ChangeSet.of_evidence(effect.evidence)
+            found = [change]
+            match effect.payload.get("content"):
+                case {"link": target}:
+                    found = [change._replace(after=FileState("link", digest(os.fsencode(target))))]
+                case {"copy": source}:
+                    found = [each for path in _at_or_under(source, changes) for each in changes[path]]
+                    for tree in stored():
+                        found += [Change(path, None, state_of(tree[path])) for path in _at_or_under(source, tree)]
+                    found = [each._replace(path=change.path + each.path[len(source) :]) for each in found if each.after]
+            for each in found:
+                changes.setdefault(each.path, []).append(each)
+        return [change for each in changes.values() for change in each]
 
     def _in_gits_terms(self, changes: Sequence[Change], among: Sequence["_Difference"]) -> list["_Difference"]:
         """A content that is none of these blobs keeps its digest as its name."""
@@ -139,6 +162,10 @@ class OutgoingCommits:
 
 
 _Difference = tuple[str, Entry | None, Entry | None]
+
+
+def _at_or_under(top: str, paths: Collection[str]) -> list[str]:
+    return [top] if top in paths else [path for path in paths if path.startswith(f"{top}/")]
 
 
 def _flat(batches: Iterable[dict[str, Differences]]) -> list[_Difference]:
