@@ -55,8 +55,9 @@ def test_upkeep_after_a_commit_ends_with_the_command_and_leaves_no_lock(project,
 
 def test_a_commit_works_with_a_separate_git_folder(project):
     store = project.base / "store"
-    init(project.root, f"--separate-git-dir={store}"), committed(project, a="one\n")
-    assert project.release_and_run(step("commit", "-qm", "second", "--allow-empty")).passed
+    init(project.root, f"--separate-git-dir={store}"), commit(project.root)
+    identity = ("-c", "user.name=t", "-c", "user.email=t@example.org")
+    assert project.release_and_run(step(*identity, "commit", "-qm", "second", "--allow-empty")).passed
     assert git(project.root, "log", "-1", "--format=%s") == "second"
     assert not project.release_and_run(sh(f"echo >> {store}/config")).passed
 

@@ -78,7 +78,7 @@ class ReleaseBook(Tables):
         pairs = []
         for (text,) in rows:
             with suppress(ValueError, LookupError, TypeError):
-                body = json.loads(text)
+                body = json.loads(text)["release"]
                 pairs.append((str(body["effect"]), str(body["target"])))
         return list(dict.fromkeys(pairs))
 

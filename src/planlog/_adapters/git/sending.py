@@ -116,13 +116,14 @@ class OutgoingCommits:
         return [change for each in changes.values() for change in each]
 
     def _in_gits_terms(self, changes: Sequence[Change], among: Sequence["_Difference"]) -> list["_Difference"]:
-        """A content that is none of these blobs keeps its digest as its name."""
+        """A content that is none of these blobs keeps its digest as its name. A copy's source has a blob's id."""
         from planlog._adapters.git.contents import as_blobs
 
         seen: dict[str, set[str]] = {}
         blobs: dict[str, set[str]] = {}
         for change in changes:
-            seen.setdefault(change.path, set()).update(set(change.digests) - {ABSENT})
+            for name in set(change.digests) - {ABSENT}:
+                (seen if ":" in name else blobs).setdefault(change.path, set()).add(name)
         for path, *sides in among:
             blobs.setdefault(path, set()).update(side.object for side in sides if side and side.mode != SUBMODULE)
         named = as_blobs(self._roots, seen, blobs)

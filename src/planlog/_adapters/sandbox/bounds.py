@@ -1,6 +1,7 @@
 """What a confined command may write, and what it may not even see."""
 
 import os
+import stat
 from collections.abc import Collection, Iterable, Sequence
 
 from planlog._adapters.changes.local import LocalChanges
@@ -23,10 +24,13 @@ def bounds_of(
     replaced = {
         path: text for path, text in without_credentials(root).items() if not within(path, *emptied, *unreadable)
     }
-    hidden = {roots.home, *emptied, *(path for path in credential_paths() if not within(root, path))} - replaced.keys()
+    # An agent's socket lends a key without showing it, so a target that names the socket itself may have it.
+    agents = {path for path in writes if _is_socket(path) and not within(path, roots.home, *emptied)}
+    credentials = {path for path in credential_paths() if not within(root, path)} - agents
+    hidden = {roots.home, *emptied, *credentials} - replaced.keys()
     shared = None if roots.draft else git_folder(root, root)
     wanted = {root, *copies, *writes, *([shared] if shared else [])}
-    allowed = {path for path in wanted if path == root or not within(path, *hidden, *unreadable, *replaced)}
+    allowed = {path for path in wanted if path in (root, *agents) or not within(path, *hidden, *unreadable, *replaced)}
     protected = {
         path: stand_in
         for path, stand_in in _guarded(roots, plain.cwd, writes, copies).items()
@@ -59,6 +63,10 @@ def _hidden_by_policy(roots: Roots) -> tuple[set[str], set[str]]:
     inside = [path for path in found if not os.path.isabs(path)]
     shut = set(inside) - LocalChanges(roots).ignored_among(inside) if inside else set()
     return {os.path.join(roots.shown, path) for path in found - shut}, {f"{roots.shown}/{path}" for path in shut}
+
+
+def _is_socket(path: str) -> bool:
+    return os.path.exists(path) and stat.S_ISSOCK(os.stat(path).st_mode)
 
 
 def _copies(roots: Roots) -> dict[str, str]:
