@@ -21,10 +21,13 @@ _TRIAL = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", 
 _MOST_SET_UPS = 5
 _EXEC_FAILURE = "bwrap: execvp "
 _OPEN_PROXY = f"""
-import os, signal, socket, sys
+import _signal as signal, _socket as socket, os, sys
 proxy, report, *argv = sys.argv[1:]
-with socket.socket(fileno=int(proxy)) as outside, socket.create_server({PROXY_ADDRESS}, backlog=256) as listener:
-    socket.send_fds(outside, [b"."], [listener.fileno()])
+outside, listener = socket.socket(fileno=int(proxy)), socket.socket()
+listener.bind({PROXY_ADDRESS})
+listener.listen(256)
+outside.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, listener.fileno().to_bytes(4, sys.byteorder))])
+outside.close()
 os.set_inheritable(int(report), False)
 for number in (signal.SIGPIPE, signal.SIGXFSZ):
     signal.signal(number, signal.SIG_DFL)
@@ -38,7 +41,8 @@ except (OSError, ValueError) as error:
 """
 """Runs first in the sandbox, where alone a socket on its loopback can be made, and then becomes the command.
 
-It takes back what Python has changed: two signals, and perhaps a variable for the locale.
+It takes back what Python has changed: two signals, and perhaps a variable for the locale. The modules `signal` and
+`socket` would double the time that it takes.
 """
 _has_overlays: dict[str, bool] = {}
 """By each program that is known to work."""
