@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from planlog._core.options import RunOptions
 from planlog._core.problems import Problem, refusal
 from planlog._core.reports import Check
 from planlog._core.runs import Run
 from planlog._engine.check import PlanCheck, check_plan
 from planlog._engine.ports import Ports
+from planlog._engine.recovery import as_it_stands
 from planlog._engine.reporting import report_check
 from planlog._engine.steps import StepPreview
 from planlog._kb.policy import explain
@@ -21,6 +23,13 @@ def proof_of_op(op: str) -> Node:
     row = route(op)
     because = [_node(claim, None, [_node(goal, None) for goal in goals]) for claim, goals in routing_proof(row.name)]
     return _node(f"{row.op}: {row.summary}", None, because) | row.to_json()
+
+
+def proof_of_run(ports: Ports, run_id: str, options: RunOptions, step: str | None) -> Node:
+    """What is left of a run is judged as `resume` would judge it, with what its steps turned out to do."""
+    root = as_it_stands(ports, run_id)[0].root
+    root.options = root.options.narrowed(options)
+    return proof_of_plan(ports, root, step)
 
 
 def proof_of_plan(ports: Ports, run: Run, step: str | None) -> Node:

@@ -93,9 +93,15 @@ class Outline(NamedTuple):
     examples: Sequence[Example]
     warnings: Sequence[Problem]
     paths: Sequence[str]
-    """The texts that it compares with paths."""
+    targets: Sequence[str]
+    """The texts that it compares with paths, and with targets."""
     foreign: Mapping[str, Position]
     """Those of its texts that are not ASCII, each with its place."""
     hides: Sequence[str]
     asks: frozenset[str]
     """The built-in goals that it uses."""
+
+    @property
+    def judges_commands(self) -> bool:
+        """Whether it needs to know what commands change."""
+        return not self.asks.isdisjoint(("changes", "passed_on"))

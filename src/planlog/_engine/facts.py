@@ -6,11 +6,15 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from planlog._core.attempts import Attempt
+from planlog._core.effects import Json
 from planlog._core.expressions import fill
 from planlog._core.footprints import UNKNOWN, footprint
 from planlog._core.policies import StepFacts
 from planlog._core.problems import PlanError
 from planlog._core.runs import Progress, Run
+from planlog._engine.case import outlines
+from planlog._engine.evidence import changed_by, evidence_for
 from planlog._engine.ports import Ports
 from planlog._engine.preview import known_values
 from planlog._engine.steps import StepPreview
@@ -20,20 +24,74 @@ class Facts:
     """A child's steps stand in the place of the step that delegated, so a rule sees through delegation."""
 
     def __init__(self, ports: Ports, root: Run, previews: Sequence[StepPreview]) -> None:
-        self._ports, self._root = ports, root
+        self._ports, self._root, self._previews = ports, root, previews
         self._numbers = {(previewed.run, previewed.index): number for number, previewed in enumerate(previews)}
+        self._policies = outlines(ports, root) if ports.local else []
+        self._asked = {goal for policy in self._policies for goal in policy.asks}
+        self._commands: dict[tuple[Run, str], list[Attempt]] = {}
+        self._filed: dict[Run, int] = {}
+        self.remarks: dict[int, str] = {}
+        """For a push, why a command that the policy names has not passed on what it sends."""
 
     def number_of(self, previewed: StepPreview) -> int:
         return self._numbers[previewed.run, previewed.index]
 
-    def of(self, previewed: StepPreview) -> StepFacts:
+    def of(self, previews: Sequence[StepPreview], *, in_turn: bool = False) -> list[StepFacts]:
+        """`in_turn` says that nothing else will happen before these steps."""
+        facts = [self._plain(previewed) for previewed in previews]
+        if self._policies:
+            facts = list(map(self._as_written, facts, previews))
+        if "changes" in self._asked:
+            facts = list(map(self._with_changes, facts, previews))
+        if "passed_on" in self._asked:
+            facts = [self._with_evidence(*each, in_turn) for each in zip(facts, previews, strict=True)]
+        return self._with_ignored(facts) if "ignored" in self._asked else facts
+
+    def _plain(self, previewed: StepPreview) -> StepFacts:
         run, step, seen = previewed.run, previewed.step, previewed.footprint
         child = run.children.get(step.id)
         requires = self._linked(run, step.requires) or self._inherited(run, "requires")
         requires += self._linked(child, child.plan.order) if child else ()
         sources = self._linked(run, step.sources) + self._inherited(run, "sources")
-        facts = StepFacts(previewed.name, step.op, _effects(previewed), seen.reads, seen.writes, requires, sources)
-        return self._as_written(facts, previewed) if self._ports.local and self._root.options.policies else facts
+        return StepFacts(previewed.name, step.op, _effects(previewed), seen.reads, seen.writes, requires, sources)
+
+    def _with_changes(self, facts: StepFacts, previewed: StepPreview) -> StepFacts:
+        """A step answers for its earlier tries too."""
+        run = previewed.run
+        for attempt in run.attempts[self._filed.get(run, 0) :]:
+            if attempt.is_watched:
+                self._commands.setdefault((run, attempt.step), []).append(attempt)
+        self._filed[run] = len(run.attempts)
+        tries = self._commands.get((run, previewed.step.id), ())
+        changed = {path for attempt in tries for path in changed_by(attempt)}
+        ignored = {path for attempt in tries for path in (attempt.seen or {}).get("ignored", ())}
+        return facts._replace(changed=tuple(sorted(changed)), ignored=tuple(sorted(ignored)))
+
+    def _with_ignored(self, steps: list[StepFacts]) -> list[StepFacts]:
+        """What a command changed is judged by the ignore rules that held for it, and any other path by today's."""
+        named = [path for policy in self._policies for path in policy.paths]
+        asked = [{*facts.reads, *facts.writes, *facts.read_as, *facts.written_as} for facts in steps]
+        for facts, paths in zip(steps, asked, strict=True):
+            paths.update(named if facts.id == self._previews[0].name else ())
+            paths.difference_update(facts.changed, ["."])
+        inside = {path for paths in asked for path in paths if not path.startswith("/")}
+        ignored = self._ports.here.workspace.changes.ignored_among(inside) if inside else set()
+        return [
+            facts._replace(ignored=(*facts.ignored, *sorted(paths & ignored)))
+            for facts, paths in zip(steps, asked, strict=True)
+        ]
+
+    def _with_evidence(self, facts: StepFacts, previewed: StepPreview, in_turn: bool) -> StepFacts:
+        if (sent := _sent_by(previewed)) is None:
+            return facts._replace(due=in_turn and bool(previewed.effects))
+        number = self.number_of(previewed)
+        before = [] if in_turn or previewed.settled else [seen for seen in self._previews[:number] if seen.effects]
+        if any(seen.footprint.writes for seen in before):
+            return facts
+        named = {target for policy in self._policies for target in policy.targets}
+        found = evidence_for(self._ports, previewed.step.op, sent, named, may_commit=bool(before))
+        self.remarks[number] = found.remark
+        return facts._replace(passed=found.passed, due=not before)
 
     def _linked(self, run: Run, indices: Sequence[int]) -> tuple[int, ...]:
         return tuple(self._numbers[run, index] for index in indices)
@@ -74,6 +132,14 @@ class Facts:
                 if view.resolve("/".join(names[:count]) or "/", follow=True) == ".":
                     return posixpath.normpath("/".join([".", *names[count:]]))
         return posixpath.normpath(path)
+
+
+def _sent_by(previewed: StepPreview) -> Json | None:
+    """The evidence of a push, which names its commit."""
+    progress = previewed.run.progress.get(previewed.step.id, Progress())
+    done = [attempt.effect.evidence for attempt in progress.attempts.values()] if previewed.settled else []
+    ahead = [planned.preview.evidence for planned in previewed.effects if planned.preview]
+    return next((evidence for evidence in (*done, *ahead) if evidence.get("commit")), None)
 
 
 def _others(written: Sequence[str], real: Sequence[str]) -> tuple[str, ...]:

@@ -32,6 +32,9 @@ class StatedPlan(Protocol):
     def revise(self, policy: Policy, changed: Sequence[int], asked: Sequence[int]) -> Ruling:
         """For a plan that was not denied before the facts of these steps changed. It issues for those `asked`."""
 
+    def grounds(self, policy: Policy, step: int) -> list[str]:
+        """The goals that the first denial of this step, or of the whole plan, rests on."""
+
 
 class Knowledge(NamedTuple):
     route: Callable[[str], Route]
@@ -113,6 +116,9 @@ class WorkspacePort(Protocol):
 
     def guard(self, whole: Iterable[str] = (), single: Iterable[str] = ()) -> Guard:
         """For steps that take the paths in `whole` with all that they hold, and look at those in `single`."""
+
+    def unlike(self, op: str, sent: Json, files: Files) -> list[str]:
+        """The paths at which the commit of a push, by its evidence, differs from these files."""
 
     def hidden_in_history(self, *, far_back: bool) -> list[str]:
         """Hidden paths that git has. Without `far_back`, only those that it tracks now."""
@@ -196,6 +202,9 @@ class Ledger(Protocol):
     def latest_run_that_changed_a_file(self) -> str | None: ...
 
     def run_lines(self, limit: int, *, everywhere: bool = False) -> list[RunLine]: ...
+
+    def passed_commands(self, first: Collection[str] = ()) -> Iterator[Attempt]:
+        """The latest commands that exited with 0, here or in a draft. Newest first, after those with these targets."""
 
     def candidates(self, slots: Mapping[str, tuple[str, str, Scope | None]]) -> list[Release]:
         """For each slot, the releases that may still be in force and the newest of all. Newest first."""

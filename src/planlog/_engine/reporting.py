@@ -89,7 +89,8 @@ def standing(run: Run) -> Status:
         return "aborted"
     if "indeterminate" in statuses:
         return "indeterminate"
-    if statuses <= {"completed"}:
+    # A policy can deny what the last step turned out to change.
+    if statuses <= {"completed"} and (run.parent or last not in ("denied", "invalid")):
         return "completed"
     if last in ("held", "denied", "invalid"):
         return last

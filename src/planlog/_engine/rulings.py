@@ -10,11 +10,14 @@ from planlog._core.policies import WHOLE_PLAN, Denial, Policy, StepFacts
 from planlog._core.problems import PlanError, Problem
 from planlog._core.reports import status_of
 from planlog._core.runs import Run
-from planlog._engine.case import Finding, as_finding
+from planlog._engine.case import Finding, as_finding, open_effects, outlines
 from planlog._engine.doubts import doubts
 from planlog._engine.facts import Facts
 from planlog._engine.ports import Ports, StatedPlan
 from planlog._engine.steps import StepPreview
+
+
+_MOST_EXPLAINED = 3
 
 
 class Rulings(NamedTuple):
@@ -33,7 +36,7 @@ class Rules:
 
     @cached_property
     def steps(self) -> list[StepFacts]:
-        return [self._facts.of(previewed) for previewed in self._previews]
+        return self._facts.of(self._previews)
 
     @cached_property
     def warnings(self) -> list[Problem]:
@@ -43,9 +46,9 @@ class Rules:
 
     def applied(self) -> Rulings:
         findings = [finding for run in self._root.family() for finding in self._unordered_writes(run)]
-        return self._with_policies(findings + self._against_specs(), None, ())
+        return self._with_policies(findings + self._against_specs() + self._unwatched(), None, ())
 
-    def revised(self, previews: Sequence[StepPreview]) -> Rulings | None:
+    def revised(self, previews: Sequence[StepPreview], *, in_turn: bool) -> Rulings | None:
         """What follows now that these steps are seen anew, with the issuers for them alone. None if nothing can."""
         asked = [self._facts.number_of(previewed) for previewed in previews]
         moved: set[Run] = set()
@@ -57,7 +60,7 @@ class Rules:
         findings = [finding for run in moved for finding in self._unordered_writes(run)]
         if not self._specs and not self._root.options.policies:
             return Rulings(findings) if findings else None
-        now = {number: self._facts.of(self._previews[number]) for number in asked}
+        now = dict(zip(asked, self._facts.of(previews, in_turn=in_turn), strict=True))
         changed = [number for number, facts in now.items() if facts != self.steps[number]]
         for number in changed:
             self.steps[number] = now[number]
@@ -83,7 +86,8 @@ class Rules:
             except PlanError as error:
                 findings += [(status_of(error), problem) for problem in error.errors]
                 continue
-            findings += [("denied", self._denial(policy, denial)) for denial in ruling.denials]
+            for count, denial in enumerate(ruling.denials):
+                findings.append(("denied", self._denial(policy, denial, explained=count < _MOST_EXPLAINED)))
             if policy is self._root.options.policy:
                 issuers = {self._previews[step].name: f"{policy.name}:{line}" for step, line in ruling.issued.items()}
         return Rulings(findings, issuers)
@@ -106,10 +110,24 @@ class Rules:
         problems = self._ports.knowledge.unordered_writes(run.plan, writes) if len(writes) > 1 else []
         return [("invalid", problem) for problem in problems]
 
-    def _denial(self, policy: Policy, denial: Denial) -> Problem:
-        hint = f"The rule is at {policy.name}:{denial.line}, and no release overrides it."
-        hint += " `planlog why` shows its proof."
-        if denial.step == WHOLE_PLAN:
-            return Problem("policy_denied", f"The policy denies this plan: {denial.reason}", hint)
-        problem = Problem("policy_denied", f"The policy denies this step: {denial.reason}", hint)
-        return self._previews[denial.step].placed(problem)
+    def _unwatched(self) -> list[Finding]:
+        if not self._ports.local or not any(policy.judges_commands for policy in outlines(self._ports, self._root)):
+            return []
+        commands = (seen for seen, planned in open_effects(self._previews) if planned.preview and planned.preview.watched)
+        if (first := next(commands, None)) and (obstacle := self._ports.here.workspace.changes.unwatched):
+            message = f"The policy has to see what commands change, and here it cannot. {obstacle.message}"
+            return [("denied", first.placed(Problem("policy_denied", message, obstacle.hint)))]
+        return []
+
+    def _denial(self, policy: Policy, denial: Denial, *, explained: bool) -> Problem:
+        root, what = self._root, "plan" if denial.step == WHOLE_PLAN else "step"
+        why = f"planlog why {root.id}" if root.state else "planlog why"
+        hint = f"The rule is at {policy.name}:{denial.line}, and no release overrides it. `{why}` shows its proof."
+        lines = [self._facts.remarks.get(denial.step, ""), hint]
+        if explained and any(facts.changed for facts in self.steps):
+            grounds = self._stated.grounds(policy, denial.step)
+            lines[:0] = [f"It rests on {goal}." for goal in grounds if goal.startswith("changes(")][:1]
+            if not self._ports.here.workspace.guard().drafted:
+                lines.append(f"What the run changed is still there. `planlog undo {root.id}` takes it back.")
+        problem = Problem("policy_denied", f"The policy denies this {what}: {denial.reason}", "\n".join(filter(None, lines)))
+        return problem if denial.step == WHOLE_PLAN else self._previews[denial.step].placed(problem)

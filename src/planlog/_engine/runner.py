@@ -121,7 +121,7 @@ class Runner:
         observes = self._ports.knowledge.route(step.op).effect_class == "observation"
         previewed = Previewer(self._ports).at(run, index, values, observe=observes)
         before = self._seen[previewed.name]
-        self._check_again([previewed], force=bool(step.sources))
+        self._check_again([previewed], force=bool(step.sources), in_turn=True)
         moved = None not in (before.footprint.target, previewed.footprint.target) and not step.sources
         if moved and before.footprint.target != previewed.footprint.target:
             reason = f"Its target was {before.footprint.target} when the run was checked."
@@ -140,11 +140,11 @@ class Runner:
             previewer = Previewer(self._ports, blind=True)
             self._check_again([previewer.at(run, index, values) for index in waiting])
 
-    def _check_again(self, previews: Sequence[StepPreview], *, force: bool = False) -> None:
+    def _check_again(self, previews: Sequence[StepPreview], *, force: bool = False, in_turn: bool = False) -> None:
         changed = any(not previewed.touches_the_same(self._seen[previewed.name]) for previewed in previews)
         self._seen.update({previewed.name: previewed for previewed in previews})
         findings: Sequence[Finding] = ()
-        if rulings := self.checked.rules.revised(previews):
+        if rulings := self.checked.rules.revised(previews, in_turn=in_turn):
             findings = rulings.findings
             for previewed in previews:
                 self._issuers.pop(previewed.name, None)
@@ -170,6 +170,8 @@ class Runner:
         elif answer.receipt and answer.receipt.leaves_work:
             self._stop_if_asked()
             raise Stop("interrupted")
+        elif answer.is_watched:
+            self._check_again([previewed])
 
     def _stop_unadmitted(self, previewed: StepPreview, planned: PlannedEffect, decision: Decision) -> None:
         self._stop_if_refused(decision)

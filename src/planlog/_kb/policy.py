@@ -53,6 +53,7 @@ def outline(policy: Policy) -> Outline:
         [Example(source.line(start), plan, expected, *reason) for start, expected, plan, *reason in examples],
         [Problem(INEFFECTIVE, message, hint, position=source.position(*span)) for *span, message, hint in doubts],
         [text for kind, text, *_ in texts if kind == "path"],
+        [text for kind, text, *_ in texts if kind == "target"],
         {text: source.position(*span) for _, text, *span in texts if not text.isascii()},
         hides,
         frozenset(asks),
@@ -77,6 +78,15 @@ class StatedPlan:
         request = [source.text, self._name, [steps[at] for at in changed], [steps[at].id for at in asked]]
         rows = source.ask("policy_revision", request)
         return self.rule(policy) if rows is None else self._ruling(source, rows)
+
+    def grounds(self, policy: Policy, step: int) -> list[str]:
+        """The goals that the first denial of this step, or of the whole plan, rests on."""
+
+        def goals(node: dict[str, Any]) -> list[str]:
+            return [goal for inner in node.get("because", ()) for goal in (inner["goal"], *goals(inner))]
+
+        proofs = explain(policy, self._steps, "" if step == WHOLE_PLAN else self._steps[step].id)
+        return goals(proofs[0]) if proofs else []
 
     def _ruling(self, source: "_Source", rows: list[Any]) -> Ruling:
         denials: list[Denial] = []

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from planlog._core.attempts import Attempt, Receipt
@@ -26,6 +26,9 @@ _IS_ROOT = "CASE WHEN r.id = r.run THEN TRUE ELSE FALSE END"
 # Releasing a file and running it again leaves the first, held run behind, and nobody is waiting for that.
 _OVERTAKEN = """r.run_key IS NULL AND NOT EXISTS (SELECT 1 FROM attempts WHERE run = r.id) AND EXISTS
     (SELECT 1 FROM runs n WHERE n.workspace = r.workspace AND n.seq > r.seq AND n.binding = r.binding)"""
+_OBSERVED = """SELECT seq, at, body FROM attempts a WHERE workspace = ? AND changes_file = 0
+    AND EXISTS (SELECT 1 FROM receipts WHERE attempt = a.id AND status = 'observed') ORDER BY seq DESC LIMIT ?"""
+_RECALLED_ATTEMPTS = 500
 _CHANGED_A_FILE = {"changed_a_file": True}
 """It comes first in a receipt's body, where a query finds it without reading the rest."""
 
@@ -88,6 +91,23 @@ class RunBook(Tables):
             ORDER BY seq DESC LIMIT 1"""
         start = json.dumps(_CHANGED_A_FILE, separators=(",", ":"))[:-1]
         return self._id(sql, self.workspace, seq, len(start), start) or run
+
+    def passed_commands(self, first: Collection[str] = ()) -> Iterator[Attempt]:
+        """The latest commands that exited with 0, here or in a draft. Newest first, after those with these targets."""
+        drafts = f"{self.workspace}//draft/"
+        sql = "SELECT workspace FROM chains WHERE workspace = ? OR substr(workspace, 1, ?) = ?"
+        found = []
+        for (chain,) in self.read(sql, (self.workspace, len(drafts), drafts)):
+            for seq, at, text in self.read(_OBSERVED, (chain, _RECALLED_ATTEMPTS)):
+                attempt = format.read_attempt(stored_body(self, chain, text), seq, at)
+                found += [(chain, attempt)] if attempt.is_watched else []
+        found.sort(key=lambda each: (each[1].effect.target in first, each[1].at, each[1].seq), reverse=True)
+        for chain, attempt in found:
+            text = self.first("SELECT body FROM receipts WHERE attempt = ? AND status = 'observed'", (attempt.id,))
+            attempt.receipt = format.RECEIPT.read(stored_body(self, chain, text))
+            attempt.seen = attempt.sees(attempt.receipt)
+            if attempt.seen and attempt.seen.get("exit_code") == 0:
+                yield attempt
 
     def keyed_run(self, key: str) -> str | None:
         return self._id("SELECT id FROM runs WHERE workspace = ? AND run_key = ?", self.workspace, _filed(key))
