@@ -156,6 +156,13 @@ class Workspace:
                 now.ports, Run(parse(plan), self._options_for(inputs), workspace=now.workspace.id), step
             )
 
+    def why_run(self, run: str, step: str | None = None) -> dict[str, Any]:
+        """The same for a run as it stands, with what its commands have changed."""
+        from planlog._api.proofs import proof_of_run
+
+        with session(self._wiring) as now:
+            return proof_of_run(now.ports, run, self._options, step)
+
     def __repr__(self) -> str:
         return f"<Workspace {self.path}>"
 

@@ -1,12 +1,12 @@
 """Which commands have passed on the very files that a push sends."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from planlog._core.attempts import Attempt
 from planlog._core.changes import files_digest
 from planlog._core.effects import Json
-from planlog._engine.ports import Ports
+from planlog._engine.ports import Ports, Pusher
 
 _MOST_COMPARED = 20
 """Each comparison reads a commit's whole tree. The newest runs of the commands that the policy names come first."""
@@ -34,14 +34,20 @@ def evidence_for(ports: Ports, op: str, sent: Json, named: Collection[str], *, m
             passed.append(target)
         elif differing and target in named and not remark:
             more = f" and {len(differing) - 3:,} more" * (len(differing) > 3)
-            remark = f"When `{target}` last passed, these were not as the push has them: {', '.join(differing[:3])}{more}."
+            remark = (
+                f"When `{target}` last passed, these were not as the push has them: {', '.join(differing[:3])}{more}."
+            )
     return Evidence(tuple(passed), remark)
 
 
 def _passes(ports: Ports, named: Collection[str]) -> Iterator[tuple[str, str, frozenset[str]]]:
     for attempt in ports.here.ledger.passed_commands(first=named):
         if attempt.seen and attempt.seen["watched"]:
-            yield attempt.effect.target, attempt.seen["ran_on"], frozenset(changed_by(attempt)) - {*attempt.seen["ignored"]}
+            yield (
+                attempt.effect.target,
+                attempt.seen["ran_on"],
+                frozenset(changed_by(attempt)) - {*attempt.seen["ignored"]},
+            )
 
 
 def _differences(ports: Ports, op: str, sent: Json, ran_on: str, changed: frozenset[str]) -> list[str] | None:
@@ -49,10 +55,11 @@ def _differences(ports: Ports, op: str, sent: Json, ran_on: str, changed: frozen
     workspace = ports.here.workspace
     if (files := workspace.changes.files_of(ran_on)) is None:
         return None
-    differing = workspace.unlike(op, sent, files)
+    pusher = cast(Pusher, workspace.adapter(op))
+    differing = pusher.unlike(sent, files)
     if differing or changed.isdisjoint(files):
         return differing
-    return workspace.unlike(op, sent, {path: state for path, state in files.items() if path not in changed})
+    return pusher.unlike(sent, {path: state for path, state in files.items() if path not in changed})
 
 
 def changed_by(attempt: Attempt) -> list[str]:

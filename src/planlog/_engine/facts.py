@@ -83,7 +83,8 @@ class Facts:
 
     def _with_evidence(self, facts: StepFacts, previewed: StepPreview, in_turn: bool) -> StepFacts:
         if (sent := _sent_by(previewed)) is None:
-            return facts._replace(due=in_turn and bool(previewed.effects))
+            syncs = self._ports.knowledge.meaning(previewed.step.op).asks_git
+            return facts._replace(due=in_turn and syncs and not previewed.problem)
         number = self.number_of(previewed)
         before = [] if in_turn or previewed.settled else [seen for seen in self._previews[:number] if seen.effects]
         if any(seen.footprint.writes for seen in before):

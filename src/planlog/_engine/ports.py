@@ -85,6 +85,11 @@ class Undoer(Protocol):
         """Last first. `done` has the paths that are taken back already. Perform each before asking for the next."""
 
 
+class Pusher(Protocol):
+    def unlike(self, evidence: Json, files: Files) -> list[str]:
+        """The paths at which the commit that a push would send differs from these files."""
+
+
 class Changes(Protocol):
     """What has happened to a workspace's files, and the way back."""
 
@@ -116,9 +121,6 @@ class WorkspacePort(Protocol):
 
     def guard(self, whole: Iterable[str] = (), single: Iterable[str] = ()) -> Guard:
         """For steps that take the paths in `whole` with all that they hold, and look at those in `single`."""
-
-    def unlike(self, op: str, sent: Json, files: Files) -> list[str]:
-        """The paths at which the commit of a push, by its evidence, differs from these files."""
 
     def hidden_in_history(self, *, far_back: bool) -> list[str]:
         """Hidden paths that git has. Without `far_back`, only those that it tracks now."""

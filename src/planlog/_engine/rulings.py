@@ -16,7 +16,6 @@ from planlog._engine.facts import Facts
 from planlog._engine.ports import Ports, StatedPlan
 from planlog._engine.steps import StepPreview
 
-
 _MOST_EXPLAINED = 3
 
 
@@ -113,7 +112,9 @@ class Rules:
     def _unwatched(self) -> list[Finding]:
         if not self._ports.local or not any(policy.judges_commands for policy in outlines(self._ports, self._root)):
             return []
-        commands = (seen for seen, planned in open_effects(self._previews) if planned.preview and planned.preview.watched)
+        commands = (
+            seen for seen, planned in open_effects(self._previews) if planned.preview and planned.preview.watched
+        )
         if (first := next(commands, None)) and (obstacle := self._ports.here.workspace.changes.unwatched):
             message = f"The policy has to see what commands change, and here it cannot. {obstacle.message}"
             return [("denied", first.placed(Problem("policy_denied", message, obstacle.hint)))]
@@ -129,5 +130,7 @@ class Rules:
             lines[:0] = [f"It rests on {goal}." for goal in grounds if goal.startswith("changes(")][:1]
             if not self._ports.here.workspace.guard().drafted:
                 lines.append(f"What the run changed is still there. `planlog undo {root.id}` takes it back.")
-        problem = Problem("policy_denied", f"The policy denies this {what}: {denial.reason}", "\n".join(filter(None, lines)))
+        problem = Problem(
+            "policy_denied", f"The policy denies this {what}: {denial.reason}", "\n".join(filter(None, lines))
+        )
         return problem if denial.step == WHOLE_PLAN else self._previews[denial.step].placed(problem)

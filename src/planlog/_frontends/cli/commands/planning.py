@@ -49,7 +49,7 @@ def check(call: Call, file: str, staged: bool) -> int:
 
 
 @command(INPUTS, AUTHORITY, RELEASES)
-@click.argument("subject", metavar="FILE|OP")
+@click.argument("subject", metavar="FILE|RUN|OP")
 @click.argument("step", required=False)
 def why(call: Call, subject: str, step: str | None) -> int:
     """Show the proof behind a verdict, or behind an op's route.
@@ -58,11 +58,15 @@ def why(call: Call, subject: str, step: str | None) -> int:
 
     \b
       planlog why fix.plan push --policy rules.pl
+      planlog why run-5f3a9c0e1b7d
       planlog why delete/1
     """
     from planlog._api.proofs import proof_of_op
 
-    if subject != "-" and not os.path.isfile(subject) and "." not in subject and step is None:
+    is_word = subject != "-" and not os.path.isfile(subject) and "." not in subject
+    if is_word and subject.startswith("run-"):
+        proof = call.open_workspace().why_run(subject, step)
+    elif is_word and step is None:
         proof = proof_of_op(subject)
     else:
         try:
