@@ -1,17 +1,19 @@
-"""The shipped policies, and the one in the manual, against the example plans that they carry."""
+"""The shipped policies, and those in the manual, against the example plans that they carry."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
 
 from planlog._api.conformance import example_mismatch
 from planlog._core.policies import Policy
-from planlog._kb.policy import examples, read_policy
+from planlog._kb.policy import examples, outline, read_policy
 
 ROOT = Path(__file__).parents[2]
 POLICIES = {path.name: path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("examples/policies/*.pl"))}
-POLICIES["policies.md"] = re.search("```planlog-policy\n([^`]*)", (ROOT / "docs/policies.md").read_text("utf-8"))[1]
+MANUAL = (ROOT / "docs/policies.md").read_text("utf-8")
+POLICIES |= {f"policies.md#{at}": text for at, text in enumerate(re.findall("```planlog-policy\n([^`]*)", MANUAL))}
 
 
 def mismatches(policy):
@@ -22,7 +24,7 @@ def mismatches(policy):
 def test_a_policy_meets_its_own_examples(name):
     policy = read_policy(POLICIES[name], name)
     assert {"rejects"} < {example.expected for example in examples(policy)}
-    assert mismatches(policy) == {}
+    assert (mismatches(policy), outline(policy).warnings) == ({}, [])
 
 
 @pytest.mark.parametrize("name", POLICIES)
@@ -33,3 +35,22 @@ def test_every_rule_is_needed_by_some_example(name):
     for found in rules:
         switched_off = text[: found.end() - 1] + ", fail" + text[found.end() - 1 :]
         assert mismatches(Policy(switched_off, name)), found[0]
+
+
+def test_the_first_policy_works_as_the_manual_says(project):
+    project.write("rules.pl", POLICIES["policies.md#0"])
+    for command, shown in re.findall(r"^\$ (.*)\n([^$`]*)", re.search("```console\n([^`]*)", MANUAL)[1], re.M):
+        program, *words = shlex.split(command)
+        if program == "echo":
+            project.write(words[-1], words[0])
+        else:
+            done = project.command(*words)
+            assert shown.strip() in done.stdout + done.stderr
+
+
+def test_only_under_src_lets_tests_run_and_stops_a_command_that_strays(project):
+    project.write(".gitignore", "*.log\n"), project.write("src/a")
+    commands = {"touch src/b out.log": "completed", "touch setup.py": "denied"}
+    workspace = project.workspace(policy=POLICIES["only_under_src.pl"], releases=[("run", each) for each in commands])
+    assert {each: workspace.run(f"run({each.split()}).").status for each in commands} == commands
+    assert workspace.run("delete('out.log').").status == "denied"
