@@ -135,9 +135,14 @@ def test_a_name_that_is_on_disk_in_its_other_form_is_warned_of(project):
     assert "cafe\\u0301" in warning.hint
 
 
-def test_an_invariant_on_a_class_of_ops_is_warned_of(project):
-    spec = project.save("spec([invariant(forbidden_effect(external_effect))]).")
-    code, frozen = project.answer("spec", "freeze", spec)
-    assert code == 0 and "sync_remote, run, index, delete, edit, create, tool" in frozen["warnings"][0]["hint"]
-    [warning] = project.workspace().plan(f"validate('{frozen['fingerprint']}').").warnings
-    assert (warning.step, warning.kind) == ("s1", "ineffective_rule")
+@pytest.mark.parametrize("source", ["'.env'", "alias", "deploy", "config"])
+def test_a_copy_cannot_take_it(hiding, source):
+    assert kinds(hiding.workspace(policy=RULES).plan(f"create(out, copy({source})).")) == ["protected_path"]
+
+
+@pytest.mark.parametrize("source", ["'vault/keys.py'", "vault", "'linked/../vault'", "app"])
+def test_to_a_rule_a_copy_is_a_read_that_flows_into_the_create(hiding, source):
+    rules = "deny(S, x) :- step(R, read), reads(R, P), glob('keys.py', P), flows(R, S), step(S, create)."
+    workspace = hiding.workspace(policy=rules)
+    assert [error.step for error in workspace.plan(f"read(alias). create(out, copy({source})).").errors] == ["s2"]
+    assert workspace.plan("create(out, copy(config)).").passed

@@ -169,3 +169,18 @@ def test_freezing_prints_just_the_fingerprint_and_can_be_repeated(project):
     text = spec(ESTABLISHED)
     assert project.command("spec", "freeze", "-", input=text).stdout == project.operator().freeze(text) + "\n"
     assert project.snapshot() == {}
+
+
+@pytest.mark.parametrize(
+    ("word", "denied"),
+    [("external_effect", ["s1", "s2", "s3"]), ("plan_native", ["s1"]), ("expert_owned", ["s2"]), ("host_tool", ["s3"])],
+)
+def test_an_invariant_on_a_class_or_a_route_forbids_its_effects(project, word, denied):
+    frozen = project.operator().freeze(f"spec([invariant(forbidden_effect({word}))]).")
+    report = project.workspace().plan(f"delete(a). create(b, x). tool(t, c, []). read(b). validate('{frozen}').")
+    assert [error.step for error in report.errors if error.kind == "forbidden_effect"] == denied
+
+
+def test_an_invariant_on_a_class_without_effects_is_refused(project):
+    with pytest.raises(PlanError, match="observation"):
+        project.operator().freeze("spec([invariant(forbidden_effect(observation))]).")

@@ -92,7 +92,7 @@ told(effects, Id, Effects, effect(Id, Name, Plain, Target)) :-
     ( Name == "run" -> without_hosts(Target, Plain) ; Plain = Target ).
 told(reads, Id, Paths, reads(Id, Path)) :- member(Path, Paths).
 told(writes, Id, Paths, writes(Id, Path)) :- member(Path, Paths).
-told(read_as, Id, Paths, read_as(Reader, Path)) :- member(Path, Paths), ( Reader = Id ; source_of(Id, Reader) ).
+told(read_as, Id, Paths, read_as(Reader, Path)) :- ( source_of(Id, Reader) -> true ; Reader = Id ), member(Path, Paths).
 told(written_as, Id, Paths, written_as(Id, Path)) :- member(Path, Paths).
 told(copies, Id, Paths, reads(Source, Path)) :- source_of(Id, Source), member(Path, Paths).
 told(changed, Id, Paths, changed(Id, Path)) :- member(Path, Paths).

@@ -136,6 +136,9 @@ goal(test(Test), Solver, at(Span, _)) -->
         [test(Test)]
     ;   { throw(fault(Span, needs_text(Test))) }
     ).
+goal(fitting(Matcher, Text, Test), _, at(Span, _)) -->
+    { string(Text) -> matches(Matcher, Text) ; throw(fault(Span, needs_text(Test))) },
+    [test(Test)].
 goal(logic(Goal), _, At) -->
     { logic(Goal, At) },
     [logic(Goal)].

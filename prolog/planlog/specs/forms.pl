@@ -1,4 +1,4 @@
-:- module(planlog_spec_forms, [checked_spec/2, assertion_keys/3, spec_language/1]).
+:- module(planlog_spec_forms, [stands_for/2, checked_spec/2, assertion_keys/3, spec_language/1]).
 :- encoding(utf8).
 
 /** <module> Is this a spec?
@@ -13,7 +13,7 @@ each term's parts. Values have the shapes and normal forms that they have in a p
 :- use_module('../language/leaves', [checked_text/3]).
 :- use_module('../language/names', [repeated_names/2]).
 :- use_module('../language/objects').
-:- use_module('../ops', [op_effect_class/2, op_named/2]).
+:- use_module('../ops', [op_effect_class/2, op_named/2, op_route/2]).
 :- use_module('../language/phrases', [nearest/3]).
 :- use_module('../language/shapes', [key_default/3, shape/2]).
 :- autoload(messages, [worded_spec_faults/2]).
@@ -148,12 +148,27 @@ effect(Name, Name, At) -->
     ->  [fault(At, no_effect(Name))]
     ;   { op_named(Name, Op) }
     ->  ( { op_effect_class(Op, external_effect) } -> [] ; [fault(At, no_effect(Name))] )
+    ;   { op_effect_class(_, Class), atom_string(Class, Name), Class \== external_effect }
+    ->  [fault(At, no_effect(Name))]
     ;   { meant_effect(Name, Meant) }
     ->  [fault(At, misspelt_effect(Name, Meant))]
     ;   { checked_text(tool_name, Name, ok(_)) }
     ->  []
     ;   [fault(At, no_effect(Name))]
     ).
+
+%!  stands_for(+Forbidden:string, +Name:string) is semidet.
+%
+%   A word forbids the op or tool of that name. The class `external_effect` and a route forbid each effect of theirs.
+
+stands_for(Name, Name) :-
+    !.
+stands_for(Forbidden, Name) :-
+    op_named(Name, Op),
+    op_effect_class(Op, external_effect),
+    op_route(Op, Route),
+    ( Route = expert(_) -> Word = expert_owned ; Word = Route ),
+    ( Forbidden == "external_effect" -> true ; atom_string(Word, Forbidden) ).
 
 meant_effect(Name, Meant) :-
     other_words(Meant, Words),
@@ -194,7 +209,9 @@ can_fail(Parts) -->
     ).
 
 can_pass(Parts) -->
-    (   { memberchk(forbidden("run", At), Parts), memberchk(requirement([Id, "command_succeeds"|_], _), Parts) }
+    (   { member(forbidden(Effect, At), Parts), string(Effect), stands_for(Effect, "run"),
+          memberchk(requirement([Id, "command_succeeds"|_], _), Parts)
+        }
     ->  [fault(At, forbids_its_own_command(Id))]
     ;   []
     ).

@@ -1,4 +1,4 @@
-:- module(planlog_specs, [spec_faults/5, idle_invariants/2]).
+:- module(planlog_specs, [spec_faults/5]).
 :- encoding(utf8).
 
 /** <module> What a spec demands of a plan that validates against it
@@ -10,7 +10,8 @@ Steps are as a policy sees them, and are named by their index. The steps that on
 :- use_module(library(ordsets), [ord_subtract/3]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../language/names', [resolve_names/2]).
-:- use_module('../ops', [op_effect_class/2, op_named/2, op_route/2]).
+:- use_module('../ops', [op_effect_class/2, op_named/2]).
+:- use_module(forms, [stands_for/2]).
 :- use_module('../language/phrases', [quoted/3, shown/2, suggestion/4]).
 
 %!  spec_faults(+Demands, +Validating:integer, +Steps:list, +Obligations:list(pair), -Faults:list) is det.
@@ -30,29 +31,7 @@ spec_faults(demands(Known, Established, Forbidden), Validating, Steps, Obligatio
 forbidden(Steps, Forbidden, Step, Effect) :-
     Forbidden \== [],
     nth0(Step, Steps, Facts),
-    once(( ( Effect = Facts.op ; member(Effect-_, Facts.effects) ), memberchk(Effect, Forbidden) )).
-
-%!  idle_invariants(+Forbidden:list(string), -Warnings:list) is det.
-%
-%   A [Message, Hint] for each word that names a kind of op. An invariant takes it for the name of a host's tool.
-
-idle_invariants(Forbidden, Warnings) :-
-    findall([Message, Hint],
-            ( member(Word, Forbidden),
-              atom_string(Kind, Word),
-              findall(Name, ( op_effect_class(Name/Arity, external_effect), is_of_kind(Name/Arity, Kind) ), Names),
-              once(is_of_kind(_, Kind)),
-              format(string(Message), "forbidden_effect(~w) forbids only a host's tool of that name, and no op.", [Word]),
-              atomic_list_concat(Names, ', ', Listed),
-              (   Names == []
-              ->  Hint = "Only effects can be forbidden. Withhold another op with --caps."
-              ;   format(string(Hint), "Write one invariant for each of ~w.", [Listed])
-              )
-            ),
-            Warnings).
-
-is_of_kind(Op, Kind) :- op_effect_class(Op, Kind).
-is_of_kind(Op, Kind) :- op_route(Op, Route), ( Route = expert(Expert) -> memberchk(Kind, [expert_owned, Expert]) ; Kind = Route ).
+    once(( ( Name = Facts.op ; member(Name-_, Facts.effects) ), member(Effect, Forbidden), stands_for(Effect, Name) )).
 
 owed([], [], []).
 owed([Id-Requirement|Obligations], [Requirement-Step|Owed], [Id-Step|References]) :-

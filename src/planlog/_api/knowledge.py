@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from planlog._core.cases import Fault
 from planlog._core.plan import Obligation
 from planlog._core.policies import Outline, Policy, StepFacts
-from planlog._core.problems import Problem
 from planlog._core.specs import Spec
 from planlog._engine.ports import Knowledge, StatedPlan
 from planlog._kb.cautions import idle_release, unawaited
@@ -36,12 +35,6 @@ def _spec_faults(
     return spec_faults(spec, validating, steps, obligations)
 
 
-def spec_doubts(spec: Spec) -> list[Problem]:
-    from planlog._kb import specs
-
-    return specs.spec_doubts(spec)
-
-
 KNOWLEDGE = Knowledge(
     route,
     meaning,
@@ -51,7 +44,6 @@ KNOWLEDGE = Knowledge(
     _outline,
     _stated,
     _spec_faults,
-    spec_doubts,
     was_shown,
     unawaited,
     idle_release,

@@ -20,8 +20,6 @@ def doubts(ports: Ports, root: Run, previews: Sequence[StepPreview]) -> Iterator
         yield from _other_forms(ports, policy, previews)
     if any(policy.hides for policy in policies):
         yield from _not_hidden(ports, root, previews)
-    for spec, previewed in {seen.spec.forbidden: (seen.spec, seen) for seen in previews if seen.spec}.values():
-        yield from map(previewed.placed, ports.knowledge.spec_doubts(spec))
 
 
 def _other_forms(ports: Ports, policy: Outline, previews: Sequence[StepPreview]) -> Iterator[Problem]:

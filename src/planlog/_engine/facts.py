@@ -53,7 +53,8 @@ class Facts:
         requires = self._linked(run, step.requires) or self._inherited(run, "requires")
         requires += self._linked(child, child.plan.order) if child else ()
         sources = self._linked(run, step.sources) + self._inherited(run, "sources")
-        return StepFacts(previewed.name, step.op, _effects(previewed), seen.reads, seen.writes, requires, sources)
+        facts = StepFacts(previewed.name, step.op, _effects(previewed), seen.reads, seen.writes, requires, sources)
+        return facts._replace(copies=seen.copies) if seen.copies else facts
 
     def _with_changes(self, facts: StepFacts, previewed: StepPreview) -> StepFacts:
         """A step answers for its earlier tries too."""
@@ -114,7 +115,9 @@ class Facts:
             with suppress(PlanError):
                 args = knowledge.ground_arguments(step.op, filled)
         written = footprint(knowledge.meaning(step.op), args, late, self._spelled)
-        reads = (*written.reads, *self._read_by_spec(previewed))
+        reads = [*written.reads, *self._read_by_spec(previewed)]
+        if written.copies and facts.copies and written.copies[0] != facts.copies[0]:
+            reads += [written.copies[0] + path.removeprefix(facts.copies[0]) for path in facts.copies]
         return facts._replace(read_as=_others(reads, facts.reads), written_as=_others(written.writes, facts.writes))
 
     def _read_by_spec(self, previewed: StepPreview) -> list[str]:

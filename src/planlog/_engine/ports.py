@@ -45,7 +45,6 @@ class Knowledge(NamedTuple):
     outline: Callable[[Policy], Outline]
     stated: Callable[[Sequence[StepFacts]], StatedPlan]
     spec_faults: Callable[[Spec, int, Sequence[StepFacts], Sequence[Obligation]], list[Fault]]
-    spec_doubts: Callable[[Spec], list[Problem]]
     was_shown: Callable[[Sending], bool]
     unawaited: Callable[[Plan], list[tuple[int, int]]]
     idle_release: Callable[[str, str, str | None, str], Problem | None]

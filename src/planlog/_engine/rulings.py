@@ -39,9 +39,7 @@ class Rules:
 
     @cached_property
     def warnings(self) -> list[Problem]:
-        return (
-            list(doubts(self._ports, self._root, self._previews)) if self._specs or self._root.options.policies else []
-        )
+        return list(doubts(self._ports, self._root, self._previews))
 
     def applied(self) -> Rulings:
         findings = [finding for run in self._root.family() for finding in self._unordered_writes(run)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from planlog._core.cases import Fault
 from planlog._core.plan import Obligation
-from planlog._core.policies import INEFFECTIVE, StepFacts
+from planlog._core.policies import StepFacts
 from planlog._core.problems import Problem
 from planlog._core.specs import Requirement, Spec
 from planlog._core.syntax.limits import MAX_FAULTS
@@ -33,12 +33,6 @@ def spec_faults(
         return []
     demands = [[requirement.id for requirement in spec.requirements], established, spec.forbidden]
     return [Fault(*row) for row in ask("wire", "spec_faults", [demands, validating, list(steps), list(obligations)])]
-
-
-def spec_doubts(spec: Spec) -> list[Problem]:
-    """Warnings about invariants that most likely forbid nothing."""
-    rows = ask("specs/specs", "idle_invariants", spec.forbidden) if spec.forbidden else []
-    return [Problem(INEFFECTIVE, message, hint) for message, hint in rows]
 
 
 def placed(source: Source, term: Term, kind: str, message: str, hint: str, way: Sequence[int]) -> Problem:

@@ -3,17 +3,19 @@
 
 /** <module> The same rules, arranged so that a long plan is not walked once for each of its steps
 
-Three goals are added to those of policy/values.pl. None changes which conclusions hold.
+Four goals are added to those of policy/values.pl. None changes which conclusions hold.
 
   - among(Step, Links, Key, Filter) stands for neighbouring goals that look for a step. Links are those that tie it
     by `after` or `flows` to a step that is already known; they are answered at once, as sets. Filter holds those
     that depend on nothing but the step, so a step that has failed them is never tried again.
   - closed(Key, Goal) is a negation or a count that depends on nothing, and is answered once.
+  - fitting(Matcher, Text, Test) is a test whose pattern is known, and is compiled once.
   - first(Variables, Body), after undecided(Key, Variables), finds one proof for each denial rather than all.
 */
 
 :- use_module(library(apply), [foldl/5]).
 :- use_module(library(ordsets), [ord_disjoint/2, ord_intersection/3, ord_memberchk/2, ord_subset/2]).
+:- use_module('../paths', [glob_matcher/3]).
 :- use_module(locality).
 :- use_module(ordering).
 
@@ -108,6 +110,13 @@ planned_goal(or(Left, Right), Seen, or(Either, Or)) -->
 planned_goal(first(Variables, Body), Seen, first(Variables, Planned)) -->
     !,
     planned(Body, Seen, Planned).
+planned_goal(test(Test), _, fitting(Matcher, Text, Test)) -->
+    { ( Test = glob(Pattern, Text), Kind = path ; Test = wildcard(Pattern, Text), Kind = text ),
+      string(Pattern),
+      call_with_inference_limit(glob_matcher(Kind, Pattern, Matcher), 20_000, Result),
+      Result \== inference_limit_exceeded
+    },
+    !.
 planned_goal(Goal, _, Goal) --> [].
 
 finds_step(fact(Fact), Step) :-

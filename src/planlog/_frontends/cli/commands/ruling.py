@@ -17,17 +17,10 @@ def _freeze(call: Call, file: str) -> int:
       echo "validate('$(planlog spec freeze retries.spec)')." >> fix.plan
     """
 
-    from planlog._api.knowledge import spec_doubts
-    from planlog._api.specs import read_spec
-    from planlog._frontends.cli.console import show_problems
-
-    text, name = content_of(file), "stdin" if file == "-" else file
-    fingerprint, warnings = call.operator().freeze(text, name), spec_doubts(read_spec(text, name))
+    fingerprint = call.operator().freeze(content_of(file), "stdin" if file == "-" else file)
     if call.console.as_json:
-        said = {"warnings": [warning.to_json() for warning in warnings]} if warnings else {}
-        call.console.json({"fingerprint": fingerprint, **said})
+        call.console.json({"fingerprint": fingerprint})
     else:
-        show_problems(call.console, warnings, None, "warning")
         call.console.out.line(fingerprint)
     return 0
 
