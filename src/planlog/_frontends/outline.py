@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from planlog._core.pushes import Commit
 from planlog._core.reports import Check, Report, StepReport
 from planlog._core.text import visible
 
@@ -31,6 +32,10 @@ class Node(NamedTuple):
     @property
     def owner(self) -> str:
         return f"{self.step.expert} expert" if self.step.expert else self.step.route.replace("_", " ")
+
+    @property
+    def commits(self) -> list[Commit]:
+        return [commit for check in self.checks if check.shown for commit in check.shown.commits]
 
     @property
     def action(self) -> tuple[str, str]:

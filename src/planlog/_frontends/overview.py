@@ -4,7 +4,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -144,6 +144,9 @@ def tree_order(path: str) -> list[tuple[bool, str]]:
 
 
 def _entry(node: Node, performed: Mapping[str, str]) -> Entry:
+    if any(commit.diff for commit in node.commits):
+        sent = ((commit, patch) for commit in node.commits for patch in in_order(patches_of(commit.diff)))
+        return Entry(node, None, [replace(patch, commit=commit) for commit, patch in sent])
     shown = "".join(check.shown.diff for check in node.checks if check.shown)
     patches = patches_of(shown or performed.get(node.name, ""))
     path = node.checks[0].known_target if node.op in _VERB_OF_OP and node.checks else None

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, cast
 
 from planlog._core.patches import line_counts
+from planlog._core.pushes import Commit
 
 EXECUTABLE, LINK = "100755", "120000"
 
@@ -46,6 +47,8 @@ class Patch:
     notes: list[str] = field(default_factory=list)
     files: int = 1
     """More than one for a deleted folder."""
+    commit: Commit | None = None
+    """For a push: the commit that it is part of."""
     source: list[str] = field(default_factory=list)
     """The lines of the diff that it was read from."""
 

@@ -87,10 +87,6 @@ class Card(NamedTuple):
         return any(shown.scope.content is None for shown in self._known)
 
     @property
-    def commits(self) -> list[object]:
-        return [commit for shown in self._known for commit in getattr(shown, "commits", ())]
-
-    @property
     def unsaved(self) -> Sequence[str]:
         return (self.node.step.result or {}).get("unsaved", ()) if self.node.op == "run" else ()
 

@@ -75,7 +75,6 @@ function filter(words) {
     const keys = item.querySelector(":scope > a")?.dataset.for.split(" ");
     item.hidden = keys ? keys.every((key) => byId(key).hidden) : !item.querySelector("li:not([hidden])");
   }
-  for (const heading of all(".group")) heading.hidden = words.length > 0;
   countTicks();
   countViews();
 }
@@ -101,7 +100,7 @@ function pressed(event) {
   event.preventDefault();
   if (event.key === "/") return byId("filter").focus();
   if (event.key === "a") return (document.querySelector("#actions .primary:enabled") ?? byId("actions"))?.focus();
-  const units = all(".step, .file").filter(shown);
+  const units = all(".step:not(#loose), .file").filter(shown);
   const unit = unitInView(units);
   const reached = unit && (unit.contains(document.activeElement) || unit.getBoundingClientRect().top <= 24);
   const above = units.findLast((each) => each.getBoundingClientRect().top < 0);
@@ -140,6 +139,11 @@ async function listFolder(button) {
   button.parentElement.remove();
 }
 
+function unify(wanted) {
+  byId("review").classList.toggle("unified", wanted);
+  byId("unify").ariaPressed = localStorage.unified = String(wanted);
+}
+
 function clicked({ target }) {
   const button = target.closest("button, a[href^='#']");
   if (!button) return;
@@ -151,9 +155,10 @@ function clicked({ target }) {
     const unit = byId(button.getAttribute("href").slice(1));
     if (unit?.matches(".step, .file")) for (const each of [unit, unit.closest(".step")]) if (each?.matches(".folded")) fold(each, false);
   }
+  if (button.id === "unify") unify(button.ariaPressed !== "true");
   if (button.id === "fold-all") {
     const folding = button.textContent === "Collapse all";
-    for (const unit of all(".step, .file").filter((each) => each.querySelector(":scope > header .fold"))) fold(unit, folding);
+    for (const unit of all(".step:not(#loose), .file")) fold(unit, folding);
     button.textContent = folding ? "Expand all" : "Collapse all";
   }
 }
@@ -202,6 +207,7 @@ function startReview() {
   byId("tree").open = !matchMedia("(max-width: 960px)").matches;
   countTicks();
   countViews();
+  unify(localStorage.unified === "true");
   colourOnApproach();
   markPlaceInTree();
 }
