@@ -1,0 +1,183 @@
+"""Landing: a function from a draft's changes to an ordinary plan for its workspace."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from planlog._adapters.changes.scan import Scan, scan
+from planlog._adapters.changes.trees import measure
+from planlog._adapters.drafts.journal import Offer
+from planlog._adapters.drafts.merging import Clash, merged, same
+from planlog._adapters.drafts.offers import offer
+from planlog._adapters.drafts.work import FOLDER, Work, differing, is_under, lineage, state_at
+from planlog._core.changes import Change, ChangeSet, FileState, files_digest
+from planlog._core.drafts import FileLine
+from planlog._core.problems import PlanError, refusal
+
+Op = tuple[str, dict[str, Any]]
+_MOST_NAMED = 20
+
+
+class Prepared(NamedTuple):
+    ops: list[Op]
+    """In the order in which they must be performed."""
+    files: tuple[FileLine, ...]
+    staying: int
+    basis: str
+    result: str
+
+
+def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
+    """The bytes that the ops name are offered to the workspace, whose ledger has `seq` rows."""
+    draft, store = work.draft, work.store
+    chosen = [change for change in work.pending if _is_chosen(change.path, only)]
+    if marked := [path for path in work.unsettled if _is_chosen(path, only) or _is_chosen(_sign(work, path), only)]:
+        raise _still_marked(work, marked)
+    with store.saving():
+        present = scan(draft.workspace, store)
+        changes, clashes = _merge(work, chosen, present)
+        folders = _emptied(work, changes)
+        if clashes := sorted({*clashes, *_obstructed(draft.workspace, changes, folders)}):
+            hint = f"Bring them together in the draft with `planlog draft update {draft.name}`, and settle them there."
+            raise refusal("conflict", f"The draft and the workspace have both changed {_named(clashes)}.", hint)
+        drafted = {change.path: change.after for change in chosen}
+        if not work.journal.offers:
+            work.journal.read_to = seq
+        for change in changes:
+            work.journal.offer(change.path, Offer(seq, change.after, drafted[change.path]))
+        work.journal.write(draft, store)
+    offer(draft.home, draft.workspace, [change.after.digest for change in changes if change.after])
+    merges = {change.path for change in changes if not same(change.after, drafted[change.path])}
+    return Prepared(
+        list(_ops(work, changes, folders)),
+        tuple(_lines(work, changes, merges)),
+        len(work.pending) - len(chosen),
+        present.digest,
+        _digest_after(work, present, changes),
+    )
+
+
+def _is_chosen(path: str, only: Collection[str]) -> bool:
+    return not only or "." in only or is_under(path, only)
+
+
+def _sign(work: Work, path: str) -> str:
+    return work.journal.clashes[path]
+
+
+def _merge(work: Work, chosen: Sequence[Change], present: Scan) -> tuple[ChangeSet, list[str]]:
+    """The changes as the workspace would have to make them now, and the paths where it cannot."""
+    changes, clashes = [], []
+    for path, base, drafted, ignored in chosen:
+        now = present.state(path) or state_at(work.draft.workspace, path, work.store)
+        now = None if now == FOLDER != base else now
+        try:
+            changes.append(Change(path, now, merged(base, drafted, now, work.store), ignored))
+        except Clash:
+            clashes.append(path)
+    return ChangeSet.of(change for change in changes if not same(change.before, change.after)), clashes
+
+
+def _emptied(work: Work, changes: ChangeSet) -> list[str]:
+    """The folders that the draft has removed and the deletions leave empty, innermost first."""
+    root, gone = work.draft.workspace, {change.path for change in changes if not change.after}
+    kept = {folder for change in changes if change.after for folder in lineage(change.path)[:-1]}
+    above = {folder for path in gone for folder in lineage(path)[:-1]} | {change.path for change in changes}
+    removed = work.base.folders.keys() - work.now.folders.keys()
+    candidates = {folder for folder in removed if is_under(folder, above - kept)} | (above - gone)
+    emptied = []
+    for folder in sorted(candidates - kept, reverse=True):
+        if state_at(root, folder) == FOLDER and work.state(folder) != FOLDER:
+            if all(f"{folder}/{name}" in gone for name in os.listdir(os.path.join(root, folder))):
+                gone.add(folder)
+                emptied.append(folder)
+    return emptied
+
+
+def _obstructed(root: str, changes: ChangeSet, emptied: Sequence[str]) -> Iterator[str]:
+    """The new files that the workspace has a folder in the place of, or a file in the place of a folder for."""
+    gone = {*emptied, *(change.path for change in changes if not change.after)}
+    for change in changes:
+        for path in lineage(change.path) if change.after and not change.before else ():
+            absolute = os.path.join(root, path)
+            if path in gone or not os.path.lexists(absolute):
+                break
+            if path == change.path or os.path.islink(absolute) or not os.path.isdir(absolute):
+                yield change.path
+
+
+def _ops(work: Work, changes: ChangeSet, emptied: Sequence[str]) -> Iterator[Op]:
+    """What goes makes room first. Every op that replaces something names its version."""
+    replaced = {path for path, old, new, _ in changes if old and not (new and old.kind == new.kind == "file")}
+    for path, before, _, _ in changes:
+        if before and path in replaced:
+            basis = before.digest if before.kind == "file" else measure_at(work.draft.workspace, path)
+            yield "delete", {"path": path, "basis": basis}
+    for folder in emptied:
+        yield "delete", {"path": folder, "basis": EMPTY_FOLDER}
+    for path, before, after, _ in changes:
+        if after and before and path not in replaced:
+            yield from _edits(path, before, after)
+        elif after and after.kind == "link":
+            yield "create", {"path": path, "content": {"link": os.fsdecode(work.store.read(after.digest))}}
+        elif after:
+            stored = {"stored": after.digest}
+            yield "create", {"path": path, "content": {"executable": stored} if after.executable else stored}
+
+
+def _edits(path: str, before: FileState, after: FileState) -> Iterator[Op]:
+    gains = after.executable and not before.executable
+    if before.digest != after.digest:
+        content = {"executable": {"stored": after.digest}} if gains else {"stored": after.digest}
+        yield "edit", {"target": {"path": path, "basis": before.digest}, "content": content}
+    if before.executable != after.executable and not (gains and before.digest != after.digest):
+        mode = {"mode": "executable" if gains else "plain"}
+        yield "edit", {"target": {"path": path, "basis": after.digest}, "content": mode}
+
+
+def _lines(work: Work, changes: ChangeSet, merges: Collection[str]) -> Iterator[FileLine]:
+    shown = ChangeSet(change._replace(ignored=False) for change in changes)
+    moves, ignored = shown.moves(), {change.path for change in changes if change.ignored}
+    for change, diff in shown.diffs(work.read, authored=True):
+        path, before, after, _ = change
+        notes = {
+            f"from {moves.get(path)}": path in moves,
+            "merged": path in merges,
+            "ignored": path in ignored,
+            "link": after and after.kind == "link",
+            "executable": after and after.executable and not (before and before.executable),
+            "no longer executable": before and after and before.executable and not after.executable,
+            "not shown": diff.startswith("("),
+        }
+        body = diff.partition("\n@@")[2]
+        note = ", ".join(note for note, holds in notes.items() if holds)
+        yield FileLine(path, "moved" if path in moves else change.verb, body.count("\n+"), body.count("\n-"), note)
+
+
+def _digest_after(work: Work, present: Scan, changes: ChangeSet) -> str:
+    """Of the files that the workspace will have. The draft's ignore rules count, as they land too."""
+    now, landed = work.now, {change.path: change.after for change in changes}
+    others = {}
+    for path in differing(present, now) | landed.keys():
+        if path in now.contents:
+            counts = path not in now.ignored
+        else:
+            counts = path not in present.ignored and not is_under(path, now.unwatched)
+        others[path] = landed.get(path, present.state(path)) if counts else None
+    if all(same(state, None if path in now.ignored else now.state(path)) for path, state in others.items()):
+        return now.digest
+    files = {path: state for path, state in now.files.items() if path not in now.ignored} | others
+    return files_digest({path: state for path, state in files.items() if state})
+
+
+def _still_marked(work: Work, paths: list[str]) -> PlanError:
+    beside = [_sign(work, path) for path in paths if _sign(work, path) != path]
+    hint = "Edit the conflict markers out in the draft." * (len(beside) < len(paths))
+    if beside:
+        hint += f" The workspace's version is in the draft as {_named(beside)}: take what you need, and delete that."
+    return refusal("conflict", f"The draft has not settled its clash over {_named(paths)}.", hint.strip())
+
+
+def _named(paths: Sequence[str]) -> str:
+    more = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
+    return ", ".join(paths[:_MOST_NAMED]) + more

@@ -1,0 +1,70 @@
+"""Make a draft, and free one."""
+
+from contextlib import suppress
+
+from planlog._adapters.changes.scan import LAST_SCAN, Scan, scan
+from planlog._adapters.changes.store import Store
+from planlog._adapters.drafts.copying import Progress, copy_watched
+from planlog._adapters.drafts.journal import Journal, held_as
+from planlog._adapters.drafts.lending import Lent
+from planlog._adapters.drafts.repositories import git_entries, mirror_git
+from planlog._adapters.drafts.shelf import Draft, Shelf, remove_tree, unlabel, with_clear_errors
+from planlog._adapters.paths import within
+from planlog._core.problems import refusal
+
+DROPPED = "dropped/"
+"""With a draft's token, the name under which the store holds what its stored landings need, until that is pruned."""
+
+
+def open_draft(shelf: Shelf, name: str, progress: Progress, *, trial: bool = False) -> Draft:
+    if found := shelf.find(name):
+        return found
+    if within(shelf.workspace, shelf.home):
+        raise refusal("protected_path", "The workspace lies in planlog's home, and can have no draft.", "Move either.")
+    with with_clear_errors(f"The draft {name} could not be made"), shelf.locked():
+        store = Store(shelf.home)
+        try:
+            _clear_leftovers(shelf, store)
+            return shelf.find(name) or _made(shelf.new(name, trial=trial), store, progress)
+        except BaseException:
+            with suppress(OSError):
+                _clear_leftovers(shelf, store)
+            raise
+
+
+def drop_draft(shelf: Shelf, draft: Draft | None) -> None:
+    """What dead processes have left on the shelf goes as well."""
+    with with_clear_errors("The draft's folder could not be removed"), shelf.locked():
+        if draft:
+            unlabel(draft)
+        _clear_leftovers(shelf, Store(shelf.home))
+
+
+def ignored_folders(scanned: Scan) -> list[str]:
+    return sorted(scanned.unwatched - {*git_entries(scanned), *scanned.survey.unreadable})
+
+
+def _made(draft: Draft, store: Store, progress: Progress) -> Draft:
+    before = scan(draft.workspace, store, progress=progress)
+    copy_watched(before, draft.workspace, draft.root, progress)
+    draft, refs = mirror_git(draft, before, {})
+    Lent(draft.roots).lend(ignored_folders(before), progress)
+    # The base is what was really copied. Only what was saved in the workspace meanwhile has to be read again.
+    raced = {change.path for change in scan(draft.workspace, store, last=before).changes_since(before)}
+    known = {path: state for path, state in before.files.items() if path not in raced}
+    with store.saving():
+        Journal(scan(draft.root, store, known=known).record, refs).write(draft, store)
+    draft.label()
+    return draft
+
+
+def _clear_leftovers(shelf: Shelf, store: Store) -> None:
+    for draft in shelf.leftovers():
+        # The files first, since the store cannot be written on a full disk.
+        remove_tree(draft.mirror)
+        if names := [name for name in store.holds() if name.startswith((held_as(draft), LAST_SCAN + draft.folder))]:
+            with store.saving():
+                if journal := store.held_digest(held_as(draft)):
+                    store.hold_saved(DROPPED + draft.token, journal)
+                store.release(*names)
+        remove_tree(draft.folder)

@@ -1,0 +1,150 @@
+"""Bring a workspace's later changes into a draft.
+
+All that is to be done is first written into the journal, so whoever finds an update half done can finish it.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from planlog._adapters.changes.disk import put_state
+from planlog._adapters.changes.scan import Scan, scan
+from planlog._adapters.changes.stamps import is_saved
+from planlog._adapters.changes.store import Store
+from planlog._adapters.drafts.copying import Progress, copy_file
+from planlog._adapters.drafts.journal import Journal, State, held_as
+from planlog._adapters.drafts.lending import Lent
+from planlog._adapters.drafts.merging import Clash, merged, same
+from planlog._adapters.drafts.opening import ignored_folders
+from planlog._adapters.drafts.repositories import mirror_git
+from planlog._adapters.drafts.shelf import Draft
+from planlog._adapters.drafts.work import FOLDER, Work, differing, lineage, outermost, state_at
+from planlog._core.changes import Change, ChangeSet
+from planlog._core.drafts import Updated
+from planlog._disk import entry_at, remove_empty_folders, scratch_name
+
+_BESIDE = "~workspace"
+"""What cannot have markers, such as a binary file, gets the workspace's version beside it under this ending."""
+_WRITER = "update"
+
+
+def update(work: Work, progress: Progress) -> Updated:
+    draft, journal, store = work.draft, work.journal, work.store
+    with store.saving():
+        present = scan(draft.workspace, store, progress=progress)
+        clashes = {path: journal.clashes[path] for path in work.unsettled}
+        changes = ChangeSet.of(_incoming(work, present, clashes))
+        journal.update = {
+            "changes": changes,
+            "made": sorted(present.folders.keys() - work.base.folders.keys()),
+            "removed": sorted(work.base.folders.keys() - present.folders.keys()),
+        }
+        # Of what has landed in an ignored folder, a scan knows nothing.
+        journal.moved = {path: state for path, state in journal.moved.items() if outermost(path, present.unwatched)}
+        journal.base, journal.clashes = present.record, clashes
+        draft._replace(updating=True).label()
+        journal.write(draft, store)
+    finish_update(draft, progress)
+    return Updated(changes, tuple(sorted(clashes)))
+
+
+def finish_update(draft: Draft, progress: Progress) -> Draft:
+    store = Store(draft.home)
+    journal = Journal.read(draft, store)
+    if journal.update:
+        present, lent = Scan.read(store, journal.base), Lent(draft.roots)
+        changes = ChangeSet.of_rows(journal.update["changes"])
+        for change in changes:
+            lent.own(change.path)
+        for change in changes:
+            if not change.after:
+                _remove(draft, change.path)
+        remove_empty_folders(draft.root, journal.update["removed"])
+        for done, change in enumerate(changes, 1):
+            _put(draft, change, store)
+            progress(done, len(changes))
+        for folder in journal.update["made"]:
+            with suppress(OSError), entry_at(draft.root, folder) as entry:
+                os.mkdir(entry.name, dir_fd=entry.folder)
+        draft, journal.git = mirror_git(draft, present, journal.git)
+        lent.lend([folder for folder in ignored_folders(present) if _is_new(draft, folder, lent)], progress)
+        draft._replace(updating=True).label()
+        journal.update = None
+        with store.saving():
+            journal.write(draft, store)
+            bases = (name for name in store.holds() if name.startswith(f"{held_as(draft)}/"))
+            store.release(*(name for name in bases if store.held_digest(name) != journal.base))
+    draft = draft._replace(updating=False)
+    draft.label()
+    return draft
+
+
+def _incoming(work: Work, present: Scan, clashes: dict[str, str]) -> Iterator[Change]:
+    """The changes to the draft's files. Each clash is added to `clashes`."""
+    results: dict[str, State] = {}
+    for path in sorted(differing(work.base, present) | work.journal.moved.keys()):
+        base, drafted = work.base_state(path), work.state(path)
+        theirs = present.state(path) or state_at(work.draft.workspace, path, work.store)
+        base, drafted, theirs = (None if state == FOLDER else state for state in (base, drafted, theirs))
+        if same(base, theirs):
+            continue
+        try:
+            results[path] = merged(base, drafted, theirs, work.store)
+        except Clash as clash:
+            if path in present.ignored | work.now.ignored and not work.is_named(path):
+                continue  # Both have built it.
+            clashes[path] = path if clash.marked else path + _BESIDE
+            results[clashes[path]] = clash.marked or theirs or _note(work.store)
+    for path, state in results.items():
+        if state and (obstacle := _obstacle(work, path, results)):
+            clashes[obstacle] = obstacle + _BESIDE
+            path = clashes[obstacle] + path.removeprefix(obstacle)
+        before = work.state(path)
+        if not same(before := None if before == FOLDER else before, state):
+            yield Change(path, before, state, path in present.ignored)
+
+
+def _obstacle(work: Work, path: str, results: dict[str, State]) -> str | None:
+    """The draft's file where the path needs a folder, or its folder where the path is."""
+    for above in lineage(path)[:-1]:
+        if results.get(above, work.state(above)) not in (None, FOLDER):
+            return above
+    if work.state(path) == FOLDER:
+        for above, folders, files in os.walk(os.path.join(work.draft.root, path)):
+            inner = os.path.relpath(above, work.draft.root)
+            stays = any(results.get(f"{inner}/{name}", FOLDER) for name in files)
+            if stays or any(each not in work.base.folders for each in (inner, *(f"{inner}/{x}" for x in folders))):
+                return path
+    return None
+
+
+def _note(store: Store) -> State:
+    text = b"The workspace has deleted this file.\n"
+    return FOLDER._replace(kind="file", digest=store.put(text), mode=0o644, size=len(text))
+
+
+def _remove(draft: Draft, path: str) -> None:
+    with suppress(FileNotFoundError, NotADirectoryError), entry_at(draft.root, path) as entry:
+        if state_at(draft.root, path) != FOLDER:
+            entry.unlink()
+
+
+def _put(draft: Draft, change: Change, store: Store) -> None:
+    if change.after is None:
+        return
+    with entry_at(draft.root, change.path, make_parents=True) as entry:
+        scratch = entry.beside(scratch_name(_WRITER))
+        scratch.unlink()
+        if is_saved(change.after):
+            put_state(entry, change.after, store, _WRITER)
+        else:
+            original = os.path.join(draft.workspace, change.path.replace(_BESIDE, "", 1))
+            copy_file(original, os.path.join(draft.root, os.path.dirname(change.path), scratch.name))
+            with suppress(FileNotFoundError):
+                scratch.move_to(entry)
+
+
+def _is_new(draft: Draft, folder: str, lent: Lent) -> bool:
+    above = os.path.dirname(folder)
+    has_room = not above or state_at(draft.root, above) == FOLDER
+    return has_room and folder not in lent.folders and not os.path.lexists(os.path.join(draft.root, folder))

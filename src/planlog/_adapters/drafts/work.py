@@ -1,0 +1,177 @@
+"""A draft's work: how it differs from what it started from, and which of that can land."""
+
+import os
+import stat
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+
+from planlog._adapters.changes.scan import Scan, scan
+from planlog._adapters.changes.stamps import MODE, content_of, is_saved, stamp_of, state_of
+from planlog._adapters.changes.store import Store
+from planlog._adapters.drafts.journal import Journal, State
+from planlog._adapters.drafts.lending import Lent
+from planlog._adapters.drafts.merging import has_markers, same
+from planlog._adapters.drafts.repositories import git_entries
+from planlog._adapters.drafts.shelf import Draft
+from planlog._core.attempts import Attempt
+from planlog._core.changes import Change, ChangeSet, FileState, spelled
+from planlog._core.drafts import DraftDiff
+from planlog._core.problems import PlanError
+
+FOLDER = FileState("folder", "")
+
+
+class Work:
+    """`attempts` are the draft's own, and `workspace_attempts` gives those that follow a place in the ledger."""
+
+    def __init__(
+        self, draft: Draft, attempts: Sequence[Attempt], workspace_attempts: Callable[[int], Sequence[Attempt]]
+    ) -> None:
+        self.draft, self.attempts, self.store = draft, attempts, Store(draft.home)
+        self.journal = Journal.read(draft, self.store)
+        self.now = scan(draft.root, self.store)
+        self.base = self.now if self.now.record == self.journal.base else Scan.read(self.store, self.journal.base)
+        if self.journal.offers:
+            self.journal.follow(workspace_attempts(self.journal.read_to), self.base)
+
+    @property
+    def pending(self) -> ChangeSet:
+        return self._sorted_out[0]
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        landing = {change.path for change in self.pending}
+        lent = Lent(self.draft.roots)
+        folders = (self.now.unwatched - {*lent.folders, *git_entries(self.base)}) | set(lent.changed())
+        paths = (self._sorted_out[1] | folders) - landing
+        return tuple(spelled(path) for path in sorted(paths) if not is_under(os.path.dirname(path), paths))
+
+    @cached_property
+    def unsettled(self) -> list[str]:
+        """The paths whose clash an update has marked, and nobody has settled."""
+        return [path for path, sign in sorted(self.journal.clashes.items()) if self._shows_clash(path, sign)]
+
+    def diff(self) -> DraftDiff:
+        shown = ChangeSet(change._replace(ignored=False) for change in self.pending)
+        return DraftDiff(self.pending, shown.diff(self.read, authored=True), self.left_out)
+
+    def read(self, path: str, state: FileState) -> bytes | None:
+        try:
+            return self.store.read(state.digest)
+        except PlanError:
+            return None
+
+    def base_state(self, path: str) -> State:
+        return self.journal.moved.get(path, self.base.state(path))
+
+    def state(self, path: str) -> State:
+        return self.now.state(path) or state_at(self.draft.root, path, self.store)
+
+    def is_named(self, path: str) -> bool:
+        """Whether an `edit`, `create` or `delete` named it, or deleted a folder that held it."""
+        return path in self._named or (path not in self.now.contents and is_under(path, self._named))
+
+    @cached_property
+    def _named(self) -> dict[str, State]:
+        """Each with the state in which it was first found."""
+        named: dict[str, State] = {}
+        for attempt in self.attempts:
+            for change in attempt.changes if attempt.changes_file and attempt.state != "failed" else ():
+                named.setdefault(change.path, change.before)
+        return named
+
+    @cached_property
+    def _sorted_out(self) -> tuple[ChangeSet, set[str]]:
+        pending, left_out = [], self._nested_repositories()
+        nested, hidden = set(left_out), self.base.unwatched | self.now.unwatched
+        for change in self._changes(hidden):
+            path, after = change.path, change.after
+            if is_under(path, nested) or same(after, state_at(self.draft.workspace, path)):
+                continue
+            ignored = path in self.now.ignored or path in self.base.ignored
+            ignored |= is_under(path, hidden) and path not in self.base.contents and not self._is_added(path)
+            if (ignored and not self.is_named(path)) or (after and not is_saved(after)) or spelled(path) != path:
+                left_out.add(outermost(path, hidden) or path)
+            else:
+                pending.append(change._replace(ignored=ignored))
+        return ChangeSet.of(pending), left_out
+
+    def _is_added(self, path: str) -> bool:
+        """Whether it is watched although its folder is ignored, because git tracks it."""
+        return path in self.now.contents and is_under(path, self.now.unwatched)
+
+    def _changes(self, hidden: frozenset[str]) -> list[Change]:
+        paths = {*differing(self.base, self.now), *self.journal.moved}
+        changes = {path: Change(path, self.base_state(path), self._file_at(path)) for path in paths}
+        for path, first in self._named.items():
+            unseen = is_under(path, hidden) and path not in self.base.contents and path not in self.journal.moved
+            if unseen and os.path.basename(path) != ".git":
+                changes[path] = self._unseen_change(path, first)
+        for folder in self.base.unwatched - set(git_entries(self.base)):
+            if folder not in changes and is_under(folder, self._named):
+                changes[folder] = self._unseen_change(folder, FOLDER)
+        return [change for change in changes.values() if not same(change.before, change.after)]
+
+    def _unseen_change(self, path: str, first: State) -> Change:
+        """Inside an ignored folder there is no base but what the first op found, which a command may have made."""
+        Lent(self.draft.roots).own(path)
+        present, after = state_at(self.draft.workspace, path, self.store), self.state(path)
+        if after == FOLDER:
+            return Change(path, None, None)
+        if first and present and first.kind == present.kind == "file":
+            return Change(path, present._replace(digest=first.digest), after)
+        return Change(path, first and present, after)
+
+    def _file_at(self, path: str) -> State:
+        state = self.state(path)
+        return None if state == FOLDER else state
+
+    def _nested_repositories(self) -> set[str]:
+        """A folder that came or went together with its `.git`, or the `.git` alone if the folder did not."""
+        found = set()
+        for entry in set(git_entries(self.base)) ^ set(git_entries(self.now)):
+            folder = os.path.dirname(entry)
+            found.add(entry if not folder or (folder in self.base.folders and folder in self.now.folders) else folder)
+        return found
+
+    def _shows_clash(self, path: str, sign: str) -> bool:
+        state = self.state(sign)
+        if state is None or sign != path:
+            return state is not None
+        return state.kind == "file" and has_markers(self.read(path, state) or b"")
+
+
+def differing(old: Scan, new: Scan) -> set[str]:
+    """The paths whose content or mode is not the same in two scans, of one folder or of two."""
+    if old is new:
+        return set()
+    paths, stamps = {path for path, _ in old.contents.items() ^ new.contents.items()}, old.survey.stamps
+    return paths | {path for path, now in new.survey.stamps.items() if stamps.get(path, now)[MODE] != now[MODE]}
+
+
+def state_at(root: str, path: str, store: Store | None = None) -> State:
+    """What is at a path that has no link among its parents. A store is given its content."""
+    absolute = os.path.join(root, path)
+    try:
+        status = os.lstat(absolute)
+    except OSError:
+        return None
+    if os.path.realpath(os.path.dirname(absolute)) != os.path.dirname(absolute):
+        return None
+    if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
+        return state_of(stamp_of(status), content_of(absolute, stamp_of(status), store))
+    return FOLDER if stat.S_ISDIR(status.st_mode) else None
+
+
+def lineage(path: str) -> list[str]:
+    """The folders above a path, outermost first, and then the path."""
+    names = path.split("/")
+    return ["/".join(names[:depth]) for depth in range(1, len(names) + 1)] if path else []
+
+
+def outermost(path: str, folders: Collection[str]) -> str | None:
+    return next((each for each in lineage(path) if each in folders), None) if folders else None
+
+
+def is_under(path: str, folders: Collection[str]) -> bool:
+    return outermost(path, folders) is not None
