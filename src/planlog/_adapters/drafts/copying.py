@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from planlog._adapters.changes.scan import Scan
 from planlog._adapters.view import open_plainly
@@ -14,17 +14,15 @@ Progress = Callable[[int, int], None]
 _NOT_IN_KERNEL = (errno.EXDEV, errno.ENOSYS, errno.EINVAL, errno.EOPNOTSUPP, errno.EPERM)
 
 
-def copy_watched(scanned: Scan, source: str, target: str, progress: Progress) -> None:
-    os.makedirs(target, exist_ok=True)
-    make_folders(target, scanned, scanned.folders)
-    for done, path in enumerate(scanned.contents, 1):
-        copy_file(f"{source}/{path}", f"{target}/{path}")
-        progress(done, len(scanned.contents))
-
-
-def make_folders(root: str, scanned: Scan, folders: Iterable[str]) -> None:
+def copy_watched(
+    scanned: Scan, folders: Iterable[str], files: Collection[str], source: str, target: str, progress: Progress
+) -> None:
+    os.makedirs(target)
     for folder in sorted(folders):
-        os.mkdir(f"{root}/{folder}", scanned.folders[folder] | stat.S_IRWXU)
+        os.mkdir(f"{target}/{folder}", scanned.folders[folder] | stat.S_IRWXU)
+    for done, path in enumerate(sorted(files), 1):
+        copy_file(f"{source}/{path}", f"{target}/{path}")
+        progress(done, len(files))
 
 
 def copy_file(source: str, target: str) -> None:

@@ -83,14 +83,13 @@ def _emptied(work: Work, changes: ChangeSet) -> list[str]:
     root, gone = work.draft.workspace, {change.path for change in changes if not change.after}
     kept = {folder for change in changes if change.after for folder in lineage(change.path)[:-1]}
     above = {folder for path in gone for folder in lineage(path)[:-1]} | {change.path for change in changes}
-    removed = work.base.folders.keys() - work.now.folders.keys()
-    candidates = {folder for folder in removed if is_under(folder, above - kept)} | (above - gone)
+    above = {folder for folder in above - gone - kept if work.state(folder) != FOLDER}
+    candidates = above | {folder for folder in work.base.folders if is_under(folder, above)}
     emptied = []
-    for folder in sorted(candidates - kept, reverse=True):
-        if state_at(root, folder) == FOLDER and work.state(folder) != FOLDER:
-            if all(f"{folder}/{name}" in gone for name in os.listdir(os.path.join(root, folder))):
-                gone.add(folder)
-                emptied.append(folder)
+    for folder in sorted(candidates, reverse=True):
+        if state_at(root, folder) == FOLDER and all(f"{folder}/{x}" in gone for x in os.listdir(f"{root}/{folder}")):
+            gone.add(folder)
+            emptied.append(folder)
     return emptied
 
 

@@ -6,11 +6,13 @@ from planlog._adapters.changes.scan import LAST_SCAN, Scan, scan
 from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts.copying import Progress, copy_watched
 from planlog._adapters.drafts.journal import Journal, held_as
-from planlog._adapters.drafts.lending import Lent
+from planlog._adapters.sandbox.lending import Lent
 from planlog._adapters.drafts.repositories import git_entries, mirror_git
-from planlog._adapters.drafts.shelf import Draft, Shelf, remove_tree, unlabel, with_clear_errors
+from planlog._adapters.drafts.shelf import Draft, Shelf, unlabel, with_clear_errors
 from planlog._adapters.paths import within
 from planlog._core.problems import refusal
+from planlog._adapters.sandbox.scratch import remove_tree
+from planlog._adapters.drafts.work import is_under
 
 DROPPED = "dropped/"
 """With a draft's token, the name under which the store holds what its stored landings need, until that is pruned."""
@@ -46,9 +48,14 @@ def ignored_folders(scanned: Scan) -> list[str]:
 
 def _made(draft: Draft, store: Store, progress: Progress) -> Draft:
     before = scan(draft.workspace, store, progress=progress)
-    copy_watched(before, draft.workspace, draft.root, progress)
+    lent, ignored = Lent(draft.roots), ignored_folders(before)
+    tracked = {path for path in before.contents if is_under(path, before.unwatched)} if before.folders.keys() & ignored else set()
+    folders = [folder for folder in before.folders if not is_under(folder, before.unwatched)]
+    copy_watched(before, folders, before.contents.keys() - tracked, draft.workspace, draft.root, progress)
+    lent.lend(ignored, progress)
+    for path in tracked:
+        lent.own(path)
     draft, refs = mirror_git(draft, before, {})
-    Lent(draft.roots).lend(ignored_folders(before), progress)
     # The base is what was really copied. Only what was saved in the workspace meanwhile has to be read again.
     raced = {change.path for change in scan(draft.workspace, store, last=before).changes_since(before)}
     known = {path: state for path, state in before.files.items() if path not in raced}

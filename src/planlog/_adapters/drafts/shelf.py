@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from planlog._core.ports import DraftRoots, Roots
 from planlog._core.problems import PlanError, refusal
 from planlog._disk import entry_at, put_new, sync_path
+from planlog._adapters.sandbox.scratch import locked
 
 _NAME = re.compile(r"\w[\w.+-]{0,63}")
 _LABEL = "label.json"
@@ -89,7 +90,7 @@ class Shelf:
         """Held while a draft is made or removed. Under it, a folder without a label is a dead process's."""
         for folder in (self.home, os.path.dirname(self.folder), self.folder):
             os.makedirs(folder, 0o700, exist_ok=True)
-        with locked(os.path.join(self.folder, "lock")):
+        with locked(self.folder):
             yield
 
     def leftovers(self) -> list[Draft]:
@@ -117,49 +118,11 @@ def unlabel(draft: Draft) -> None:
 
 
 @contextmanager
-def locked(file: str) -> Iterator[None]:
-    descriptor = os.open(file, os.O_CREAT | os.O_RDWR, 0o600)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        # A child that the host forked meanwhile shares the lock, and closing would not free it.
-        fcntl.flock(descriptor, fcntl.LOCK_UN)
-        os.close(descriptor)
-
-
-@contextmanager
 def with_clear_errors(doing: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise _unusable(doing, error) from error
-
-
-def remove_tree(path: str) -> None:
-    """Follows no link, and opens the folders that a command has closed."""
-    if os.path.islink(path) or not os.path.isdir(path):
-        with suppress(FileNotFoundError):
-            os.unlink(path)
-        return
-    try:
-        shutil.rmtree(path)
-    except (PermissionError, RecursionError):
-        _flatten(path)
-        shutil.rmtree(path)
-
-
-def _flatten(top: str) -> None:
-    """Move each folder under `top` directly into it. That reaches any depth."""
-    os.chmod(top, 0o700)
-    pending = [top]
-    while pending:
-        with os.scandir(pending.pop()) as entries:
-            folders = [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
-        for folder in folders:
-            os.chmod(folder, 0o700)
-            pending.append(os.path.join(top, os.urandom(8).hex()))
-            os.rename(folder, pending[-1])
 
 
 def _labelled(folder: str) -> Draft | None:

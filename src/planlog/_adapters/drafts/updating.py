@@ -13,7 +13,7 @@ from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts.copying import Progress, copy_file
 from planlog._adapters.drafts.journal import Journal, State, held_as
-from planlog._adapters.drafts.lending import Lent
+from planlog._adapters.sandbox.lending import Lent
 from planlog._adapters.drafts.merging import Clash, merged, same
 from planlog._adapters.drafts.opening import ignored_folders
 from planlog._adapters.drafts.repositories import mirror_git

@@ -9,7 +9,7 @@ from planlog._adapters.changes.scan import Scan, scan
 from planlog._adapters.changes.stamps import MODE, content_of, is_saved, stamp_of, state_of
 from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts.journal import Journal, State
-from planlog._adapters.drafts.lending import Lent
+from planlog._adapters.sandbox.lending import Lent
 from planlog._adapters.drafts.merging import has_markers, same
 from planlog._adapters.drafts.repositories import git_entries
 from planlog._adapters.drafts.shelf import Draft

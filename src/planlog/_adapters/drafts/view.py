@@ -1,0 +1,66 @@
+"""What is special about previews in a draft: its lent folders, and the steps that reach out of it."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from planlog._adapters.sandbox.lending import Lent
+from planlog._adapters.view import Overlay
+from planlog._core.effects import Preview
+from planlog._core.plan import Args
+from planlog._core.ports import Adapter, Roots
+
+_STAYS_INSIDE = {"command", "cwd", "env", "timeout"}
+
+
+class DraftView(Overlay):
+    """Whatever a step names in a lent folder is first copied into the draft, so that plain file calls find it."""
+
+    def __init__(self, roots: Roots) -> None:
+        super().__init__(roots.root, roots.shown)
+        self._lent = Lent(roots)
+        self.wants_folders = True
+        self.has_shown_draft = False
+
+    def resolve(self, path: str, *, follow: bool) -> str:
+        if self._lent.borrowed and "\0" not in path:
+            self._bring_up(os.path.relpath(os.path.join(self.shown, path), self.shown), follow)
+        found = super().resolve(path, follow=follow)
+        if self._lent.borrowed and not found.startswith("/"):
+            self._bring_up(found, follow)
+        return found
+
+    def _bring_up(self, path: str, follow: bool) -> None:
+        if self.wants_folders or not os.path.isdir(os.path.join(self.shown, path)):
+            # A path whose last link is not followed may be about to be deleted, with all that is under it.
+            (self._lent.surface if follow else self._lent.own)(path)
+
+
+class Disclosing:
+    """The adapter for commands or a host's tools. What they do depends on the draft's files, which nobody has reviewed.
+
+    So the review of one that could reach out of the draft shows the draft's changes too, and pins them.
+    """
+
+    def __init__(self, adapter: Adapter, name: str, changes: Callable[[], tuple[str, str]]) -> None:
+        self._adapter, self._name, self._changes = adapter, name, changes
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._adapter, name)
+
+    def preview(self, args: Args, view: DraftView) -> Preview:
+        # A command's words are pinned only if they name files, and `ls node_modules` must not copy that.
+        view.wants_folders = False
+        try:
+            preview = self._adapter.preview(args, view)
+        finally:
+            view.wants_folders = True
+        if args.keys() <= _STAYS_INSIDE:
+            return preview
+        digest, diff = self._changes()
+        shown = "" if view.has_shown_draft or not diff else f"(The draft {self._name} has these changes.)\n{diff}"
+        view.has_shown_draft = True
+        return preview._replace(pins={**preview.pins, f"start:draft:{self._name}": digest}, diff=shown + preview.diff)
+
+
+OUTWARD_OPS = ("run", "tool")
