@@ -1,0 +1,217 @@
+import os
+import shutil
+
+import pytest
+from support.drafts import LINES, files_in, sh
+from support.project import kinds
+from support.repositories import git, init
+
+
+def test_every_kind_of_change_lands_and_is_undone(project, draft):
+    for name in ("old", "script", "plain", "both", "dir/deep/f", "to_folder", "to_file/f", "to_link", "private"):
+        project.write(name, f"{name}\n")
+    (project.root / "to_file/empty").mkdir()
+    for name in ("plain", "both"):
+        (project.root / name).chmod(0o755)
+    (project.root / "link").symlink_to("old")
+    (project.root / "was_link").symlink_to("old")
+    before = files_in(project.root)
+    draft.sh(
+        "mv old new; chmod +x script; chmod -x plain both; echo more >> both; rm -r dir to_folder to_file was_link;"
+        "mkdir to_folder hollow; printf '\\377\\000' > to_folder/f; echo x > to_file; echo y > was_link;"
+        "ln -sf new link; ln -sf new to_link; chmod 600 private; echo z > tool; chmod +x tool; : > empty"
+    )
+    assert files_in(project.root) == before
+    held = draft.workspace.land()
+    assert ("new", "moved", 0, 0, "from old") in held.landing.files
+    assert "rename from old\nrename to new\n" in held.diff
+    done = draft.land()
+    assert files_in(project.root) == files_in(draft.tree)
+    assert not project.exists("dir")
+    assert not project.exists("hollow")
+    assert draft.pending() == {}
+    assert project.operator().undo(done.run).passed
+    assert files_in(project.root) == before
+    assert {"new": "created", "link": "edited", "both": "edited", "dir/deep/f": "deleted"}.items() <= draft.pending().items()
+    draft.land()
+    assert files_in(project.root) == files_in(draft.tree)
+
+
+def test_a_folder_that_the_person_has_added_to_stays(project, draft):
+    project.write("dir/f")
+    draft.run("delete(dir).")
+    project.write("dir/mine", "mine")
+    draft.land()
+    assert files_in(project.root) == {"dir/mine": (b"mine", False)}
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_later_edits_are_merged_round_after_round(project, draft, end):
+    text = LINES.replace("\n", end)
+    project.write("f", text)
+    for old, theirs in (("line 2", "line 19"), ("line 5", "line 16")):
+        draft.sh(f"sed -i 's/{old}/draft/;T;:a;n;ba' f")
+        project.write("f", (project.root / "f").read_bytes().decode().replace(theirs, "person"))
+        text = text.replace(old + end, "draft" + end).replace(theirs, "person")
+        assert draft.workspace.check_landing().landing.files[0].note == "merged"
+        draft.land()
+        assert (project.root / "f").read_bytes().decode() == text
+        assert draft.pending() == {}
+
+
+CLASHES = {
+    "the same line": ("echo draft > f", lambda p: p.write("f", "person\n"), "f"),
+    "two new files": ("echo draft > g", lambda p: p.write("g", "person\n"), "g"),
+    "edited and deleted": ("echo draft > f", lambda p: (p.root / "f").unlink(), "f"),
+    "deleted and edited": ("rm f", lambda p: p.write("f", "person\n"), "f"),
+    "binary": ("printf 'a\\000' > f", lambda p: p.write("f", b"b\0"), "f"),
+    "two links": ("ln -s a g", lambda p: (p.root / "g").symlink_to("b"), "g"),
+    "a folder in the way": ("echo draft > g", lambda p: p.write("g/h", "person\n"), "g"),
+    "a file in the way": ("mkdir g; echo draft > g/h", lambda p: p.write("g", "person\n"), "g"),
+}
+
+
+@pytest.mark.parametrize("name", CLASHES)
+def test_a_clash_lands_nothing_until_it_is_settled(project, draft, name):
+    script, meanwhile, path = CLASHES[name]
+    project.write("f", "base\n")
+    draft.sh(f"{script}; touch other")
+    meanwhile(project)
+    before, held = files_in(project.root), draft.workspace.land()
+    assert (held.status, kinds(held)) == ("invalid", ["conflict"])
+    assert f"changed {path}" in held.errors[0].message
+    assert draft.workspace.update_draft().conflicts == (path,)
+    assert draft.workspace.update_draft().conflicts == (path,)
+    assert kinds(draft.workspace.land()) == ["conflict"]
+    assert draft.workspace.check_landing(only=["other"]).needed == [("create", "other")]
+    assert files_in(project.root) == before
+    draft.sh(f"rm -rf {path} {path}~workspace; echo both > {path}")
+    draft.land()
+    assert files_in(project.root) == files_in(draft.tree)
+    assert project.read(path) == "both\n"
+
+
+def test_an_update_brings_files_and_folders_and_keeps_the_drafts_work(project, draft):
+    for name in ("f", "gone/x", "kind"):
+        project.write(name, LINES)
+    draft.run('edit(lines(f, 2, 2), "draft"). create(mine, x).')
+    project.write("f", LINES.replace("line 19", "person")).chmod(0o755)
+    shutil.rmtree(project.root / "gone")
+    (project.root / "kind").unlink()
+    project.write("kind/y", "y")
+    assert "person" not in draft.sh("cat f")
+    updated = draft.workspace.update_draft()
+    assert updated.passed
+    assert [change.path for change in updated.changed] == ["f", "gone/x", "kind", "kind/y"]
+    assert draft.sh("ls; test -x f; grep -c -e draft -e person f") == "f\nkind\nmine\n2\n"
+    assert draft.pending() == {"f": "edited", "mine": "created"}
+
+
+def test_an_undo_makes_a_landing_pending_again_after_an_update_too(project, draft):
+    draft.run("create(f, x).")
+    done = draft.land()
+    assert draft.workspace.update_draft().changed == ()
+    assert project.operator().undo(done.run).passed
+    assert draft.workspace.update_draft().changed == ()
+    assert draft.pending() == {"f": "created"}
+
+
+def test_the_printed_plan_lands_as_well(project, draft):
+    draft.run("create(f, one).")
+    plan = draft.workspace.landing_plan()
+    draft.run("edit(f, two).")
+    assert project.release_and_run(plan).passed
+    assert (project.read("f"), draft.pending()) == ("one", {"f": "edited"})
+
+
+def test_a_held_landing_outlives_its_draft_and_a_prune(project, draft):
+    draft.run("create(f, reviewed).")
+    held, operator = draft.workspace.land(), project.operator()
+    operator.prune("0s")
+    operator.drop_draft("t", force=True)
+    operator.prune("1h")
+    operator.release(run=held.run)
+    assert project.workspace().resume(held.run).passed
+    assert project.read("f") == "reviewed"
+
+
+def test_what_is_ignored_or_a_repository_stays_behind_unless_an_op_named_it(project, draft, overlays):
+    project.write(".gitignore", "deps/\nold/\nbuild/\n*.log\n.env\n")
+    for name in (".env", "deps/a", "deps/b", "old/x", "kept.log", *(f"deps/many/{number}" for number in range(250))):
+        project.write(name, "before")
+    draft.sh("echo x > deps/b; mkdir build; touch build/out new.log; rm kept.log; git init -q lib; touch lib/f src")
+    draft.run("edit('.env', named). edit('deps/a', named). delete(old). create('build/made', named).")
+    assert draft.workspace.draft_diff().left_out == ("build", "deps", "kept.log", "lib", "new.log")
+    draft.land()
+    assert sorted(os.listdir(project.root)) == [".env", ".gitignore", "build", "deps", "kept.log", "src"]
+    assert [project.read(name) for name in (".env", "deps/a", "build/made")] == ["named"] * 3
+    assert (project.read("deps/b"), project.exists("build/out"), draft.pending()) == ("before", False, {})
+    draft.run("edit('deps/a', again).")
+    draft.land()
+    assert project.read("deps/a") == "again"
+
+
+def test_changing_the_ignore_rules_neither_deletes_nor_uncovers_a_folder(project, draft):
+    project.write(".gitignore", "data/\n")
+    project.write("data/big")
+    project.write("notes/mine")
+    draft.run("edit('.gitignore', \"notes/\\n\").")
+    assert draft.pending() == {".gitignore": "edited"}
+    assert draft.workspace.draft_diff().left_out == ()
+
+
+def test_a_name_that_no_plan_can_spell_is_left_out(draft):
+    draft.sh("touch fine \"$(printf 'caf\\351')\"")
+    assert (draft.pending(), draft.workspace.draft_diff().left_out) == ({"fine": "created"}, ("caf\\xe9",))
+
+
+def test_only_takes_paths_as_people_type_them(project, draft):
+    draft.run("create('src/a', x). create('src2/b', x). create(c, x).")
+    for spelling in ("src", "./src/", project.root / "src", "src/a"):
+        assert draft.workspace.check_landing(only=[spelling]).needed == [("create", "src/a")]
+    assert kinds(draft.workspace.land(only=["../x"])) == ["invalid_args"]
+    nothing = draft.workspace.land(only=["scr"])
+    assert (nothing.status, nothing.warnings[0].kind) == ("completed", "not_found")
+
+
+def test_the_steps_that_follow_keep_their_ids_and_their_places(project, draft):
+    draft.run("create(f, x).")
+    done = draft.land("land1 = read(f).\ncreate(g, expr(input(land1))).")
+    assert ([step.id for step in done.steps], project.read("g")) == (["land_1", "land1", "s2"], "x")
+    draft.run("create(h, x).")
+    assert draft.workspace.land("\n\ndelete('.git').").errors[0].line == 3
+
+
+def test_a_key_gives_the_same_landing(project, draft):
+    draft.run("create(f, x).")
+    done = draft.land(key="job")
+    draft.run("create(g, x).")
+    assert draft.workspace.land(key="job").run == done.run
+    assert not project.exists("g")
+
+
+def test_a_part_of_a_held_landing_keeps_what_follows(project, draft):
+    draft.run("create(a, x). create(b, x).")
+    part = project.operator().land_part(draft.workspace.land("create(c, x).").run, ["b"])
+    assert (part.status, part.needed) == ("held", [("create", "b"), ("create", "c")])
+
+
+def test_evidence_is_current_only_for_the_very_files_that_the_workspace_will_have(project, draft, each_database):
+    def evidence(report):
+        return [(each.target.split()[2], each.exit_code, each.current) for each in report.landing.evidence]
+
+    git(init(project.root), "commit", "--allow-empty", "-m", "One")
+    project.write(".gitignore", "*.log\n")
+    draft.sh("true")
+    draft.sh("date>f;date>g")
+    draft.sh("date>x.log")
+    assert not draft.workspace.run(sh("false")).passed
+    held = draft.workspace.land()
+    changing, logging, failing = "'date>f;date>g'", "'date>x.log'", "false"
+    assert evidence(held) == [("true", 0, False), (changing, 0, False), (logging, 0, True), (failing, 1, True)]
+    assert held.landing.passed == ("sh -c 'date>x.log'",)
+    assert not any(current for *_, current in evidence(draft.workspace.check_landing(only=["f"])))
+    project.write("later", "the person's")
+    for report in (project.operator().review(run=held.run), project.operator().status(held.run)):
+        assert not any(current for *_, current in evidence(report))
+    assert not any(current for *_, current in evidence(draft.workspace.check_landing()))

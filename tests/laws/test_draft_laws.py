@@ -1,0 +1,48 @@
+"""Whatever is done in a draft, the workspace stays. After landing, the two hold the same files."""
+
+import random
+
+import pytest
+from support.drafts import Drafting, files_in, sh
+from support.repositories import git, init
+
+PATHS = ["a", "b", "d", "d/a", "d/e", "d/e/a", "with space", "é"]
+COMMANDS = [
+    "echo {n} > {p}",
+    "echo {n} >> {p}",
+    "printf '\\000{n}' > {p}",
+    "rm -rf {p}",
+    "mkdir -p {p}",
+    "mv {p} {q}",
+    "cp -R {p} {q}",
+    "ln -s nowhere{n} {p}",
+    "chmod +x {p}",
+    "test -f {p} && chmod -x {p}",
+    "git add -A; git -c user.name=t -c user.email=t@example.org commit -qm {n}",
+]
+OPS = ["create({p}, '{n}').", "edit({p}, '{n}').", "delete({p})."]
+
+
+def step(chance):
+    def filled(text):
+        return text.format(n=chance.randrange(4), p=repr(chance.choice(PATHS)), q=repr(chance.choice(PATHS)))
+
+    return filled(chance.choice(OPS)) if chance.random() < 0.5 else sh("; ".join(map(filled, chance.choices(COMMANDS, k=5))))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_workspace_stays_until_a_landing_makes_the_two_alike(project, seed):
+    chance, draft = random.Random(seed), Drafting(project)
+    for path in ("a", "d/a", "d/e/a"):
+        project.write(path, f"{path}\n")
+    git(init(project.root), "add", "a")
+    for _ in range(2):
+        whole, files = project.snapshot(), files_in(project.root)
+        for _ in range(5):
+            draft.workspace.run(step(chance))
+        assert project.snapshot() == whole
+        landed = draft.land()
+        assert (files_in(project.root), draft.pending()) == (files_in(draft.tree), {})
+        if landed.run and chance.random() < 0.5:
+            assert project.operator().undo(landed.run).passed
+            assert files_in(project.root) == files
