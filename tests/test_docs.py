@@ -1,26 +1,52 @@
 """What the docs show must work, and what they name must exist."""
 
+import json
 import re
-from pathlib import Path
 
+import click
 import pytest
+from support.pages import PAGES, ROOT, blocks, play
 
 from planlog._core.attempts import TRANSITIONS
-
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLES = [
-    pytest.param(code, id=f"{page}-{number}")
-    for page in ("README.md", "docs/python.md")
-    for number, code in enumerate(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
-]
+from planlog._frontends.cli.app import planlog
 
 
-@pytest.mark.parametrize("code", EXAMPLES)
-def test_a_python_example_runs(project, monkeypatch, code):
+def each_page_with(language):
+    pages = [page for page in PAGES if any(block.language == language for block in blocks(page))]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+def texts(page, language):
+    return [block.text for block in blocks(page) if block.language == language]
+
+
+@each_page_with("console")
+def test_a_transcript_is_true(project, page):
+    play(page, project.root)
+
+
+@each_page_with("python")
+def test_the_python_examples_run_in_an_empty_folder(project, monkeypatch, page):
     monkeypatch.chdir(project.root)
+    code = "".join(texts(page, "python"))
     assert "assert " in code
-    exec(code, {})
+    exec(code, {"__name__": "example"})
+
+
+@each_page_with("json")
+def test_the_json_examples_are_json(page):
+    assert all(json.loads(text) for text in texts(page, "json"))
+
+
+@each_page_with("sh")
+def test_the_commands_and_flags_of_a_shell_example_exist(page):
+    for line in re.findall(r"(?<![\w/.-])planlog ([a-z].*)", "".join(texts(page, "sh")).replace("\\\n", " ")):
+        words = re.split(r" (?:--|[#|>]|&&) ", line)[0].split()
+        command = planlog
+        while isinstance(command, click.Group):
+            command = command.get_command(click.Context(command), words.pop(0))
+        known = {flag for parameter in command.params for flag in parameter.opts} | {"--help"}
+        assert command.name == "prolog" or {word.split("=")[0] for word in words if word.startswith("--")} <= known
 
 
 def test_links_and_paths_lead_somewhere():
