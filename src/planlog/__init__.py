@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from planlog._kb.routing import routes as routes
     from planlog._kb.verdict import evaluate as evaluate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported on first use, so that a command pays only for what it needs.
 _MODULES = {
