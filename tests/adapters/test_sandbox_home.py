@@ -1,6 +1,7 @@
 """What a command finds in the user's home folder and in /tmp, and what becomes of what it writes there."""
 
 import os
+import re
 import tomllib
 import uuid
 from pathlib import Path
@@ -39,6 +40,17 @@ def test_large_caches_stay_readable_or_start_cold(shop, user, overlays):
         user.put(f".cache/models/{number}", "weights"), user.put(f".cache/pip/{number}")
     outcome = shop.sh("cat ~/.cache/models/7; mkdir -p ~/.cache/pip/new && ls ~/.cache/pip | wc -l")
     assert outcome.result["stdout"] == ("weights211\n" if overlays else "weights1\n")
+
+
+def test_what_the_user_adds_to_a_cache_later_is_read_too(shop, user, overlays):
+    user.put(".cache/browsers/list", "old ")
+    shop.sh("echo -n mine >> ~/.cache/browsers/list")
+    for number in range(210):
+        user.put(f".cache/browsers/v2/{number}", " browser")
+        user.put(f".cache/pypoetry/virtualenvs/app/{number}", " environment")
+    script = "cd ~/.cache; cat browsers/list browsers/v2/7 pypoetry/virtualenvs/app/7; mkdir pypoetry/virtualenvs/new"
+    outcome = shop.sh(script)
+    assert (outcome.status, outcome.result["stdout"]) == ("observed", "old mine browser environment")
 
 
 def test_a_write_option_reaches_the_users_own_cache(shop, user, overlays):
@@ -91,10 +103,22 @@ def test_prune_frees_what_has_not_been_used(shop):
     assert prune(shop.roots.home, 0) == 1 and not any(map(os.path.exists, (scratch.caches, scratch.temp("run-1"))))
 
 
-@pytest.mark.parametrize("script", ["mkdir -p ~/.tool/sub", "touch ~/.toolrc", "touch ~"])
-def test_no_hint_opens_the_whole_home_folder(shop, user, script):
-    hint = shop.sh(script).problem.hint
-    assert "Point the tool" in hint and f"write('{user.root}')" not in hint
+@pytest.mark.parametrize(
+    ("refused", "proposed"),
+    [
+        ("~/.tool/sub", "~/.tool"),
+        ("~/.toolrc", "~/.toolrc"),
+        ("~/.config/tool/state", "~/.config/tool"),
+        ("~/.local/share/tool/db", "~/.local/share/tool"),
+        ("/home/someone/notes", "/home/someone/notes"),
+        ("/home/someone", None),
+        ("~", None),
+    ],
+)
+def test_no_hint_opens_a_whole_home_folder_or_one_that_all_tools_share(shop, user, refused, proposed):
+    user.put(".config/other")
+    hint = shop.sh(f"echo {refused}: Read-only file system; false").problem.hint
+    assert re.findall(r"write\('(.*?)'\)", hint) == ([os.path.expanduser(proposed)] if proposed else [])
 
 
 def test_a_failure_says_what_was_left_out_of_the_environment(shop, monkeypatch):

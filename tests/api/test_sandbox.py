@@ -57,3 +57,26 @@ def test_a_hidden_file_looks_empty_only_where_git_would_not_commit_that(project)
     report = project.workspace(policy=policy).run(plan)
     assert (report.steps[0].result["stdout"], report.steps[0].result["changed"]) == ("loaded\n", [])
     assert "keys/id: Permission denied" in report.steps[0].result["stderr"] and "hides" in report.errors[0].hint
+    project.operator(policy=policy).release(sh("echo more >> .env"))
+    assert "/.env" in project.workspace(policy=policy).run(sh("echo more >> .env")).errors[0].hint
+
+
+def test_a_list_of_hosts_needs_the_sandbox(project):
+    workspace = project.workspace(unconfined=True, releases=[("run", "[network=a.test unconfined] sh -c 'touch ran'")])
+    report = workspace.run(sh("touch ran", "network(['a.test'])"))
+    assert (report.status, report.errors[0].kind, project.exists("ran")) == ("invalid", "unsupported", False)
+    assert workspace.plan(sh("echo network=a.test", "network")).passed
+
+
+def is_host(text):
+    try:
+        return bool(planlog.parse({"steps": [{"id": "a", "op": "run", "args": {"command": "a", "network": [text]}}]}))
+    except planlog.PlanError:
+        return False
+
+
+def test_an_ipv6_address_is_a_host_only_if_it_is_one():
+    good = ":: ::1 1:: fe80::a:1 1:2:3:4:5:6:7:8 1:2:3:4:5:6:7:: ::ffff:10.0.0.1 1:2:3:4:5:6:0.0.0.255"
+    bad = "::: 1:2:3 1::2::3 :1::2 12345:: 1:2:3:4::5:6:7:8 1.2.3.4:: ::1.2.3 ::1.2.3.256 ::1.2.3.04 1:2:3:4:5:6:7:8:9"
+    for text in f"{good} {bad}".split():
+        assert is_host(text) == is_host(f"[{text}]:8080") == (text in good.split()), text

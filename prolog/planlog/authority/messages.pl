@@ -33,6 +33,9 @@ words(protected_path(_, workspace), denied, protected_path,
 words(protected_path(Path, drafted), denied, protected_path,
       "write(~w) overlaps the workspace, which nothing in a draft may change."-[Path],
       "Leave the option out: a command can write the whole draft without it.").
+words(hosts_unconfined(Target), invalid, unsupported,
+      "Only the sandbox can keep a command to a list of hosts, and this one would run without it: ~w"-[Target],
+      "Run it without --unconfined, or write a plain `network`.").
 words(not_in_draft(What), invalid, unsupported,
       "~w would reach past the draft, so it cannot run in one."-[What],
       "Put it after the landing: planlog land NAME --then FILE.").

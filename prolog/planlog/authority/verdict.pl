@@ -14,6 +14,7 @@ A case states what was seen of a plan and its workspace. All that follows from i
 :- use_module(paths).
 :- autoload(drafts, [draft_fault/2, in_draft/2]).
 :- autoload(messages, [worded_faults/2]).
+:- autoload(target_words, [without_hosts/2]).
 
 %!  case_verdict(+Case:dict, -Verdict) is det.
 %
@@ -50,6 +51,11 @@ plan_fault(Case, none-too_many_steps(Steps, Most)) :-
     Case.size = size(Steps, Most),
     Most \== unlimited,
     Steps > Most.
+plan_fault(Case, none-hosts_unconfined(Target)) :-
+    Case.unconfined == true,
+    member(effect("run", Target, _), Case.effects),
+    string(Target),
+    \+ without_hosts(Target, Target).
 plan_fault(Case, Step-Fault) :-
     member(plan(Grants, Depth, Uses), Case.plans),
     member(Step-Use, Uses),

@@ -123,6 +123,8 @@ normal_text(git_name, Text, Text) :-
     First \== 0'+.
 normal_text(host, Text, Host) :-
     string_lower(Text, Lower),
+    string_length(Lower, Length),
+    Length =< 259,
     string_codes(Lower, Codes),
     (   phrase(address, Codes)
     ->  atomics_to_string(["[", Lower, "]"], Host)
@@ -144,7 +146,20 @@ normal_text(capability, Text, Capability) :-
 
 labels --> some(`abcdefghijklmnopqrstuvwxyz0123456789-_`, _), ( ".", labels ; [] ).
 
-address --> some(`0123456789abcdef:.`, Codes), { split_string(Codes, ":", "", [_, _, _|_]) }.
+% IPv6: eight groups, or fewer around one `::`. An IPv4 address may stand for the last two.
+address --> groups(8, last).
+address --> groups(Before, first), "::", groups(After, last), { Before + After < 8 }.
+
+groups(0, _) --> [].
+groups(Count, Half) --> some_groups(Count, Half).
+
+some_groups(2, last) --> octet, ".", octet, ".", octet, ".", octet.
+some_groups(Count, Half) -->
+    some(`0123456789abcdef`, Codes),
+    { length(Codes, Length), Length =< 4 },
+    ( { Count = 1 } ; ":", some_groups(More, Half), { Count is More + 1 } ).
+
+octet --> some(`0123456789`, [First|Digits]), { ( First == 0'0 -> Digits == [] ; number_codes(N, [First|Digits]), N < 256 ) }.
 
 port --> [].
 port --> ":", some(`0123456789`, [First|Digits]), { First \== 0'0, number_codes(Port, [First|Digits]), Port < 65536 }.

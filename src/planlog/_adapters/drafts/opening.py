@@ -6,13 +6,13 @@ from planlog._adapters.changes.scan import LAST_SCAN, Scan, scan
 from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts.copying import Progress, copy_watched
 from planlog._adapters.drafts.journal import Journal, held_as
-from planlog._adapters.sandbox.lending import Lent
 from planlog._adapters.drafts.repositories import git_entries, mirror_git
 from planlog._adapters.drafts.shelf import Draft, Shelf, unlabel, with_clear_errors
-from planlog._adapters.paths import within
-from planlog._core.problems import refusal
-from planlog._adapters.sandbox.scratch import remove_tree
 from planlog._adapters.drafts.work import is_under
+from planlog._adapters.folders import remove_tree
+from planlog._adapters.paths import within
+from planlog._adapters.sandbox.lending import Lent
+from planlog._core.problems import refusal
 
 DROPPED = "dropped/"
 """With a draft's token, the name under which the store holds what its stored landings need, until that is pruned."""
@@ -49,7 +49,11 @@ def ignored_folders(scanned: Scan) -> list[str]:
 def _made(draft: Draft, store: Store, progress: Progress) -> Draft:
     before = scan(draft.workspace, store, progress=progress)
     lent, ignored = Lent(draft.roots), ignored_folders(before)
-    tracked = {path for path in before.contents if is_under(path, before.unwatched)} if before.folders.keys() & ignored else set()
+    tracked = (
+        {path for path in before.contents if is_under(path, before.unwatched)}
+        if before.folders.keys() & ignored
+        else set()
+    )
     folders = [folder for folder in before.folders if not is_under(folder, before.unwatched)]
     copy_watched(before, folders, before.contents.keys() - tracked, draft.workspace, draft.root, progress)
     lent.lend(ignored, progress)

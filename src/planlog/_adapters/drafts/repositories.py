@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from planlog._adapters.changes.scan import Scan
-from planlog._adapters.drafts.copying import copy_file
+from planlog._adapters.copying import copy_file
 from planlog._adapters.drafts.shelf import Draft
+from planlog._adapters.folders import remove_tree
 from planlog._adapters.git.folders import common_folder, git_folders, own_folder, small_file
 from planlog._adapters.git.program import Git
 from planlog._adapters.paths import parents, within
-from planlog._adapters.sandbox.scratch import remove_tree
 
 _REFS = ("HEAD", "packed-refs", "tables.list")
 

@@ -4,20 +4,18 @@ Each has a folder that is named by a random token. It counts as a draft only whi
 last and removed first, so one that is half made or half removed is never used.
 """
 
-import fcntl
 import hashlib
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+from planlog._adapters.folders import locked
 from planlog._core.ports import DraftRoots, Roots
 from planlog._core.problems import PlanError, refusal
 from planlog._disk import entry_at, put_new, sync_path
-from planlog._adapters.sandbox.scratch import locked
 
 _NAME = re.compile(r"\w[\w.+-]{0,63}")
 _LABEL = "label.json"

@@ -11,14 +11,15 @@ from planlog._adapters.changes.disk import put_state
 from planlog._adapters.changes.scan import Scan, scan
 from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.store import Store
-from planlog._adapters.drafts.copying import Progress, copy_file
+from planlog._adapters.copying import copy_file
+from planlog._adapters.drafts.copying import Progress
 from planlog._adapters.drafts.journal import Journal, State, held_as
-from planlog._adapters.sandbox.lending import Lent
 from planlog._adapters.drafts.merging import Clash, merged, same
 from planlog._adapters.drafts.opening import ignored_folders
 from planlog._adapters.drafts.repositories import mirror_git
 from planlog._adapters.drafts.shelf import Draft
 from planlog._adapters.drafts.work import FOLDER, Work, differing, lineage, outermost, state_at
+from planlog._adapters.sandbox.lending import Lent
 from planlog._core.changes import Change, ChangeSet
 from planlog._core.drafts import Updated
 from planlog._disk import entry_at, remove_empty_folders, scratch_name

@@ -35,7 +35,9 @@ def warnings(
     with suppress(PlanError):
         found = [*_of_settings(git, words, plain), *_of_worktrees(git, plain, (root, *writes))]
         if not writes and not stated and _is_signed(git, options, words):
-            hint = "Give it an ssh agent: the options write(Socket) and env('SSH_AUTH_SOCK', Socket). See docs/git.md."
+            hint = (
+                "Give it an ssh agent: the options write(Socket) and env('SSH_AUTH_SOCK', Socket). See docs/sandbox.md."
+            )
             found.append(("git is set to sign this, and the sandbox hides your keys and agents.", hint))
         return tuple(Problem(KIND, message, hint) for message, hint in found)
     return ()

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from planlog._adapters.paths import absolute, parents, within
 from planlog._adapters.process.command import Command
-from planlog._adapters.sandbox.credentials import withheld
+from planlog._adapters.sandbox.credentials import user_paths, withheld
 from planlog._adapters.sandbox.port import Bounds, Traffic
 from planlog._core.syntax.quoting import atom, quoted
 
@@ -23,6 +23,8 @@ _NO_NETWORK = re.compile(
 _NO_LOGIN = re.compile(r"publickey|host key verification|failed to sign|unable to locate credentials", re.IGNORECASE)
 _QUOTED_OR_BARE = re.compile(r"""['"\u2018`]([^'"\u2018\u2019`\n]+)['"\u2019`]|([^\s'"\u2018\u2019`:,()]+)""")
 _SOCKET = re.compile(r"(?<![\w.])(?:/var)?/run/[\w./-]*(?:sock|socket|bus|PGSQL\.\d+)\b")
+_SHARED_BY_TOOLS = (".local/share", ".local/state")
+_ANY_HOME = re.compile(r"/root|/home(?:/[^/]+)?")
 _PROTECTED = "No confined command may change or move git's config and hooks or the policy file."
 _SET_ONE = "The option env(Name, Value) sets a variable."
 _MOST_NAMED = 20
@@ -97,8 +99,9 @@ def _sandbox_hints(command: Command, said: str, bounds: Bounds) -> Iterator[str]
         yield "The sandbox has no network. The option network([Host, ...]) opens the hosts named, and `network` all."
     elif command.hosts and _NO_NETWORK.search(said):
         yield "Named hosts are reached only through the proxy in $https_proxy. A tool that ignores it needs `network`."
-    hidden = next((path for path in _paths(command, said) if within(path, *bounds.hidden, *bounds.unreadable)), None)
-    if hidden:
+    denials = "\n".join(line for line in said.splitlines() if "Permission denied" in line)
+    named = [*_paths(command, said), *_paths(command, denials, bare_names=True)]
+    if hidden := next((path for path in named if within(path, *bounds.hidden, *bounds.unreadable)), None):
         yield _hiding(hidden, bounds)
     if _NO_LOGIN.search(said):
         yield f"The sandbox hides your credentials. {_LAST_RESORT}"
@@ -117,8 +120,7 @@ def _write_hints(command: Command, refusals: str, bounds: Bounds) -> Iterator[st
         elif within(path, *bounds.protected) or any(within(guarded, path) for guarded in bounds.protected):
             yield f"{_PROTECTED} {_LAST_RESORT}"
         elif not within(path, *bounds.writable):
-            existing = next(filter(os.path.exists, (path, *parents(path))))
-            yield f"The sandbox lets a command write only the workspace. {_way_to_write(path, existing)}"
+            yield f"The sandbox lets a command write only the workspace. {_way_to_write(path)}"
     if re.search("read-only|EROFS", refusals, re.IGNORECASE):
         yield f"The sandbox refused a write. The option write(Path) allows one outside the workspace. {_PROTECTED}"
 
@@ -129,18 +131,25 @@ def _hiding(path: str, bounds: Bounds) -> str:
     return f"The sandbox hides {path}." + ("" if within(path, *bounds.writable) else f" {_LAST_RESORT}")
 
 
-def _way_to_write(path: str, existing: str) -> str:
-    """Never a whole home folder, whose start-up files would let a command run anything outside."""
-    if not within(os.path.realpath(os.path.expanduser("~")), existing) and os.path.dirname(existing) != "/home":
+def _way_to_write(path: str) -> str:
+    """Never a whole home folder, nor one in it that all tools share: their start-up files run outside the sandbox."""
+    shared = [os.path.realpath(folder) for folder in user_paths(_SHARED_BY_TOOLS, ["."])]
+    narrow = [
+        place
+        for place in (path, *parents(path))
+        if not _ANY_HOME.fullmatch(place) and not any(within(folder, place) for folder in shared)
+    ]
+    if existing := next(filter(os.path.exists, narrow), None):
         return f"The option write({quoted(existing)}) would allow it."
-    if path == existing:
-        return "Point the tool at a folder in the workspace, or at $TMPDIR."
-    first = os.path.join(existing, os.path.relpath(path, existing).partition("/")[0])
-    return f"Point the tool elsewhere, or make {first} yourself and give the option write({quoted(first)})."
+    if narrow:
+        return (
+            f"Point the tool elsewhere, or make {narrow[-1]} yourself and give the option write({quoted(narrow[-1])})."
+        )
+    return "Point the tool at a folder in the workspace, or at $TMPDIR."
 
 
-def _paths(command: Command, text: str) -> list[str]:
+def _paths(command: Command, text: str, *, bare_names: bool = False) -> list[str]:
     """Last first: a message names its program before the file that it could not use."""
     found = _QUOTED_OR_BARE.findall(text.replace("\0", " "))
-    words = [in_quotes or bare for in_quotes, bare in found if in_quotes or "/" in bare]
+    words = [in_quotes or bare for in_quotes, bare in found if in_quotes or bare_names or "/" in bare]
     return [os.path.realpath(absolute(command.cwd, word)) for word in words[:-50:-1] if len(word) < 1000]

@@ -10,16 +10,17 @@ from typing import IO
 
 from planlog._adapters.paths import within
 from planlog._adapters.process.child import Limits, run
+from planlog._adapters.sandbox import usage
 from planlog._adapters.sandbox.mounts import Layout
-from planlog._adapters.sandbox.port import OR_UNCONFINED, PROXY_ADDRESS, Bounds, Launch, StandIn, Usage
+from planlog._adapters.sandbox.port import OR_UNCONFINED, PROXY_ADDRESS, Bounds, Launch, StandIn
 from planlog._adapters.sandbox.remedies import remedy
-from planlog._adapters.sandbox.usage import usage_in
 from planlog._core.problems import refusal
 
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _TRIAL = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/run")
 _MOST_SET_UPS = 5
 _EXEC_FAILURE = "bwrap: execvp "
+_PYTHON = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
 _OPEN_PROXY = f"""
 import _signal as signal, _socket as socket, os, sys
 proxy, report, *argv = sys.argv[1:]
@@ -75,7 +76,9 @@ class Bubblewrap:
             unlayered = {*notes, *bounds.copies}
         tried: list[list[str]] = []
         for _ in range(_MOST_SET_UPS):
-            layout = Layout(bounds, [*plain.argv, *plain.environment.values()], unlayered)
+            layout = Layout(
+                bounds, [*plain.argv, *plain.environment.values(), *[_PYTHON] * bool(bounds.proxy)], unlayered
+            )
             if (mounts := layout.arguments()) in tried:
                 return
             tried.append(mounts)
@@ -101,8 +104,7 @@ class _Confined(Launch):
             self._handed_over.callback(os.close, descriptor)
         self.descriptors = [arguments, *reports]
         if proxy is not None:
-            python = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
-            argv = [python, "-I", "-S", "-c", _OPEN_PROXY, str(proxy), str(reports[1]), *argv]
+            argv = [_PYTHON, "-I", "-S", "-c", _OPEN_PROXY, str(proxy), str(reports[1]), *argv]
             self.descriptors.append(proxy)
         self.argv = [program, "--json-status-fd", str(report), "--args", str(arguments), "--", *argv]
 
@@ -111,8 +113,14 @@ class _Confined(Launch):
         self._init = _facts([self._status.readline()]).get("child-pid", 0)
         return self._init or None
 
-    def usage(self, *, exact: bool) -> Usage:
-        return usage_in(self._init, exact=exact)
+    def processes(self) -> int:
+        return len(usage.processes(self._init))
+
+    def memory(self, *, exact: bool) -> int:
+        return usage.memory(self._init, exact=exact)
+
+    def unnamed_files(self) -> int:
+        return usage.unnamed_files(self._init)
 
     def exit_code(self, status: int) -> int | None:
         # Only a command that really started has an exit code here. A bwrap that was killed reports nothing.

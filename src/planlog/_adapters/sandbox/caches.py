@@ -18,10 +18,12 @@ class _Kind(NamedTuple):
     """Without one of these on the PATH, a folder that is missing stays so. None at all means any tool."""
     store: bool = False
     """Builds only read it, and need it: it is the sole copy of their dependencies."""
+    environments: str = ""
 
 
 _KINDS = (
-    _Kind("XDG_CACHE_HOME", ".cache"),
+    _Kind("XDG_CACHE_HOME", ".cache", environments="pypoetry/virtualenvs"),
+    _Kind("POETRY_CACHE_DIR", environments="virtualenvs"),
     _Kind("npm_config_cache", ".npm"),
     _Kind("CARGO_HOME", ".cargo", ("cargo",), store=True),
     _Kind("GOMODCACHE", "", ("go",), store=True),
@@ -32,15 +34,18 @@ _KINDS = (
     _Kind("NUGET_PACKAGES", ".nuget/packages", ("dotnet",), store=True),
     _Kind("PUB_CACHE", ".pub-cache", ("dart", "flutter"), store=True),
     _Kind("", ".bundle/cache", ("bundle",)),
-    _Kind("", ".yarn/berry", ("yarn",)),
+    _Kind("", ".yarn/berry", ("yarn",), store=True),
     _Kind("", ".local/share/pnpm/store", ("pnpm",)),
     _Kind("", ".local/share/virtualenv", ("virtualenv", "tox", "pre-commit")),
     _Kind("BUN_INSTALL_CACHE_DIR", ".bun/install/cache", ("bun",)),
     _Kind("CCACHE_DIR", ".ccache", ("ccache",)),
-    *map(_Kind, ("NPM_CONFIG_CACHE", "PIP_CACHE_DIR", "UV_CACHE_DIR", "POETRY_CACHE_DIR", "PRE_COMMIT_HOME")),
+    *map(_Kind, ("NPM_CONFIG_CACHE", "PIP_CACHE_DIR", "UV_CACHE_DIR", "PRE_COMMIT_HOME")),
     *map(_Kind, ("GOCACHE", "YARN_CACHE_FOLDER", "DENO_DIR")),
 )
-_REBUILT = frozenset("ccache composer deno go-build node-gyp pip pnpm pre-commit pypoetry sccache uv yarn".split())  # noqa: SIM905
+_REBUILT = frozenset(
+    """ccache composer deno go-build golangci-lint node-gyp pdm pip pip-tools pipenv pnpm pre-commit pypoetry sccache
+    staticcheck uv yarn zig""".split()  # noqa: SIM905
+)
 """In ~/.cache. The rest, such as browsers and models, is mostly read, and is costly to fetch again."""
 
 
@@ -50,7 +55,7 @@ def caches(environment: Mapping[str, str], kept_in: str, fetching: Collection[st
         path = os.path.realpath(named)
         if os.path.isdir(path) or (not os.path.lexists(path) and _is_installed(kind, environment.get("PATH"))):
             name = f"{os.path.basename(path)}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:8]}"
-            yield Cache(path, f"{kept_in}/{name}", partial(_starts_empty, kind, fetching))
+            yield Cache(path, f"{kept_in}/{name}", partial(_starts_empty, kind, fetching), kind.environments)
 
 
 def _folders(environment: Mapping[str, str]) -> Iterator[tuple[_Kind, str]]:

@@ -13,11 +13,11 @@ import stat
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
+from planlog._adapters.copying import Copier, is_small
+from planlog._adapters.folders import entries_under, is_folder, locked, remove_tree
 from planlog._adapters.paths import within
 from planlog._adapters.sandbox import working_sandbox
-from planlog._adapters.sandbox.copying import Copier, is_small
 from planlog._adapters.sandbox.credentials import credential_paths
-from planlog._adapters.sandbox.scratch import entries_under, locked, remove_tree
 from planlog._core.ports import Roots
 from planlog._core.problems import PlanError, refusal
 
@@ -164,11 +164,11 @@ class Lent:
         pending = [top]
         for path in pending:
             upper, lower = f"{self.upper}/{path}", f"{self.lower}/{path}"
-            if path in self._owned or not _is_folder(os.path.dirname(upper)) or not self._is_plain_way(path):
+            if path in self._owned or not is_folder(os.path.dirname(upper)) or not self._is_plain_way(path):
                 continue
             if not os.path.lexists(upper):
                 copier.copy(lower, upper)
-            elif _is_folder(upper) and _is_folder(lower) and not _is_opaque(upper):
+            elif is_folder(upper) and is_folder(lower) and not _is_opaque(upper):
                 with contextlib.suppress(PermissionError):
                     pending += [f"{path}/{name}" for name in os.listdir(lower)]
 
@@ -176,7 +176,7 @@ class Lent:
         """In the draft's tree, as far as the workspace has them."""
         for above in _downwards(path):
             upper, lower = f"{self.upper}/{above}", f"{self.lower}/{above}"
-            if not _is_folder(lower) or (os.path.lexists(upper) and not _is_folder(upper)):
+            if not is_folder(lower) or (os.path.lexists(upper) and not is_folder(upper)):
                 return
             if not os.path.lexists(upper):
                 os.mkdir(upper)
@@ -200,7 +200,7 @@ class Lent:
     def _is_covered(self, path: str) -> bool:
         """Whether the draft's tree has something on the way that hides the workspace's folder."""
         on_the_way = (f"{self.upper}/{above}" for above in _downwards(path))
-        return any(os.path.lexists(upper) and (not _is_folder(upper) or _is_opaque(upper)) for upper in on_the_way)
+        return any(os.path.lexists(upper) and (not is_folder(upper) or _is_opaque(upper)) for upper in on_the_way)
 
     def _is_link(self, path: str) -> bool:
         upper = f"{self.upper}/{path}"
@@ -219,7 +219,7 @@ class Lent:
 
     def _mark(self, folder: str) -> str:
         top = f"{self.upper}/{folder}"
-        if not _is_folder(top):
+        if not is_folder(top):
             return ""
         facts = sorted(
             (path.removeprefix(top), status.st_mode, status.st_size, status.st_mtime_ns)
@@ -268,10 +268,6 @@ def _downwards(path: str) -> Iterator[str]:
 def _specials(folder: str) -> list[str]:
     with os.scandir(folder) as entries:
         return [entry.path for entry in entries if not (entry.is_file() or entry.is_dir() or entry.is_symlink())]
-
-
-def _is_folder(path: str) -> bool:
-    return os.path.isdir(path) and not os.path.islink(path)
 
 
 def _is_whiteout(path: str) -> bool:

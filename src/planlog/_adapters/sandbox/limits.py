@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import psutil
 
+from planlog._adapters.folders import entries_under
 from planlog._adapters.sandbox.port import Launch
-from planlog._adapters.sandbox.scratch import entries_under
 from planlog._core.ports import Limits, Roots
 from planlog._core.problems import Problem
 from planlog._core.text import byte_size
@@ -16,10 +16,11 @@ from planlog._core.text import byte_size
 DRAFT_PROCESSES = 4096
 DRAFT_DISK = 100 * 10**9
 _SHORTEST_REST = 0.02
+_LONGEST_REST = 0.5
 _REST_FOR_WORK = 10
 """Looking may take a tenth of the time."""
 _FREED_BY_OTHERS = 10**9
-"""The disk's free space says when files are worth counting, but others may make this much room meanwhile."""
+"""Others may make this much room on the disk while a command fills it."""
 
 
 def limits_of(roots: Roots) -> Limits:
@@ -38,29 +39,44 @@ class Gauge:
 
     def __init__(self, limits: Limits, folders: Sequence[str], stamp: str) -> None:
         self._limits, self._folders = limits, folders
-        self._due = self._files_due = 0.0
+        self._due = self._memory_due = self._files_due = 0.0
+        self._alarming = 0
         if limits.disk:
             # The file system's clock is coarser than ours.
             os.utime(stamp)
-            self._started, self._free = os.stat(stamp).st_ctime_ns, self._free_space()
+            self._started, self._free_at_first = os.stat(stamp).st_ctime_ns, self._free_space()
 
     def exceeded(self, launch: Launch, *, last: bool = False) -> Problem | None:
         """Cheap enough to ask at any rate."""
-        now, (memory, processes, disk) = time.monotonic(), self._limits
-        if (memory or processes) and not last and now >= self._due:
-            usage = launch.usage(exact=False)
-            if processes and usage.processes > processes:
-                return _problem(f"had more than {processes:,} processes", f"--max-processes {2 * processes}")
-            if memory and usage.memory > memory and launch.usage(exact=True).memory > memory:
-                return _problem(f"used more than {byte_size(memory)} of memory", f"--max-memory {_twice(memory)}")
-            self._due = _after_a_rest(now)
-        if disk and (last or now >= self._files_due):
-            now = time.monotonic()
-            if self._free - self._free_space() + _FREED_BY_OTHERS > disk:
-                unnamed = 0 if last else launch.usage(exact=True).unnamed_files
-                if self._written() + unnamed > disk:
-                    return _problem(f"wrote more than {byte_size(disk)} to disk", f"--max-disk {_twice(disk)}")
-            self._files_due = _after_a_rest(now)
+        if not last and time.monotonic() < self._due:
+            return None
+        self._due = time.monotonic() + _SHORTEST_REST
+        return (None if last else self._of_processes(launch) or self._of_memory(launch)) or self._of_disk(launch, last)
+
+    def _of_processes(self, launch: Launch) -> Problem | None:
+        if (most := self._limits.processes) and launch.processes() > most:
+            return _problem(f"had more than {most:,} processes", f"--max-processes {2 * most}")
+        return None
+
+    def _of_memory(self, launch: Launch) -> Problem | None:
+        most, began = self._limits.memory, time.monotonic()
+        if not most or began < self._memory_due:
+            return None
+        if launch.memory(exact=False) > most and launch.memory(exact=True) > most:
+            return _problem(f"used more than {byte_size(most)} of memory", f"--max-memory {_twice(most)}")
+        self._memory_due = min(_after_a_rest(began), time.monotonic() + _LONGEST_REST)
+        return None
+
+    def _of_disk(self, launch: Launch, last: bool) -> Problem | None:
+        """Counting files is slow, so the disk's free space says when it is worth it, and when it cannot wait."""
+        most, began = self._limits.disk, time.monotonic()
+        if not most or self._free_at_first - (free := self._free_space()) + _FREED_BY_OTHERS <= most:
+            return None
+        if last or began >= self._files_due or free < self._alarming:
+            written = self._written() + (0 if last else launch.unnamed_files())
+            if written > most:
+                return _problem(f"wrote more than {byte_size(most)} to disk", f"--max-disk {_twice(most)}")
+            self._files_due, self._alarming = _after_a_rest(began), free - (most - written)
         return None
 
     def _free_space(self) -> int:
@@ -76,7 +92,7 @@ class Gauge:
 
 
 def _after_a_rest(began: float) -> float:
-    return began + max(_SHORTEST_REST, (time.monotonic() - began) * _REST_FOR_WORK)
+    return began + (time.monotonic() - began) * _REST_FOR_WORK
 
 
 def _twice(size: int) -> str:

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable
 from typing import Literal, NamedTuple
 
 from planlog._adapters.paths import parents, within
-from planlog._adapters.sandbox.copying import Copier, is_small
-from planlog._adapters.sandbox.port import TEMP_FOLDER, Bounds, Cache
+from planlog._adapters.sandbox.port import TEMP_FOLDER, Bounds
+from planlog._adapters.sandbox.warming import warm
 
 _KEPT_IN_RUN = ("/run/current-system", "/run/opengl-driver", "/run/media")
 _KERNEL_SETTINGS = ("/proc/sys", "/proc/sysrq-trigger", "/sys")
@@ -91,14 +91,16 @@ class Layout:
                     self._mounts[f"{temp}/{name}"] = _reading(f"{temp}/{name}")
 
     def _add_caches(self, unlayered: Collection[str]) -> None:
-        caches = [cache for cache in self._bounds.caches if self._at(cache.path).access == "read"]
+        bounds = self._bounds
+        caches = [cache for cache in bounds.caches if self._at(cache.path).access == "read"]
         for cache in [cache for cache in caches if os.path.isdir(cache.path) or self._make_room(cache.path)]:
             upper, work = f"{cache.kept_in}/upper", f"{cache.kept_in}/work"
             self._mounts[cache.path] = _private(upper)._replace(access="cache")
             if not os.path.isdir(cache.path):
                 continue
             if cache.path in unlayered:
-                self._fill(cache, upper)
+                uncopied = {*bounds.hidden, *bounds.unreadable, *bounds.replaced, *bounds.writable}
+                self._mounts |= {path: _reading(path) for path in warm(cache, upper, uncopied)}
                 continue
             os.makedirs(work, exist_ok=True)
             self._mounts[cache.path] = _Mount(
@@ -124,22 +126,6 @@ class Layout:
             if os.path.islink(entry) or os.path.exists(entry):
                 self._mounts.setdefault(entry, _as_it_is(entry))
         return True
-
-    def _fill(self, cache: Cache, upper: str) -> None:
-        """Without an overlay, each entry of the user's is copied if it is small, and else is read-only or left out."""
-        bounds = self._bounds
-        copier = Copier(
-            f"{cache.kept_in}/staging", {*bounds.hidden, *bounds.unreadable, *bounds.replaced, *bounds.writable}
-        )
-        with contextlib.suppress(PermissionError):
-            for name in os.listdir(cache.path):
-                entry, own = f"{cache.path}/{name}", f"{upper}/{name}"
-                if os.path.lexists(own) or (name.startswith(".") and os.path.isfile(entry)):
-                    continue  # The latter are locks.
-                if os.path.islink(entry) or (os.path.isdir(entry) and name != "bin" and is_small(entry)):
-                    copier.copy(entry, own)
-                elif not (os.path.isdir(entry) and cache.starts_empty(name)):
-                    self._mounts[entry] = _reading(entry)
 
     def _add_writable(self, unlayered: Collection[str]) -> None:
         bounds, lent = self._bounds, self._bounds.lent

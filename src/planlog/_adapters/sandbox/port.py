@@ -24,6 +24,8 @@ class Cache(NamedTuple):
     """The folder for what commands write there."""
     starts_empty: Callable[[str], bool]
     """Without overlays: whether a large entry of this name had better be empty than read-only."""
+    environments: str = ""
+    """The folder in it whose entries are installed programs, which must not go missing when its own starts empty."""
 
 
 class Lending(Protocol):
@@ -85,13 +87,6 @@ class Traffic(NamedTuple):
     """Why hosts that were allowed could not be reached."""
 
 
-class Usage(NamedTuple):
-    processes: int = 0
-    memory: int = 0
-    unnamed_files: int = 0
-    """Bytes on disk that no folder lists: files that are deleted, and still open."""
-
-
 class Launch(ExitStack):
     """How to start a process, here with nothing around it. A sandbox wraps one in another of its own."""
 
@@ -104,9 +99,17 @@ class Launch(ExitStack):
         """Called once the process exists. Gives the id of a process whose end is the end of all the others."""
         return None
 
-    def usage(self, *, exact: bool) -> Usage:
-        """What its processes use now. Unless it is `exact`, shared memory may count twice, and files not at all."""
-        return Usage()
+    def processes(self) -> int:
+        """How many it has now."""
+        return 0
+
+    def memory(self, *, exact: bool) -> int:
+        """The bytes that they use. Unless it is `exact`, what they share may count more than once."""
+        return 0
+
+    def unnamed_files(self) -> int:
+        """Their bytes on disk that no folder lists: files that are deleted, and still open."""
+        return 0
 
     def exit_code(self, status: int) -> int | None:
         """The command's, as a shell gives it, from the status of the process. None if it never started."""

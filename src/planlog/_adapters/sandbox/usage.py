@@ -5,29 +5,31 @@ import os
 import re
 import stat
 
-from planlog._adapters.sandbox.port import Usage
-
 _OWN_MEMORY = re.compile(rb"^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)", re.MULTILINE)
 _SHARE_OF_MEMORY = re.compile(rb"^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)", re.MULTILINE)
 _FOLDERS_IN_MEMORY = ("dev", "run")
 
 
-def usage_in(init: int, *, exact: bool) -> Usage:
+def processes(init: int) -> list[str]:
+    """Their folders. `init` is the sandbox's own first process, which does not count."""
     root = f"/proc/{init}/root"
-    try:
+    with contextlib.suppress(OSError):
         # Until the sandbox is set up, this is still the machine's own root.
-        if os.stat(f"{root}/proc").st_dev in (os.stat("/proc").st_dev, os.stat(root).st_dev):
-            return Usage()
-        processes = [f"{root}/proc/{name}" for name in os.listdir(f"{root}/proc") if name.isdigit() and name != "1"]
-        folders = [os.statvfs(f"{root}/{folder}") for folder in _FOLDERS_IN_MEMORY]
-    except OSError:
-        return Usage()
-    memory = sum((folder.f_blocks - folder.f_bfree) * folder.f_frsize for folder in folders)
-    memory += sum(_memory(process, exact=exact) for process in processes)
-    return Usage(len(processes), memory, _unnamed_files(processes) if exact else 0)
+        if os.stat(f"{root}/proc").st_dev not in (os.stat("/proc").st_dev, os.stat(root).st_dev):
+            return [f"{root}/proc/{name}" for name in os.listdir(f"{root}/proc") if name.isdigit() and name != "1"]
+    return []
 
 
-def _memory(process: str, *, exact: bool) -> int:
+def memory(init: int, *, exact: bool) -> int:
+    found = processes(init)
+    used = sum(_memory_of(process, exact=exact) for process in found)
+    with contextlib.suppress(OSError):
+        folders = [os.statvfs(f"/proc/{init}/root/{folder}") for folder in _FOLDERS_IN_MEMORY if found]
+        used += sum((folder.f_blocks - folder.f_bfree) * folder.f_frsize for folder in folders)
+    return used
+
+
+def _memory_of(process: str, *, exact: bool) -> int:
     for name, pattern in [("smaps_rollup", _SHARE_OF_MEMORY)] * exact + [("status", _OWN_MEMORY)]:
         with contextlib.suppress(OSError), open(f"{process}/{name}", "rb") as file:
             if sizes := pattern.findall(file.read()):
@@ -35,9 +37,9 @@ def _memory(process: str, *, exact: bool) -> int:
     return 0
 
 
-def _unnamed_files(processes: list[str]) -> int:
+def unnamed_files(init: int) -> int:
     sizes = {}
-    for process in processes:
+    for process in processes(init):
         with contextlib.suppress(OSError):
             for descriptor in os.listdir(f"{process}/fd"):
                 with contextlib.suppress(OSError):

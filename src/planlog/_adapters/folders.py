@@ -1,0 +1,52 @@
+"""Plain work on folders in the home, which a command may have written or may be writing."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+
+
+def is_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def remove_tree(path: str) -> None:
+    """Also where a tool has made folders read-only, as Go does. Links are not followed."""
+    with contextlib.suppress(OSError):
+        if not stat.S_ISDIR(os.lstat(path).st_mode):
+            os.unlink(path)
+            return
+        pending = [path]
+        for folder in pending:
+            with contextlib.suppress(OSError):
+                os.chmod(folder, 0o700)
+                pending += [entry.path for entry in os.scandir(folder) if entry.is_dir(follow_symlinks=False)]
+        with contextlib.suppress(RecursionError):
+            shutil.rmtree(path, ignore_errors=True)
+
+
+def entries_under(top: str) -> Iterator[tuple[str, os.stat_result]]:
+    """All that can be seen under a folder that may be changing."""
+    pending = [top]
+    while pending:
+        with contextlib.suppress(OSError), os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                try:
+                    status = entry.stat(follow_symlinks=False)
+                except OSError:
+                    continue
+                yield entry.path, status
+                if stat.S_ISDIR(status.st_mode):
+                    pending.append(entry.path)
+
+
+@contextlib.contextmanager
+def locked(folder: str, how: int = fcntl.LOCK_EX) -> Iterator[None]:
+    descriptor = os.open(f"{folder}/lock", os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(descriptor, how)
+        yield
+    finally:
+        os.close(descriptor)
