@@ -62,6 +62,24 @@ def test_a_result_that_a_host_passes_on_as_an_input_keeps_its_flags(project):
     assert (kinds(report), project.exists("out")) == (["invalid_args"], False)
 
 
+def test_a_clipped_match_stays_so_as_an_input_and_is_no_target_for_a_link(project):
+    project.write("f", "clipped " + "x" * 2000)
+    workspace = project.workspace(releases=[("create", "out")])
+    [match] = workspace.run("search(clipped, f).").steps[0].result["matches"]
+    reports = [
+        workspace.run("create(out, expr(input(m))).", inputs={"m": match["text"]}),
+        workspace.run("create(out, expr(field(field(input(m), 0), text))).", inputs={"m": (match,)}),
+        workspace.run(f"s = search(clipped, f). create(out, link(expr({MATCH})))."),
+    ]
+    assert list(map(kinds, reports)) == [["invalid_args"]] * 3 and not (project.root / "out").is_symlink()
+
+
+def test_a_diff_with_masked_secrets_is_not_written_as_a_patch(project):
+    project.write("a/.env", "KEY=one\n"), project.write("b/.env", "KEY=two\n")
+    plan = "s = diff('a/.env', 'b/.env'). create(out, expr(field(input(s), unified)))."
+    assert kinds(project.workspace(releases=[("create", "out")]).run(plan)) == ["invalid_args"]
+
+
 def test_a_row_of_0_1_has_no_marks_and_is_read_by_its_flags():
     old = {"result": {"path": "f", "text": "half", "truncated": True}}
     assert [type(value) for value in format.read_marks(old)["result"].values()] == [str, PartialText, bool]

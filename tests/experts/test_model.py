@@ -105,9 +105,15 @@ def test_a_closing_tag_in_the_answers_own_text_stays(project, endpoint, edit):
     assert project.read("f") == 'an a "b </think> c line\n'
 
 
-@pytest.mark.parametrize(("tokens", "passes"), [(2048, False), (9000, True), (0, True), (None, True)])
-def test_a_prompt_that_the_endpoint_cut_fails_the_step(project, endpoint, edit, tokens, passes):
-    project.write("f", "an old line\n" + "x = compute(y)\n" * 1500)
+@pytest.mark.parametrize(
+    ("line", "tokens", "passes"),
+    [
+        *((line, 2048, False) for line in ("x = compute(y)", "import os", "文字" * 8)),
+        *(("x = compute(y)", tokens, True) for tokens in (5000, 0, None)),
+    ],
+)
+def test_a_prompt_that_the_endpoint_cut_fails_the_step(project, endpoint, edit, line, tokens, passes):
+    project.write("f", "an old line\n" + f"{line}\n" * 800)
     reply = json.loads(completion(GOOD).body) | {"usage": {"prompt_tokens": tokens}}
     report = edit(endpoint.model(Raw(200, json.dumps(reply))))
     assert (report.passed, "new" in project.read("f")) == (passes, passes)

@@ -24,7 +24,7 @@ from planlog._kb.installation import find_installation
         ("settings.py", "setings.py"),
     ],
 )
-@pytest.mark.parametrize("step", ["read({}).", "edit({}, x).", "delete({}).", "search(x, {})."])
+@pytest.mark.parametrize("step", ["read({}).", "edit({}, x).", "delete({}).", "search(x, {}).", "create(c, copy({}))."])
 def test_a_missing_path_gets_the_near_name_as_a_plan_can_spell_it(project, real, written, step):
     project.write(real, "x"), project.write("other")
     [misfit] = project.workspace().plan(step.format(f'"{written}"')).warnings

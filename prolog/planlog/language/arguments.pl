@@ -100,7 +100,8 @@ defined(text(any), Shape, 'Late'(Result), Normal, At) -->
     { object_value(Result, "path", _), object_value(Result, "text", Text) },
     !,
     value(Shape, Text, Normal, At).
-defined(text(any), _, 'Partial'(_), null, At) -->
+defined(text(Rule), _, 'Partial'(_), null, At) -->
+    { Rule == any ; At = ["link"|_] },
     !,
     [fault(At, null, partial_text)].
 defined(text(any), Shape, {"literal": Text}, Normal, At) -->

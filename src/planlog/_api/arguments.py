@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any
 
 from planlog._core.effects import NOTHING, Json
-from planlog._core.expressions import as_declared
+from planlog._core.expressions import as_declared, marked_like
 from planlog._core.fingerprints import fingerprint
 from planlog._core.options import Budget, RunOptions
 from planlog._core.plan import Plan
@@ -67,7 +67,7 @@ def with_inputs(options: RunOptions, inputs: Json | None) -> RunOptions:
     try:
         copy = json.loads(json.dumps(dict(inputs), allow_nan=False))
         fingerprint("inputs", copy)
-        return options._replace(inputs=as_declared(copy))
+        return options._replace(inputs=as_declared(marked_like(dict(inputs), copy)))
     except (TypeError, ValueError, RecursionError) as error:
         raise _bad(f"The inputs are not JSON data: {error}.", "Give text, numbers, lists and objects.") from error
 

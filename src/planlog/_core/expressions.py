@@ -44,6 +44,15 @@ def as_declared(value: Any) -> Any:
     return marked
 
 
+def marked_like(original: Any, copy: Any) -> Any:
+    """A copy through JSON, with the original's marks: a host may pass on a part of a result."""
+    if isinstance(copy, list):
+        return list(map(marked_like, original, copy))
+    if isinstance(copy, dict):
+        return {key: marked_like(original[key], inner) if key in original else inner for key, inner in copy.items()}
+    return PartialText(copy) if isinstance(original, PartialText) else copy
+
+
 def fill(args: Args, values: Mapping[str, Any]) -> tuple[Args, frozenset[str]]:
     """Replace each expression whose inputs all have a value. Also give the keys that still hold an expression."""
     filled, waiting = {}, set()

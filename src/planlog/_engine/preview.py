@@ -283,7 +283,8 @@ def _with_near_name(error: PlanError, seen: Footprint, view: View) -> PlanError:
     problem = error.errors[0]
     if problem.kind != "not_found":
         return error
-    named = (path for path in (*seen.reads, *seen.writes, *seen.enters) if path in problem.message)
+    paths = (*seen.reads, *seen.copies, *seen.writes, *seen.enters)
+    named = (path for path in paths if path in problem.message)
     hint = next(filter(None, (view.near_name(path) for path in named if not path.startswith("/"))), "")
     return PlanError([problem._replace(hint=hint)]) if hint else error
 

@@ -14,8 +14,9 @@ from planlog._experts.endpoint import AGAIN, Endpoint, Reply, error_text
 _GOOD_ENDINGS = ("stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete", "completed")
 _END_OF_THOUGHTS = "</think>"
 _OPEN_ATOM = re.compile(r"[(,\[] ?'[^']*$")
-_WORD = re.compile(r"\w{1,16}")
-_FEWEST_WORDS_CUT = 1000
+_LEAST_TOKEN = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,4}|\w{1,16}|\n\W*")
+"""What takes a token at least, whatever the model: a few Han, kana or Hangul signs, a word, or the end of a line."""
+_FEWEST_TOKENS_CUT = 1000
 """No context is smaller, so a low count for a shorter prompt is a placeholder."""
 _HINTS = {
     **dict.fromkeys((401, 403), "Nothing was written. Put the endpoint's key in PLANLOG_MODEL_KEY, and resume."),
@@ -100,13 +101,13 @@ class Model:
         return answer.encode(errors="backslashreplace").decode()
 
     def _require_whole_prompt(self, usage: Any, sent: list[str]) -> None:
-        """Some endpoints cut a long prompt and say nothing. A word takes at least one token, whatever the model."""
+        """Some endpoints cut a long prompt and say nothing."""
         counts = [usage.get(key) for key in ("prompt_tokens", "cache_read_input_tokens")] if type(usage) is dict else []
         read = sum(count for count in counts if type(count) is int)
-        words = sum(1 for text in sent for _ in _WORD.finditer(text))
-        if 0 < read < words and words >= _FEWEST_WORDS_CUT:
+        least = sum(1 for text in sent for _ in _LEAST_TOKEN.finditer(text))
+        if 0 < read < least and least >= _FEWEST_TOKENS_CUT:
             hint = "Nothing was written. Give the model a larger context (Ollama: OLLAMA_CONTEXT_LENGTH), and resume."
-            raise self._failure(f"read {read:,} tokens of a prompt of {words:,} words, so it was cut", "", hint)
+            raise self._failure(f"read {read:,} tokens of a prompt of over {least:,}, so it was cut", "", hint)
 
     def _failure(self, what: str, body: str, hint: str = AGAIN) -> PlanError:
         said = self._endpoint.without_key(error_text(self._endpoint.without_key(body)))[:300]

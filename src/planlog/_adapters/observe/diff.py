@@ -10,6 +10,7 @@ from planlog._adapters.view import unreadable
 from planlog._core.diffs import unified
 from planlog._core.effects import Json
 from planlog._core.expressions import PartialText
+from planlog._core.patches import bounded
 from planlog._core.places import excerpt, extent, place_path, searchable
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View
@@ -125,4 +126,4 @@ def _bounded(patches: Iterable[str]) -> Json:
         if len(text) > MAX_DIFF_BYTES:
             kept = text[: text.rfind(b"\n", 0, MAX_DIFF_BYTES) + 1]
             return {"unified": PartialText(kept.decode()), "truncated": True}
-    return {"unified": text.decode(), "truncated": False}
+    return {"unified": bounded(text.decode()), "truncated": False}
