@@ -17,14 +17,20 @@ A description holds only the ops that some capabilities grant, and the shapes th
 
 %!  description(+Grants:list(list(string)), -Description:list) is det.
 %
-%   Description is [Ops, Shapes]: a [Name, Example] for each op, and a row for each shape, which is
+%   Description is [Ops, Shapes]: a [Name, Example, JsonArgs] for each op, and a row for each shape, which is
 %   [Name, Kind, Parts, Shorthand, Aliases, Templates, Advice]. An op's name is the shape of its arguments.
 
 description(Grants, [Ops, Rows]) :-
     findall(Op, usable(Op, Grants), Usable),
-    findall([Name, Example], ( member(Op, Usable), atom_string(Op, Name), granted_example(Op, Grants, Example) ), Ops),
+    maplist(op_row(Grants), Usable, Ops),
     reached(Usable, [], Shapes),
     findall(Row, ( member(Shape, Shapes), shape_row(Shape, Grants, Row) ), Rows).
+
+op_row(Grants, Op, [Name, Example, JsonArgs]) :-
+    atom_string(Op, Name),
+    granted_example(Op, Grants, Example),
+    op_example(Op, _, Json),
+    atom_string(Json, JsonArgs).
 
 usable(Op, Grants) :-
     op_route(Op/_, Route),

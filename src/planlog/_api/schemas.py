@@ -27,6 +27,11 @@ def args_schema(op: str, *, has_model: bool = True) -> dict[str, Any]:
     return arguments_schema(_language(None, has_model), route(op).name)
 
 
+def example_args(op: str) -> str:
+    """Arguments for the op, as JSON text."""
+    return next(each.example_args for each in _language(None).ops if each.name == route(op).name)
+
+
 def lark_grammar(capabilities: Iterable[str] | None = None) -> str:
     """A Lark grammar for a plan as terms, in the dialect that llguidance takes too."""
     return grammar(_with_ops(capabilities))

@@ -164,4 +164,4 @@ def _value(value: Any) -> str:
 @lru_cache(maxsize=32)
 def described(grants: tuple[tuple[str, ...], ...]) -> Language:
     ops, shapes = ask("language/descriptions", "description", grants)
-    return Language([Op(route(name), example) for name, example in ops], {row[0]: Shape(*row) for row in shapes})
+    return Language([Op(route(name), *examples) for name, *examples in ops], {row[0]: Shape(*row) for row in shapes})

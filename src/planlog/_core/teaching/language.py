@@ -34,6 +34,8 @@ class Shape(NamedTuple):
 class Op(NamedTuple):
     route: Route
     example: str
+    example_args: str
+    """In the JSON spelling."""
 
     @property
     def name(self) -> str:

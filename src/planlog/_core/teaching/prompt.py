@@ -20,9 +20,17 @@ the network; name the hosts if you can. Each is part of the target that a person
 Whatever a command starts ends with it, and it has a localhost of its own. So start a server and its client as one:
 run([sh, '-c', "python3 -m http.server 8000 & sleep 1; python3 client.py"])."""
 _DRAFT = """\
-a draft, a private copy of the workspace. There, changes and commands need no release, unless they
-have network or write(PATH). Nothing reaches the real files until the draft is landed, which a person reviews once.
-Only files land: a commit and a push belong in the steps that follow the landing."""
+a draft, a private copy of the workspace. There, changes and commands need no release, except a
+command with network or write(PATH), and a host's tool. Nothing reaches the real files until the draft is landed, which
+a person reviews once, seeing which commands passed on exactly those files. So run the tests after your last change.
+Only files land, not commits, and a draft cannot sync: commit and push in the steps that follow the landing."""
+_NAME_OF_SHAPE = {
+    "path": "PATH", "file_text": "TEXT", "seconds": "SECONDS", "count": "N", "amount": "N", "digest": "DIGEST",
+    "boolean": "true",
+}  # fmt: skip
+_NAME_OF_KEY = {
+    "git_name": "NAME", "committed": "SHA", "match": "TEXT", "every": "TEXT", "link": "PATH", "pattern": "REGEX",
+}  # fmt: skip
 
 
 class Lesson(NamedTuple):
@@ -104,10 +112,14 @@ class _Forms:
             return ", ".join(self._value(item, item) for item in shape.parts[0])
         if shape.kind == "list":
             return "[WORD, ...]"
+        if shape.kind == "set":
+            return f"[{shape.parts[0].upper()}, ...]"
+        if shape.kind == "choice" and "boolean" in shape.parts[0]:
+            # An option that is only true is written as a bare word, which has its own template.
+            return " | ".join(self._value(option, key) for option in shape.parts[0] if option != "boolean")
         if shape.kind in ("choice", "object", "words", "capabilities"):
             if name not in self._meanings:
                 self._meanings[name] = ""
                 self._meanings[name] = self.of(name)
             return name.upper()
-        plain = {"path": "PATH", "file_text": "TEXT", "seconds": "SECONDS", "count": "N"}
-        return plain.get(name) or {"git_name": "NAME", "committed": "SHA"}.get(key, key.upper())
+        return _NAME_OF_SHAPE.get(name) or _NAME_OF_KEY.get(key, key.upper())
