@@ -23,7 +23,7 @@ def test_every_kind_of_change_lands_and_is_undone(project, draft):
     )
     assert files_in(project.root) == before
     held = draft.workspace.land()
-    assert ("new", "moved", 0, 0, "from old") in held.landing.files
+    assert ("new", "moved", 0, 0, "from old", "old") in held.landing.files
     assert "rename from old\nrename to new\n" in held.diff
     done = draft.land()
     assert files_in(project.root) == files_in(draft.tree)
@@ -32,7 +32,12 @@ def test_every_kind_of_change_lands_and_is_undone(project, draft):
     assert draft.pending() == {}
     assert project.operator().undo(done.run).passed
     assert files_in(project.root) == before
-    assert {"new": "created", "link": "edited", "both": "edited", "dir/deep/f": "deleted"}.items() <= draft.pending().items()
+    assert {
+        "new": "created",
+        "link": "edited",
+        "both": "edited",
+        "dir/deep/f": "deleted",
+    }.items() <= draft.pending().items()
     draft.land()
     assert files_in(project.root) == files_in(draft.tree)
 
@@ -209,7 +214,6 @@ def test_evidence_is_current_only_for_the_very_files_that_the_workspace_will_hav
     held = draft.workspace.land()
     changing, logging, failing = "'date>f;date>g'", "'date>x.log'", "false"
     assert evidence(held) == [("true", 0, False), (changing, 0, False), (logging, 0, True), (failing, 1, True)]
-    assert held.landing.passed == ("sh -c 'date>x.log'",)
     assert not any(current for *_, current in evidence(draft.workspace.check_landing(only=["f"])))
     project.write("later", "the person's")
     for report in (project.operator().review(run=held.run), project.operator().status(held.run)):

@@ -40,12 +40,15 @@ class _Written(Mapping[str, bytes]):
 
 
 class Overlay:
-    """A `View`. With nothing played over it, it is the disk as it is now."""
+    """A `View`. With nothing played over it, it is the disk as it is now.
 
-    def __init__(self, root: str, hidden: Hidden | None = None) -> None:
-        self.root, self._hidden = root, hidden
+    `shown` is the path at which plans and links name the root. For a draft that is its workspace's.
+    """
+
+    def __init__(self, root: str, hidden: Hidden | None = None, shown: str | None = None) -> None:
+        self.root, self.shown, self._hidden = root, shown or root, hidden
         self.certain = True
-        self._prefix = root.rstrip("/") + "/"
+        self._prefix, self._shown_prefix = (path.rstrip("/") + "/" for path in (root, self.shown))
         self._written = _Written()
         self._states: dict[str, FileState] = {}
         self._links: dict[str, str] = {}
@@ -65,7 +68,7 @@ class Overlay:
         if "\0" in path:
             raise refusal("invalid_args", f"The path {path!r} holds a NUL.", "No file can have such a name.")
         # Not os.path.realpath: a link that an earlier step deletes must not be followed.
-        current = "/" if path.startswith("/") else self.root
+        current = "/" if path.startswith("/") else self.shown
         parts, links = _parts(path), 0
         while parts:
             part = parts.pop()
@@ -223,12 +226,12 @@ class Overlay:
         if not relative.startswith("/") and self.hides(relative):
             return None
         try:
-            return os.readlink(absolute)
+            return os.readlink(os.path.join(self.root, relative))
         except OSError:
             return None
 
     def _relative(self, absolute: str) -> str:
-        return "." if absolute == self.root else absolute.removeprefix(self._prefix)
+        return "." if absolute == self.shown else absolute.removeprefix(self._shown_prefix)
 
     def _on_disk(self, path: str) -> str:
         if path.startswith("/"):

@@ -1,9 +1,9 @@
 """A draft is a workspace with a folder, an id and runs of its own. This is all that it does otherwise."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
+from planlog._adapters.drafts import updating
 from planlog._adapters.drafts.shelf import Draft, Shelf, with_clear_errors
 from planlog._adapters.drafts.view import OUTWARD_OPS, Disclosing, DraftView
 from planlog._adapters.drafts.work import Work
@@ -11,6 +11,7 @@ from planlog._api.local import LocalWorkspace
 from planlog._core.drafts import draft_of
 from planlog._core.fingerprints import fingerprint
 from planlog._core.ports import Roots
+from planlog._ledger.home import Home
 from planlog._ledger.ledger import SqlLedger
 
 
@@ -27,7 +28,7 @@ class DraftWorkspace(LocalWorkspace):
         return Disclosing(adapter, self.draft.name, self._changes) if op in OUTWARD_OPS else adapter
 
     def work(self) -> Work:
-        return Work(self.draft, self._ledger.attempts(self.id), lambda seq: self._ledger.attempts(self.owner, seq))
+        return Work(self.draft, self._ledger.attempts(of_files=True), self._ledger.of(self.owner).attempts)
 
     def _changes(self) -> tuple[str, str]:
         with with_clear_errors(f"The draft {self.draft.name} could not be read"):
@@ -39,14 +40,12 @@ class DraftWorkspace(LocalWorkspace):
         )
 
 
-def usable_draft(shelf: Shelf, name: str) -> Draft:
+def usable_draft(home: str, workspace: str, name: str, *, finish_update: bool) -> Draft:
     """The draft, after finishing an update that was cut short."""
-    from planlog._adapters.drafts.updating import finish_update
-    from planlog._ledger.home import Home
-
+    shelf = Shelf(home, workspace)
     draft = shelf.require(name)
-    if not draft.updating:
+    if not (draft.updating and finish_update):
         return draft
-    with with_clear_errors(f"The update of the draft {name} could not be finished"):
-        with Home(shelf.home, draft.root).workspace_lock():
-            return finish_update(shelf.require(name), lambda done, total: None)
+    failure = f"The update of the draft {name} could not be finished"
+    with with_clear_errors(failure), Home(home, draft.root).workspace_lock():
+        return updating.finish_update(shelf.require(name), lambda done, total: None)

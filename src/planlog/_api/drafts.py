@@ -1,154 +1,210 @@
-"""A draft's life and its landing, put together from the draft's files and the two ledgers' rows."""
+"""A draft's life and its landing, put together from the draft's files and the ledger's rows."""
 
+import os
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from planlog._adapters.changes.scan import scan
-from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts import landing, opening, updating
+from planlog._adapters.drafts.copying import Progress
 from planlog._adapters.drafts.shelf import Draft, Shelf, with_clear_errors
-from planlog._adapters.drafts.work import Work
 from planlog._adapters.view import Overlay
 from planlog._api.arguments import PathLike, PlanSource
+from planlog._api.drafted import DraftWorkspace
 from planlog._api.language import parse
 from planlog._api.wiring import Session, Wiring, session
-from planlog._core.attempts import Attempt
-from planlog._core.drafts import DraftDiff, DraftLine, Evidence, Landing, Updated, draft_id, draft_of
+from planlog._core.drafts import DraftDiff, DraftLine, Landing, Updated
+from planlog._core.options import RunOptions
 from planlog._core.plan import Plan
-from planlog._core.problems import PlanError, refusal
+from planlog._core.problems import PlanError, Problem, refusal
+from planlog._core.reports import Report, Status
 from planlog._core.requests import Watcher
 from planlog._core.runs import Run
 from planlog._core.text import counted
-from planlog._engine.recovery import exclusively
+from planlog._engine.check import check_plan
+from planlog._engine.landings import with_evidence
+from planlog._engine.lifecycle import start
+from planlog._engine.recovery import exclusively, found_run
+from planlog._engine.reporting import report_check, standing
 
-_ENDED = ("completed", "failed", "aborted", "denied")
+Paths = Iterable[PathLike] | None
+_WAITING = ("held", "interrupted", "indeterminate")
 
 
-def shelf_of(wiring: Wiring) -> Shelf:
-    return Shelf(wiring.home, wiring.root)
+class _Prepared(NamedTuple):
+    plan: Plan | None
+    """None if there is nothing to land and nothing to follow."""
+    landing: Landing
+    warnings: Sequence[Problem] = ()
 
 
 def open_draft(wiring: Wiring, name: str, watcher: Watcher | None = None, *, trial: bool = False) -> Draft:
-    return opening.open_draft(shelf_of(wiring), name, _progress(watcher), trial=trial)
+    return opening.open_draft(_shelf(wiring), name, _progress(watcher), trial=trial)
 
 
 def listed(wiring: Wiring) -> list[DraftLine]:
     drop_ended_trials(wiring)
     lines = []
-    for draft in shelf_of(wiring).drafts():
-        with _working(wiring._replace(draft=draft.name), alone=False) as (_, work):
-            lines.append(DraftLine(draft.name, work.pending))
+    for draft in _shelf(wiring).drafts():
+        with _inside(wiring._replace(draft=draft.name), alone=False) as (_, inside):
+            lines.append(DraftLine(draft.name, inside.work().pending))
     return lines
 
 
 def diff(wiring: Wiring) -> DraftDiff:
-    with _working(wiring, alone=False) as (_, work):
-        return work.diff()
+    with _inside(wiring, alone=False) as (_, inside):
+        return inside.work().diff()
 
 
 def update(wiring: Wiring, watcher: Watcher | None) -> Updated:
-    with _working(wiring, alone=True) as (_, work):
-        return updating.update(work, _progress(watcher))
+    with _inside(wiring, alone=True) as (_, inside):
+        return updating.update(inside.work(), _progress(watcher))
 
 
 def drop(wiring: Wiring, *, force: bool) -> None:
+    """With `force` nothing of the draft is read or written, so that a damaged one goes too, and on a full disk."""
     with session(wiring, finish_update=not force) as now, now.ports.here.home.workspace_lock():
-        assert now.draft is not None
-        if not force and (pending := work_in(now).pending):
-            message = f"The draft {now.draft.name} has {counted(len(pending), 'change')} that did not land."
-            hint = f"See them with `planlog draft diff {now.draft.name}`. Pass --yes to give them up."
+        assert isinstance(now.workspace, DraftWorkspace)
+        with with_clear_errors(f"The draft {wiring.draft} could not be read"):
+            pending = () if force else now.workspace.work().pending
+        if pending:
+            message = f"The draft {wiring.draft} has {counted(len(pending), 'change')} that did not land."
+            hint = f"See them with `planlog draft diff {wiring.draft}`. Pass --yes to give them up."
             raise refusal("invalid_args", message, hint)
-        opening.drop_draft(shelf_of(wiring), now.draft)
+        opening.drop_draft(_shelf(wiring), now.workspace.draft)
 
 
-def trial_key(draft: Draft) -> str:
-    return f"try {draft.token}"
+def land(
+    wiring: Wiring, options: RunOptions, then: PlanSource | None, only: Paths, key: str | None, watcher: Watcher
+) -> Report:
+    following, paths = None if then is None else parse(then), _chosen_paths(wiring.root, only)
+    with session(wiring._replace(draft=None)) as now:
+        made = _keyed(wiring, now, key, following, paths) or _prepare(wiring, now, following, paths)
+        if made.plan is None:
+            return _nothing_to_land("completed", now, made)
+        return _warned(start(now.ports, made.plan, options._replace(landing=made.landing), key, watcher), made)
+
+
+def check_landing(wiring: Wiring, options: RunOptions, then: PlanSource | None, only: Paths) -> Report:
+    following, paths = None if then is None else parse(then), _chosen_paths(wiring.root, only)
+    with session(wiring._replace(draft=None)) as now:
+        made = _prepare(wiring, now, following, paths)
+        if made.plan is None:
+            return _nothing_to_land("covered", now, made)
+        run = Run(made.plan, options._replace(landing=made.landing), workspace=now.workspace.id)
+        return _warned(report_check(now.ports, check_plan(now.ports, run, "execute")), made)
+
+
+def landing_plan(wiring: Wiring, only: Paths) -> dict[str, Any]:
+    with session(wiring._replace(draft=None)) as now:
+        plan = _prepare(wiring, now, None, _chosen_paths(wiring.root, only)).plan
+    return plan.to_json() if plan else {"steps": [], "depends_on": [], "obligations": []}
+
+
+def land_part(wiring: Wiring, run_id: str, only: Paths) -> Report:
+    with session(wiring._replace(draft=None)) as now:
+        run = found_run(now.ports, run_id)
+    if (whole := run.options.landing) is None:
+        raise refusal("invalid_args", f"The run {run_id} is not a landing.", "Start one with `planlog land NAME`.")
+    if _shelf(wiring).require(whole.draft).token != whole.token:
+        raise refusal("not_found", f"The draft {whole.draft} that {run_id} lands has been dropped.")
+    return land(wiring._replace(draft=whole.draft), run.options, _following(run), only, None, Watcher())
+
+
+def try_command(wiring: Wiring, options: RunOptions, words: Sequence[str], watcher: Watcher) -> Report:
+    if wiring.draft is not None:
+        raise refusal("invalid_args", "A command is tried in a new draft of the workspace.", "In a draft, just run it.")
+    plan = parse({"steps": [{"id": "s1", "op": "run", "args": {"command": words}}]})
+    draft = open_draft(wiring, f"try-{os.urandom(3).hex()}", watcher, trial=True)
+    inside, waits = wiring._replace(draft=draft.name), False
+    try:
+        with session(inside) as now:
+            tried = start(now.ports, plan, options, None, watcher)
+        if not tried.passed:
+            return tried
+        report = land(inside, options, None, None, _trial_key(draft), watcher)
+        waits = report.status in _WAITING
+        return report
+    finally:
+        if not waits:
+            drop(inside, force=True)
 
 
 def drop_ended_trials(wiring: Wiring) -> None:
     """The draft of a `try` goes once its landing has ended."""
-    for draft in shelf_of(wiring).drafts():
-        if draft.trial:
-            with suppress(PlanError), session(wiring._replace(draft=None)) as now:
-                run = now.ledger.keyed_run(trial_key(draft))
-                if run and now.ledger.stored_status(run) in _ENDED:
-                    drop(wiring._replace(draft=draft.name), force=True)
+    for draft in (each for each in _shelf(wiring).drafts() if each.trial):
+        with suppress(PlanError), session(wiring._replace(draft=None)) as now:
+            run = now.ledger.keyed_run(_trial_key(draft))
+            if run and standing(found_run(now.ports, run)) not in _WAITING:
+                drop(wiring._replace(draft=draft.name), force=True)
 
 
-def landing_of(wiring: Wiring, then: PlanSource | None, only: Iterable[PathLike] | None) -> tuple[Plan | None, Landing]:
-    """The plan that lands a draft and goes on with `then`, or None if there is nothing to do."""
-    following = None if then is None else parse(then)
-    paths = _chosen_paths(wiring.root, only)
-    with _working(wiring, alone=True) as (now, work):
-        draft, owner = work.draft, _owner(now)
-        ops, files, staying, basis, result = landing.prepare(work, paths, now.ledger.length(owner))
-        plan, steps = _joined(ops, following)
-        made = Landing(draft.name, draft.token, steps, files, work.left_out, paths, staying, basis, result)
-        return plan, _with_evidence(now, made, work.attempts, result)
+def _trial_key(draft: Draft) -> str:
+    return f"try {draft.token}"
 
 
-def following_steps(run: Run) -> dict[str, Any] | None:
-    """What a stored landing was given as `then`."""
-    assert run.options.landing is not None
-    own, plan = set(run.options.landing.steps), run.plan.to_json()
-    needs = ({**each, "requires": [name for name in each["requires"] if name not in own]} for each in plan["depends_on"])
-    plan["steps"] = [step for step in plan["steps"] if step["id"] not in own]
-    plan["depends_on"] = [each for each in needs if each["requires"]]
-    return plan if plan["steps"] else None
-
-
-def as_it_stands(now: Session, run: Run) -> Landing | None:
-    """A stored landing with today's evidence. Once the workspace has changed, it holds for other files than will be."""
-    stored = run.options.landing
-    if stored is None or run.workspace != now.workspace.id or run.attempts:
-        return stored
-    roots = now.workspace.roots
-    with with_clear_errors("The workspace could not be read"):
-        holds = scan(roots.root, Store(roots.home), save=False).digest == stored.basis
-    attempts = now.ledger.attempts(draft_id(run.workspace, stored.draft, stored.token))
-    return _with_evidence(now, stored, attempts, stored.result if holds else None)
-
-
-def work_in(now: Session) -> Work:
-    assert now.draft is not None
-    attempts = now.ledger.attempts(now.workspace.id)
-    return Work(now.draft, attempts, lambda seq: now.ledger.attempts(_owner(now), after=seq))
+def _shelf(wiring: Wiring) -> Shelf:
+    return Shelf(wiring.home, wiring.root)
 
 
 @contextmanager
-def _working(wiring: Wiring, *, alone: bool) -> Iterator[tuple[Session, Work]]:
+def _inside(wiring: Wiring, *, alone: bool) -> Iterator[tuple[Session, DraftWorkspace]]:
     """`alone` keeps the draft's own runs away, and any other landing or update of it."""
     if wiring.draft is None:
         raise refusal("invalid_args", "This is the workspace itself, not a draft.", "Give Workspace a draft=NAME.")
     with session(wiring) as now, with_clear_errors(f"The draft {wiring.draft} could not be used"):
-        if alone:
-            with exclusively(now.ports):
-                yield now, work_in(now)
-        else:
-            yield now, work_in(now)
+        assert isinstance(now.workspace, DraftWorkspace)
+        with exclusively(now.ports) if alone else nullcontext():
+            yield now, now.workspace
 
 
-def _owner(now: Session) -> str:
-    parts = draft_of(now.workspace.id)
-    return parts[0] if parts else now.workspace.id
+def _prepare(wiring: Wiring, owner: Session, following: Plan | None, only: tuple[str, ...]) -> _Prepared:
+    with _inside(wiring, alone=True) as (_, inside):
+        work = inside.work()
+        ops, files, staying, basis, result, idle = landing.prepare(work, only, owner.ledger.length())
+        plan, steps = _joined(ops, following)
+        made = Landing(work.draft.name, work.draft.token, steps, files, work.left_out, only, staying, basis, result)
+    hint = f"`planlog draft diff {made.draft}` shows its changes. Paths are relative to the workspace."
+    warnings = [Problem("not_found", f"The draft has nothing to land at or under {path}.", hint) for path in idle]
+    return _Prepared(plan, with_evidence(owner.ports, made), warnings)
 
 
-def _with_evidence(now: Session, made: Landing, attempts: Sequence[Attempt], files: str | None) -> Landing:
-    latest: dict[str, Evidence] = {}
-    passed = set(now.ledger.passed_on(files)) if files else set()
-    for attempt in attempts:
-        if attempt.effect.op == "run" and attempt.receipt:
-            result, target = attempt.receipt.result or {}, attempt.effect.target
-            changed = len({each["path"] for each in result.get("changed", ())} - set(result.get("ignored", ())))
-            current = files is not None and result.get("ran_on") == files and not changed
-            latest.pop(target, None)
-            latest[target] = Evidence(target, result.get("exit_code"), current, changed)
-            if current and attempt.state == "observed":
-                passed.add(target)
-    return made._replace(evidence=tuple(latest.values()), passed=tuple(sorted(passed)))
+def _keyed(
+    wiring: Wiring, now: Session, key: str | None, following: Plan | None, only: tuple[str, ...]
+) -> _Prepared | None:
+    """The same call with the same key means the landing that it started, whatever is pending by now."""
+    if wiring.draft is None or key is None or (found := now.ledger.keyed_run(key)) is None:
+        return None
+    run = found_run(now.ports, found)
+    stored, token = run.options.landing, _shelf(wiring).require(wiring.draft).token
+    if stored and (stored.token, stored.only) == (token, only) and _following(run) == following:
+        return _Prepared(run.plan, stored)
+    message = f"The key {key} belongs to {run.id}, which is not this landing."
+    raise refusal("key_conflict", message, "Use a new key for new work.")
+
+
+def _nothing_to_land(status: Status, now: Session, made: _Prepared) -> Report:
+    summary = "There is nothing to land."
+    return Report(status, summary, workspace=now.workspace.id, warnings=made.warnings, landing=made.landing)
+
+
+def _warned(report: Report, made: _Prepared) -> Report:
+    report.warnings = (*made.warnings, *report.warnings)
+    return report
+
+
+def _following(run: Run) -> Plan | None:
+    """What a stored landing was given as `then`."""
+    assert run.options.landing is not None
+    own, plan = set(run.options.landing.steps), run.plan.to_json()
+    needs = (
+        {**each, "requires": [name for name in each["requires"] if name not in own]} for each in plan["depends_on"]
+    )
+    plan["steps"] = [step for step in plan["steps"] if step["id"] not in own]
+    plan["depends_on"] = [each for each in needs if each["requires"]]
+    return parse(plan) if plan["steps"] else None
 
 
 def _joined(ops: Sequence[landing.Op], following: Plan | None) -> tuple[Plan | None, tuple[str, ...]]:
@@ -170,11 +226,11 @@ def _joined(ops: Sequence[landing.Op], following: Plan | None) -> tuple[Plan | N
     return replace(parse(value), position_of=position_of), ids
 
 
-def _chosen_paths(root: str, only: Iterable[PathLike] | None) -> tuple[str, ...]:
-    given = [only] if isinstance(only, str) or hasattr(only, "__fspath__") else list(only or ())
+def _chosen_paths(root: str, only: Paths) -> tuple[str, ...]:
+    given = [only] if isinstance(only, str | os.PathLike) else list(only or ())
     paths = []
     for each in given:
-        text = each.__fspath__() if hasattr(each, "__fspath__") else each
+        text = os.fspath(each) if isinstance(each, os.PathLike) else each
         if not (isinstance(text, str) and text):
             raise refusal("invalid_args", f"{each!r:.80} is not a path.", "Give paths in the workspace: only=['src'].")
         path = Overlay(root).resolve(text, follow=False) if text.startswith("/") else posixpath.normpath(text)
@@ -184,6 +240,6 @@ def _chosen_paths(root: str, only: Iterable[PathLike] | None) -> tuple[str, ...]
     return tuple(dict.fromkeys(paths))
 
 
-def _progress(watcher: Watcher | None) -> opening.Progress:
+def _progress(watcher: Watcher | None) -> Progress:
     told = watcher or Watcher()
     return lambda done, total: told.progress("draft", done, total)

@@ -36,7 +36,7 @@ class LocalWorkspace:
 
     def guard(self, whole: Iterable[str] = (), single: Iterable[str] = ()) -> Guard:
         if self._guard is None:
-            root, home, view = self.roots.root, self.roots.home, self.view()
+            root, home, view = self.roots.shown, self.roots.home, self.view()
             inside_home = os.path.commonpath([root, home]) == home
             # A link that leads to the policy is guarded as well as the file.
             policies = {view.resolve(path, follow=follow) for path in self._policy_files for follow in (False, True)}
@@ -44,6 +44,7 @@ class LocalWorkspace:
                 "." if inside_home else _sendable(view.resolve(home, follow=True)),
                 tuple(map(_sendable, policies)),
                 tuple(_sendable(view.resolve(folder, follow=True)) for folder in git_folders(root)),
+                _sendable(root) if self.roots.draft else None,
             )
         if hidden := self.roots.hidden:
             return self._guard._replace(hide=hidden.patterns, hidden=[*map(_sendable, hidden.met_by(whole, single))])

@@ -17,11 +17,13 @@ from planlog._api.arguments import (
     with_inputs,
 )
 from planlog._api.language import parse
-from planlog._api.wiring import Session, located, session
+from planlog._api.wiring import Session, located, session, session_of
+from planlog._core.drafts import DraftDiff, DraftLine
 from planlog._core.effects import Json
 from planlog._core.problems import PlanError, Problem, refusal
 from planlog._core.releases import Release
 from planlog._core.reports import Report, report_of_error
+from planlog._core.requests import Watcher
 from planlog._core.runs import Resolution, Run, RunLine
 from planlog._engine import cautions, granting, holds, lifecycle, recovery, undo
 from planlog._engine.undo import Undone as Undone
@@ -39,12 +41,14 @@ class Operator:
     """Never hand this to an agent. What cannot be done raises `PlanError`.
 
     The options other than `home` and `ledger` are those that a plan is reviewed under, and should be the run's.
+    With `draft`, plans, runs and releases are that draft's. A run that is named needs none.
     """
 
     def __init__(
         self,
         path: PathLike = ".",
         *,
+        draft: str | None = None,
         capabilities: Iterable[str] | None = None,
         policy: PolicySource | None = None,
         unconfined: bool = False,
@@ -54,7 +58,11 @@ class Operator:
         ledger: str | None = None,
     ) -> None:
         self._options = options_of(capabilities, policy, unconfined)
-        self._wiring = located(path, home, ledger, reviewers_only)._replace(vouched=pairs_of(releases))
+        self._wiring = located(path, home, ledger, reviewers_only)._replace(vouched=pairs_of(releases), draft=draft)
+        if draft is not None:
+            from planlog._adapters.drafts.shelf import Shelf
+
+            Shelf(self._wiring.home, self._wiring.root).require(draft)
 
     @property
     def path(self) -> str:
@@ -71,7 +79,7 @@ class Operator:
         if (plan is None) == (run is None):
             raise refusal("invalid_args", "A review is of a plan or of a run.", "Name exactly one of them.")
         try:
-            with session(self._wiring) as now:
+            with session_of(self._wiring, run) as now:
                 if plan is None:
                     return granting.review_run(now.ports, now.run_or_latest(run), self._options)
                 options = with_inputs(self._options, inputs)
@@ -141,13 +149,13 @@ class Operator:
     def status(self, run: str | None = None) -> Report:
         """A run of any workspace in the ledger; by default this one's latest."""
         try:
-            with session(self._wiring) as now:
+            with session_of(self._wiring, run) as now:
                 return lifecycle.status(now.ports, now.run_or_latest(run), anywhere=True)
         except PlanError as error:
             return report_of_error(error)
 
     def receipts(self, run: str | None = None) -> list[dict[str, Any]]:
-        with session(self._wiring) as now:
+        with session_of(self._wiring, run) as now:
             found = run or now.ledger.latest_run()
             return lifecycle.receipts(now.ports, found, anywhere=True) if found else []
 
@@ -155,7 +163,7 @@ class Operator:
         """Say of an indeterminate step that it was `applied`, is to `retry`, or to `abandon`. Nothing is performed."""
         if resolution not in ("applied", "retry", "abandon"):
             raise refusal("invalid_args", f"There is no resolution {resolution!r}.", "Say applied, retry or abandon.")
-        with session(self._wiring) as now:
+        with session_of(self._wiring, run) as now:
             return recovery.resolve(now.ports, run, step, resolution)
 
     def decline(self, run: str | None, reason: str) -> Report:
@@ -163,18 +171,53 @@ class Operator:
         if not (isinstance(reason, str) and 0 < len(reason.strip()) <= _LONGEST_REASON):
             hint = f"Say what should change, in at most {_LONGEST_REASON:,} characters."
             raise refusal("invalid_args", "A run is declined with a reason.", hint)
-        with session(self._wiring) as now:
-            return holds.decline(now.ports, now.run_or_latest(run), reason.strip().encode(errors="replace").decode())
+        with session_of(self._wiring, run) as now:
+            report = holds.decline(now.ports, now.run_or_latest(run), reason.strip().encode(errors="replace").decode())
+        if report.landing:
+            from planlog._api import drafts
+
+            drafts.drop_ended_trials(self._wiring)
+        return report
 
     def undo(self, run: str | None = None, *, dry_run: bool = False) -> Undone:
         """Take back a run's changes to files, and close it. A dry run only says what that would give."""
-        with session(self._wiring) as now:
+        with session_of(self._wiring, run) as now:
             return undo.undo(now.ports, run, dry_run=dry_run)
 
     def run_to_undo(self) -> str:
         """The run that `undo` takes by default: the latest that changed a file."""
         with session(self._wiring) as now:
             return undo.run_to_undo(now.ports)
+
+    def drafts(self) -> list[DraftLine]:
+        """This workspace's drafts, with what each has not landed."""
+        from planlog._api import drafts
+
+        return drafts.listed(self._wiring)
+
+    def open_draft(self, name: str, *, watcher: Watcher | None = None) -> None:
+        """Make a draft of the workspace as it stands, unless there is one of that name."""
+        from planlog._api import drafts
+
+        drafts.open_draft(self._wiring, name, watcher)
+
+    def draft_diff(self, name: str) -> DraftDiff:
+        """What a draft has changed and not landed."""
+        from planlog._api import drafts
+
+        return drafts.diff(self._wiring._replace(draft=name))
+
+    def land_part(self, run: str, only: Iterable[PathLike]) -> Report:
+        """Start a landing like this one, with the same steps to follow, of only the draft's changes at these paths."""
+        from planlog._api import drafts
+
+        return drafts.land_part(self._wiring, run, only)
+
+    def drop_draft(self, name: str, *, force: bool = False) -> None:
+        """Free a draft. It takes `force` to give up changes that have not landed."""
+        from planlog._api import drafts
+
+        drafts.drop(self._wiring._replace(draft=name), force=force)
 
     def prune(self, older_than: str | float) -> int:
         """Free the undo data of the home's effects that ended longer ago, and count them. No row is removed.

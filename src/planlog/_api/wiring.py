@@ -10,11 +10,13 @@ from planlog._api.arguments import PathLike
 from planlog._api.knowledge import KNOWLEDGE
 from planlog._api.language import parse, read_json
 from planlog._api.local import LocalWorkspace
+from planlog._core.drafts import draft_id, draft_of
 from planlog._core.effects import NOTHING, Outcome
 from planlog._core.plan import Args
 from planlog._core.ports import Limits, Roots, View
 from planlog._core.problems import refusal
 from planlog._core.requests import Expert
+from planlog._core.runs import Run
 from planlog._core.specs import Spec
 from planlog._engine.ports import Ports, WorkspacePorts
 from planlog._experts.registry import Registry
@@ -38,6 +40,7 @@ class Wiring(NamedTuple):
     experts: Mapping[str, Expert] = NOTHING
     model: Expert | None = None
     limits: Limits = Limits()
+    draft: str | None = None
 
     def __repr__(self) -> str:
         # The ledger's address may hold a password.
@@ -74,17 +77,56 @@ def located(path: PathLike, home: PathLike | None, ledger: str | None, reviewers
 
 
 @contextmanager
-def session(wiring: Wiring) -> Iterator[Session]:
+def session(wiring: Wiring, *, finish_update: bool = True) -> Iterator[Session]:
     """Each call has its own connection and adapters, so calls from any number of threads share nothing."""
     home = Home(wiring.home, wiring.root)
     keyring = Keyring(home, reviewers_only=wiring.reviewers_only)
     ledger = SqlLedger(database(wiring.ledger, home), home.workspace, keyring, parse)
     workspace = LocalWorkspace(home.workspace, Roots(wiring.root, wiring.home, limits=wiring.limits), wiring.tools)
+    if wiring.draft is not None:
+        from planlog._api.drafted import DraftWorkspace, usable_draft
+
+        draft = usable_draft(wiring.home, wiring.root, wiring.draft, finish_update=finish_update)
+        ledger, home = ledger.of(draft_id(home.workspace, draft.name, draft.token)), Home(wiring.home, draft.root)
+        workspace = DraftWorkspace(draft, draft.roots._replace(limits=wiring.limits), wiring.tools, ledger)
     local = WorkspacePorts(workspace, _experts(wiring, workspace), ledger, home, _new_id, time.monotonic)
     try:
         yield Session(Ports(KNOWLEDGE, wiring.vouched, local), ledger, workspace)
     finally:
         ledger.close()
+
+
+@contextmanager
+def session_of(wiring: Wiring, run: str | None, *, bound: bool = False) -> Iterator[Session]:
+    """A session where the run was made, if that is this workspace or one of its drafts.
+
+    Whoever is `bound` to a draft gets no further than its own runs and its landings.
+    """
+    if not (run and isinstance(run, str)):
+        with session(wiring) as now:
+            yield now
+        return
+    with session(wiring._replace(draft=None)) as now:
+        made_in, own = now.ledger.workspace_of(run) or "", now.workspace.id
+        if made_in == own and (not bound or wiring.draft is None or _lands(wiring, now.ledger.run(run))):
+            yield now
+            return
+    owner, name, token = draft_of(made_in) or ("", None, "")
+    follows = owner == own and not (bound and wiring.draft) and _token_of(wiring, name) == token
+    with session(wiring._replace(draft=name) if follows else wiring) as now:
+        yield now
+
+
+def _lands(wiring: Wiring, run: Run | None) -> bool:
+    landing = run.root.options.landing if run else None
+    return landing is not None and landing.token == _token_of(wiring, wiring.draft)
+
+
+def _token_of(wiring: Wiring, name: str | None) -> str | None:
+    from planlog._adapters.drafts.shelf import Shelf
+
+    draft = Shelf(wiring.home, wiring.root).find(name) if name else None
+    return draft.token if draft else None
 
 
 def database(address: str | None, home: Home) -> Database:

@@ -1,7 +1,7 @@
 """What an agent is given: a workspace whose authority was fixed when the host built it."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from planlog._api.arguments import (
@@ -17,8 +17,9 @@ from planlog._api.arguments import (
 )
 from planlog._api.language import parse
 from planlog._api.stopping import deferring_ctrl_c, in_thread
-from planlog._api.wiring import Session, located, session
+from planlog._api.wiring import Session, located, session, session_of
 from planlog._core.cases import Mode
+from planlog._core.drafts import DraftDiff, Updated
 from planlog._core.effects import Json
 from planlog._core.options import Budget, RunOptions
 from planlog._core.ports import Limits
@@ -35,6 +36,7 @@ class Workspace:
     """Checks and runs plans in one folder. No method adds authority, and each may be called from any thread.
 
     A plan may be given parsed or in any spelling. Whatever is wrong with it comes back as a report.
+    With `draft`, it works in the draft of that name, which is opened if there is none.
     """
 
     def __init__(
@@ -46,6 +48,7 @@ class Workspace:
         experts: Mapping[str, Expert] | None = None,
         tools: Mapping[str, Callable[[str, Any], Any]] | None = None,
         *,
+        draft: str | None = None,
         model: Expert | None = None,
         budget: Budget | None = None,
         limits: Limits | None = None,
@@ -62,11 +65,20 @@ class Workspace:
             experts={route(op).name: expert for op, expert in _callables(experts, "expert").items()},
             model=model,
             limits=checked_limits(limits),
+            draft=draft,
         )
+        if draft is not None:
+            from planlog._api import drafts
+
+            drafts.open_draft(self._wiring, draft)
 
     @property
     def path(self) -> str:
         return self._wiring.root
+
+    @property
+    def draft(self) -> str | None:
+        return self._wiring.draft
 
     def plan(self, plan: PlanSource, *, inputs: Json | None = None) -> Report:
         """What the plan would do, with its diff. Nothing is written, in the workspace or the home."""
@@ -94,10 +106,8 @@ class Workspace:
         from planlog._engine.lifecycle import start
 
         def perform(now: Session, watcher: Watcher) -> Report:
-            if key is not None and not (isinstance(key, str) and key):
-                raise refusal("invalid_args", "A key must be text, and not empty.", "Leave it out to start a new run.")
             options, file = self._options_for(inputs, staged, max_steps), plan_file and os.path.abspath(plan_file)
-            return start(now.ports, parse(plan), options, key, watcher, file or "")
+            return start(now.ports, parse(plan), options, _checked_key(key), watcher, file or "")
 
         with deferring_ctrl_c(watcher) as stoppable:
             return self._report(lambda now: perform(now, stoppable))
@@ -107,9 +117,75 @@ class Workspace:
         from planlog._engine.lifecycle import resume
 
         with deferring_ctrl_c(watcher) as stoppable:
-            return self._report(
-                lambda now: resume(now.ports, now.run_or_latest(run), self._options_for(inputs), stoppable)
+            report = self._report(
+                lambda now: resume(now.ports, now.run_or_latest(run), self._options_for(inputs), stoppable), run
             )
+            if report.landing:
+                from planlog._api import drafts
+
+                drafts.drop_ended_trials(self._wiring)
+            return report
+
+    def land(
+        self,
+        then: PlanSource | None = None,
+        only: Iterable[PathLike] | None = None,
+        *,
+        key: str | None = None,
+        inputs: Json | None = None,
+        staged: bool = False,
+        watcher: Watcher | None = None,
+    ) -> Report:
+        """Run, in the workspace, the plan that brings the draft's changes there and goes on with `then`.
+
+        It needs releases like any other plan. `only` takes the changes at or under its paths.
+        """
+        from planlog._api import drafts
+
+        with deferring_ctrl_c(watcher) as stoppable:
+            return _reported(
+                lambda: drafts.land(
+                    self._wiring, self._options_for(inputs, staged), then, only, _checked_key(key), stoppable
+                )
+            )
+
+    def check_landing(
+        self,
+        then: PlanSource | None = None,
+        only: Iterable[PathLike] | None = None,
+        *,
+        inputs: Json | None = None,
+        staged: bool = False,
+    ) -> Report:
+        """`check` of what `land` would run."""
+        from planlog._api import drafts
+
+        return _reported(lambda: drafts.check_landing(self._wiring, self._options_for(inputs, staged), then, only))
+
+    def landing_plan(self, only: Iterable[PathLike] | None = None) -> dict[str, Any]:
+        """The plan that would land the draft, in the JSON spelling."""
+        from planlog._api import drafts
+
+        return drafts.landing_plan(self._wiring, only)
+
+    def draft_diff(self) -> DraftDiff:
+        """What the draft has changed and not landed."""
+        from planlog._api import drafts
+
+        return drafts.diff(self._wiring)
+
+    def update_draft(self, *, watcher: Watcher | None = None) -> Updated:
+        """Bring the workspace's later changes into the draft. A clash gets conflict markers there."""
+        from planlog._api import drafts
+
+        return drafts.update(self._wiring, watcher)
+
+    def try_command(self, words: Sequence[str], *, watcher: Watcher | None = None) -> Report:
+        """Run one command in a new draft and, if it passes, land that. The draft goes once the landing has ended."""
+        from planlog._api import drafts
+
+        with deferring_ctrl_c(watcher) as stoppable:
+            return _reported(lambda: drafts.try_command(self._wiring, self._options, words, stoppable))
 
     async def arun(
         self,
@@ -137,13 +213,13 @@ class Workspace:
     def status(self, run: str | None = None) -> Report:
         from planlog._engine.lifecycle import status
 
-        return self._report(lambda now: status(now.ports, now.run_or_latest(run)))
+        return self._report(lambda now: status(now.ports, now.run_or_latest(run)), run)
 
     def receipts(self, run: str | None = None) -> list[dict[str, Any]]:
         """One for each attempt of a run and its children, in order."""
         from planlog._engine.lifecycle import receipts
 
-        with session(self._wiring) as now:
+        with session_of(self._wiring, run, bound=True) as now:
             found = run or now.ledger.latest_run()
             return receipts(now.ports, found) if found else []
 
@@ -160,11 +236,11 @@ class Workspace:
         """The same for a run as it stands, with what its commands have changed."""
         from planlog._api.proofs import proof_of_run
 
-        with session(self._wiring) as now:
+        with session_of(self._wiring, run, bound=True) as now:
             return proof_of_run(now.ports, run, self._options, step)
 
     def __repr__(self) -> str:
-        return f"<Workspace {self.path}>"
+        return f"<Workspace {self.path}>" if self.draft is None else f"<Workspace {self.path}, draft {self.draft}>"
 
     def _assess(self, plan: PlanSource, mode: Mode, inputs: Json | None, staged: bool) -> Report:
         def assessed(now: Session) -> Report:
@@ -177,12 +253,25 @@ class Workspace:
         options = with_inputs(self._options, inputs)._replace(staged=bool(staged))
         return options.narrowed(RunOptions(budget=checked_budget(Budget(steps=max_steps))))
 
-    def _report(self, answer: Callable[[Session], Report]) -> Report:
+    def _report(self, answer: Callable[[Session], Report], run: str | None = None) -> Report:
         try:
-            with session(self._wiring) as now:
+            with session_of(self._wiring, run, bound=True) as now:
                 return answer(now)
         except PlanError as error:
             return report_of_error(error)
+
+
+def _reported(answer: Callable[[], Report]) -> Report:
+    try:
+        return answer()
+    except PlanError as error:
+        return report_of_error(error)
+
+
+def _checked_key(key: str | None) -> str | None:
+    if key is not None and not (isinstance(key, str) and key):
+        raise refusal("invalid_args", "A key must be text, and not empty.", "Leave it out to start a new run.")
+    return key
 
 
 def _callables(given: Mapping[str, Any] | None, what: str) -> dict[str, Any]:

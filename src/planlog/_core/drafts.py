@@ -41,6 +41,8 @@ class FileLine(NamedTuple):
     added: int = 0
     removed: int = 0
     note: str = ""
+    origin: str = ""
+    """Where a moved file was."""
 
 
 class Landing(NamedTuple):
@@ -59,8 +61,12 @@ class Landing(NamedTuple):
     result: str
     """The digests of the workspace's files before and after."""
     evidence: tuple[Evidence, ...] = ()
-    passed: tuple[str, ...] = ()
-    """The commands that have exited with 0 on the files of `result`, changing none."""
+    outdated: bool = False
+    """Whether the workspace has changed since, so that it will have other files than `result`."""
+
+    @property
+    def paths(self) -> list[str]:
+        return [path for line in self.files for path in (line.path, line.origin) if path]
 
     def to_json(self) -> dict[str, Any]:
         return {

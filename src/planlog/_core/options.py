@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Self, TypeVar
 
+from planlog._core.drafts import Landing
 from planlog._core.effects import NOTHING, Json
 from planlog._core.policies import Policy
 
@@ -37,6 +38,7 @@ class RunOptions(NamedTuple):
     unconfined: bool = False
     staged: bool = False
     budget: Budget = Budget()
+    landing: Landing | None = None
 
     @property
     def policies(self) -> tuple[Policy, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from planlog._core.drafts import Landing
 from planlog._core.effects import Json
 from planlog._core.footprints import UNKNOWN
 from planlog._core.plan import Plan
@@ -120,11 +121,12 @@ class Report:
         errors: Iterable[Problem] = (),
         warnings: Iterable[Problem] = (),
         diff: str = "",
+        landing: Landing | None = None,
         checks: Callable[[], Sequence[Check]] = tuple,
         steps: Callable[[], Sequence[StepReport]] = tuple,
     ) -> None:
         self.status, self.summary = status, summary or SUMMARIES[status]
-        self.run, self.workspace, self.diff = run, workspace, diff
+        self.run, self.workspace, self.diff, self.landing = run, workspace, diff, landing
         self.errors, self.warnings = tuple(errors), tuple(warnings)
         self._plan, self._checks, self._steps = plan, checks, steps
 
@@ -196,6 +198,7 @@ class Report:
             "warnings": [problem.to_json() for problem in self.warnings],
             "diff": self.diff,
             "needed": [{"effect": effect, "target": target} for effect, target in self.needed],
+            **(self.landing.to_json() if self.landing else {}),
         }
 
     def __bool__(self) -> bool:

@@ -10,6 +10,7 @@ from planlog._core.reports import Status, status_of
 from planlog._core.runs import Run
 from planlog._engine.case import Decision, Finding, judge, open_effects, outlines
 from planlog._engine.cautions import of_plan
+from planlog._engine.landings import refresh_landing
 from planlog._engine.ports import Ports
 from planlog._engine.preview import Previewer, missing_inputs
 from planlog._engine.rulings import Rules
@@ -55,6 +56,7 @@ def check_plan(ports: Ports, run: Run, mode: Mode, *, starting: bool = False, re
         raise PlanError(faults)
     if ports.local:
         ports.here.workspace.protect(run.options.policy_files, outlines(ports, run))
+        refresh_landing(ports, run)
     checked = _decide(ports, run, mode, list(Previewer(ports).over(run, retry=retry)), starting)
     if checked.refused and ports.local and any(seen.step.sources for seen in checked.previews):
         # A target or a message could hold text from a read that the plan is denied.

@@ -15,6 +15,7 @@ from planlog._core.problems import PlanError
 from planlog._core.runs import Progress, Run
 from planlog._engine.case import outlines
 from planlog._engine.evidence import changed_by, evidence_for
+from planlog._engine.landings import passed_on_result
 from planlog._engine.ports import Ports
 from planlog._engine.preview import known_values
 from planlog._engine.steps import StepPreview
@@ -83,6 +84,8 @@ class Facts:
         ]
 
     def _with_evidence(self, facts: StepFacts, previewed: StepPreview, in_turn: bool) -> StepFacts:
+        if previewed.name in self._landing_steps:
+            return facts._replace(passed=self._passed_on_landing, due=True)
         if (sent := _sent_by(previewed)) is None:
             syncs = self._ports.knowledge.meaning(previewed.step.op).asks_git
             return facts._replace(due=in_turn and syncs and not previewed.problem)
@@ -94,6 +97,15 @@ class Facts:
         found = evidence_for(self._ports, previewed.step.op, sent, named, may_commit=bool(before))
         self.remarks[number] = found.remark
         return facts._replace(passed=found.passed, due=not before)
+
+    @cached_property
+    def _landing_steps(self) -> set[str]:
+        return set(self._root.options.landing.steps if self._root.options.landing else ())
+
+    @cached_property
+    def _passed_on_landing(self) -> tuple[str, ...]:
+        assert self._root.options.landing is not None
+        return passed_on_result(self._ports, self._root.options.landing)
 
     def _linked(self, run: Run, indices: Sequence[int]) -> tuple[int, ...]:
         return tuple(self._numbers[run, index] for index in indices)

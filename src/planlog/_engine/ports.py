@@ -207,6 +207,9 @@ class Ledger(Protocol):
     def passed_commands(self, first: Collection[str] = ()) -> Iterator[Attempt]:
         """The latest commands that exited with 0, here or in a draft. Newest first, after those with these targets."""
 
+    def latest_commands(self) -> list[Attempt]:
+        """The last attempt of each command that has ended here, oldest first."""
+
     def candidates(self, slots: Mapping[str, tuple[str, str, Scope | None]]) -> list[Release]:
         """For each slot, the releases that may still be in force and the newest of all. Newest first."""
 

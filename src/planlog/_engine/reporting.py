@@ -56,6 +56,7 @@ def report_check(ports: Ports, checked: PlanCheck) -> Report:
         errors=checked.errors,
         warnings=warnings_of(ports, checked) if ports.local else checked.warnings,
         diff=_diff(checks or ()),
+        landing=run.options.landing,
         checks=lambda: checks_of(ports, checked) if checks is None else checks,
         steps=lambda: step_reports(ports, run),
     )
@@ -76,6 +77,7 @@ def report_run(ports: Ports, run: Run, *, running: bool = False) -> Report:
         errors=[*(state.errors if current else ()), *_step_problems(run)],
         warnings=[*(state.warnings if current else ()), *_not_watched(attempts), *_step_warnings(ports, run)],
         diff=_diff(checks) if status == "held" else joined(attempt.diff for _, attempt in attempts),
+        landing=run.options.landing,
         checks=lambda: checks,
         steps=lambda: step_reports(ports, run),
     )

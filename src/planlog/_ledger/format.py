@@ -8,6 +8,7 @@ from graphlib import TopologicalSorter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from planlog._core.attempts import Attempt, Receipt
+from planlog._core.drafts import Evidence, FileLine, Landing
 from planlog._core.edits import EditAction
 from planlog._core.effects import Effect
 from planlog._core.expressions import PartialText, as_declared
@@ -63,9 +64,20 @@ _PROBLEMS = _list_of(_PROBLEM)
 
 POLICY = Record(Policy, "text name")
 BUDGET = Record(Budget, "steps model_calls output_bytes seconds")
+LANDING = Record(
+    Landing,
+    "draft token steps files left_out only staying basis result evidence outdated",
+    steps=_LIST,
+    files=_list_of(Record(FileLine, "path change", optional="added removed note origin")),
+    left_out=_LIST,
+    only=_LIST,
+    evidence=_list_of(Record(Evidence, "target exit_code current changed")),
+)
 OPTIONS = Record(
     RunOptions,
     "grants inputs policy added_policies policy_files unconfined staged budget",
+    optional="landing",
+    landing=LANDING,
     grants=_list_of(_LIST),
     inputs=_Codec(dict, as_declared),
     policy=POLICY,

@@ -109,6 +109,32 @@ class RunBook(Tables):
             if attempt.seen and attempt.seen.get("exit_code") == 0:
                 yield attempt
 
+    def attempts(self, after: int = 0, *, of_files: bool | None = None) -> list[Attempt]:
+        """In order, from a place in the chain. Of a receipt, only the status is read."""
+        kind = "" if of_files is None else f"AND changes_file = {int(of_files)}"
+        status = "SELECT status FROM receipts WHERE attempt = a.id ORDER BY seq DESC LIMIT 1"
+        sql = f"SELECT seq, at, body, ({status}) FROM attempts a WHERE workspace = ? AND seq > ? {kind} ORDER BY seq"
+        found = []
+        for seq, at, text, state in self.read(sql, (self.workspace, after)):
+            found.append(format.read_attempt(stored_body(self, self.workspace, text), seq, at))
+            found[-1].receipt = state and Receipt(state)
+        return found
+
+    def latest_commands(self) -> list[Attempt]:
+        ended = (each for each in self.attempts(of_files=False) if each.is_watched and each.receipt)
+        latest = sorted({each.effect.target: each for each in ended}.values(), key=lambda each: each.seq)
+        for attempt in latest:
+            text = self.first("SELECT body FROM receipts WHERE attempt = ? ORDER BY seq LIMIT 1", (attempt.id,))
+            attempt.seen = attempt.sees(format.RECEIPT.read(stored_body(self, self.workspace, text)))
+        return latest
+
+    def length(self) -> int:
+        """The place of the workspace's last row in its chain."""
+        return self.first("SELECT seq FROM chains WHERE workspace = ?", (self.workspace,)) or 0
+
+    def workspace_of(self, run: str) -> str | None:
+        return self._id("SELECT workspace FROM runs WHERE id = ?", run) if run.isprintable() else None
+
     def keyed_run(self, key: str) -> str | None:
         return self._id("SELECT id FROM runs WHERE workspace = ? AND run_key = ?", self.workspace, _filed(key))
 

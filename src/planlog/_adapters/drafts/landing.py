@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from planlog._adapters.changes.scan import Scan, scan
-from planlog._adapters.changes.trees import measure
+from planlog._adapters.changes.trees import EMPTY_FOLDER, measure
 from planlog._adapters.drafts.journal import Offer
 from planlog._adapters.drafts.merging import Clash, merged, same
 from planlog._adapters.drafts.offers import offer
 from planlog._adapters.drafts.work import FOLDER, Work, differing, is_under, lineage, state_at
+from planlog._adapters.view import Overlay
 from planlog._core.changes import Change, ChangeSet, FileState, files_digest
 from planlog._core.drafts import FileLine
 from planlog._core.problems import PlanError, refusal
@@ -25,6 +26,8 @@ class Prepared(NamedTuple):
     staying: int
     basis: str
     result: str
+    idle: list[str]
+    """The paths of `only` at which there is no change."""
 
 
 def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
@@ -54,6 +57,7 @@ def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
         len(work.pending) - len(chosen),
         present.digest,
         _digest_after(work, present, changes),
+        [path for path in only if not any(_is_chosen(change.path, [path]) for change in chosen)],
     )
 
 
@@ -110,7 +114,7 @@ def _ops(work: Work, changes: ChangeSet, emptied: Sequence[str]) -> Iterator[Op]
     replaced = {path for path, old, new, _ in changes if old and not (new and old.kind == new.kind == "file")}
     for path, before, _, _ in changes:
         if before and path in replaced:
-            basis = before.digest if before.kind == "file" else measure_at(work.draft.workspace, path)
+            basis = before.digest if before.kind == "file" else measure(path, Overlay(work.draft.workspace)).digest
             yield "delete", {"path": path, "basis": basis}
     for folder in emptied:
         yield "delete", {"path": folder, "basis": EMPTY_FOLDER}
@@ -150,7 +154,8 @@ def _lines(work: Work, changes: ChangeSet, merges: Collection[str]) -> Iterator[
         }
         body = diff.partition("\n@@")[2]
         note = ", ".join(note for note, holds in notes.items() if holds)
-        yield FileLine(path, "moved" if path in moves else change.verb, body.count("\n+"), body.count("\n-"), note)
+        verb = "moved" if path in moves else change.verb
+        yield FileLine(path, verb, body.count("\n+"), body.count("\n-"), note, moves.get(path, ""))
 
 
 def _digest_after(work: Work, present: Scan, changes: ChangeSet) -> str:

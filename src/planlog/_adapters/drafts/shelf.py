@@ -127,8 +127,8 @@ def _labelled(folder: str) -> Draft | None:
     try:
         with open(os.path.join(folder, _LABEL), "rb") as file:
             stated: dict[str, Any] = json.load(file)
-        lists = {"git_folders": tuple(stated["git_folders"]), "borrowed": tuple(map(tuple, stated["borrowed"]))}
-        return Draft(folder=folder, **(stated | lists))
+        stated |= {"git_folders": tuple(stated["git_folders"]), "borrowed": tuple(map(tuple, stated["borrowed"]))}
+        return Draft(folder=folder, **stated)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValueError, KeyError, TypeError) as error:

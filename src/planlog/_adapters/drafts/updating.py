@@ -7,8 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from planlog._adapters.changes.disk import put_state
-from planlog._adapters.changes.scan import Scan, scan
+from planlog._adapters.changes.scan import Scan, scan, stored_scan
 from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.store import Store
 from planlog._adapters.copying import copy_file
@@ -22,7 +21,7 @@ from planlog._adapters.drafts.work import FOLDER, Work, differing, lineage, oute
 from planlog._adapters.sandbox.lending import Lent
 from planlog._core.changes import Change, ChangeSet
 from planlog._core.drafts import Updated
-from planlog._disk import entry_at, remove_empty_folders, scratch_name
+from planlog._disk import entry_at, put_new, remove_empty_folders, scratch_name
 
 _BESIDE = "~workspace"
 """What cannot have markers, such as a binary file, gets the workspace's version beside it under this ending."""
@@ -53,7 +52,7 @@ def finish_update(draft: Draft, progress: Progress) -> Draft:
     store = Store(draft.home)
     journal = Journal.read(draft, store)
     if journal.update:
-        present, lent = Scan.read(store, journal.base), Lent(draft.roots)
+        present, lent = stored_scan(store, journal.base), Lent(draft.roots)
         changes = ChangeSet.of_rows(journal.update["changes"])
         for change in changes:
             lent.own(change.path)
@@ -136,8 +135,12 @@ def _put(draft: Draft, change: Change, store: Store) -> None:
     with entry_at(draft.root, change.path, make_parents=True) as entry:
         scratch = entry.beside(scratch_name(_WRITER))
         scratch.unlink()
-        if is_saved(change.after):
-            put_state(entry, change.after, store, _WRITER)
+        if change.after.kind == "link":
+            os.symlink(store.read(change.after.digest), scratch.name, dir_fd=entry.folder)
+            scratch.move_to(entry)
+        elif is_saved(change.after):
+            put_new(entry, store.pieces(change.after.digest), _WRITER, 0o600, replace=True)
+            os.chmod(entry.name, (change.after.mode or 0) & 0o777, dir_fd=entry.folder)
         else:
             original = os.path.join(draft.workspace, change.path.replace(_BESIDE, "", 1))
             copy_file(original, os.path.join(draft.root, os.path.dirname(change.path), scratch.name))

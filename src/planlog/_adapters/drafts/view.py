@@ -17,7 +17,7 @@ class DraftView(Overlay):
     """Whatever a step names in a lent folder is first copied into the draft, so that plain file calls find it."""
 
     def __init__(self, roots: Roots) -> None:
-        super().__init__(roots.root, roots.shown)
+        super().__init__(roots.root, roots.hidden, roots.shown)
         self._lent = Lent(roots)
         self.wants_folders = True
         self.has_shown_draft = False
@@ -60,7 +60,9 @@ class Disclosing:
         digest, diff = self._changes()
         shown = "" if view.has_shown_draft or not diff else f"(The draft {self._name} has these changes.)\n{diff}"
         view.has_shown_draft = True
-        return preview._replace(pins={**preview.pins, f"start:draft:{self._name}": digest}, diff=shown + preview.diff)
+        pin = f"draft:{self._name}"
+        pins, followed = {**preview.pins, pin: digest}, (*preview.followed, pin)
+        return preview._replace(pins=pins, followed=followed, diff=shown + preview.diff)
 
 
 OUTWARD_OPS = ("run", "tool")

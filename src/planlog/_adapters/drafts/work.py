@@ -5,14 +5,14 @@ import stat
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
-from planlog._adapters.changes.scan import Scan, scan
+from planlog._adapters.changes.scan import Scan, scan, stored_scan
 from planlog._adapters.changes.stamps import MODE, content_of, is_saved, stamp_of, state_of
 from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts.journal import Journal, State
-from planlog._adapters.sandbox.lending import Lent
 from planlog._adapters.drafts.merging import has_markers, same
 from planlog._adapters.drafts.repositories import git_entries
 from planlog._adapters.drafts.shelf import Draft
+from planlog._adapters.sandbox.lending import Lent
 from planlog._core.attempts import Attempt
 from planlog._core.changes import Change, ChangeSet, FileState, spelled
 from planlog._core.drafts import DraftDiff
@@ -30,7 +30,7 @@ class Work:
         self.draft, self.attempts, self.store = draft, attempts, Store(draft.home)
         self.journal = Journal.read(draft, self.store)
         self.now = scan(draft.root, self.store)
-        self.base = self.now if self.now.record == self.journal.base else Scan.read(self.store, self.journal.base)
+        self.base = self.now if self.now.record == self.journal.base else stored_scan(self.store, self.journal.base)
         if self.journal.offers:
             self.journal.follow(workspace_attempts(self.journal.read_to), self.base)
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from keyword import iskeyword
 
 import click
 
@@ -19,6 +20,7 @@ _SECTIONS = {
     "Releases": {"release": "releasing", "review": "reviewing", "releases": "releasing", "revoke": "releasing"},
     "Runs": dict.fromkeys(("run", "resume", "status", "runs", "receipts", "decline", "resolve"), "running")
     | {"undo": "undoing"},
+    "Drafts": dict.fromkeys(("draft", "land", "try"), "drafting"),
     "Rules": {"route": "planning", "evaluate": "planning", "spec": "ruling", "conform": "ruling"},
     "Research": dict.fromkeys(("explore", "prolog"), "research"),
     "Agents": dict.fromkeys(("mcp", "schema"), "serving"),
@@ -41,7 +43,7 @@ class _Commands(click.Group):
                 f"There is no command {cmd_name}." + (f" Did you mean {near[0]}?" if near else ""), ctx
             )
         module = import_module(f"planlog._frontends.cli.commands.{_MODULES[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name)
+        command: click.Command = getattr(module, cmd_name + "_" * iskeyword(cmd_name))
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

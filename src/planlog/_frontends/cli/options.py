@@ -38,6 +38,7 @@ COMMON: tuple[_Decorator, ...] = (
     click.option("--workspace", metavar="DIR", help="The folder to work in. Default: the current one."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON document, also on failure."),
 )
+DRAFT: tuple[_Decorator, ...] = (click.option("--draft", metavar="NAME", help="Work in this draft of the workspace."),)
 TOOLS: tuple[_Decorator, ...] = (
     click.option("--tools", metavar="MODULE:NAME", help="A mapping of the host's tools, for tool/3."),
 )
@@ -79,6 +80,7 @@ class Call:
 
     console: Console
     workspace: str | None = None
+    draft: str | None = None
     caps: tuple[str, ...] = ()
     policy: tuple[str, ...] = ()
     tools: str | None = None
@@ -135,7 +137,8 @@ class Call:
 
         return imported_tools(self.tools) if self.tools else None
 
-    def open_workspace(self) -> "Workspace":
+    def open_workspace(self, *, opening: bool = False) -> "Workspace":
+        """Unless it is `opening`, a draft has to be there."""
         from planlog._api.arguments import bytes_of, seconds_of
         from planlog._api.workspace import Workspace
         from planlog._core.options import Budget
@@ -143,12 +146,15 @@ class Call:
 
         memory, disk = (None if size is None else bytes_of(size) for size in (self.max_memory, self.max_disk))
         seconds = None if self.max_time is None else seconds_of(self.max_time)
+        if self.draft is not None and not opening:
+            self.operator()
         return Workspace(
             self.folder,
             self.capabilities,
             self.vouched,
             self.policy_file,
             tools=self.host_tools,
+            draft=self.draft,
             model=self._model(),
             budget=Budget(self.max_steps, self.max_model_calls, self.max_output_bytes, seconds),
             limits=Limits(memory, self.max_processes, disk),
@@ -160,7 +166,11 @@ class Call:
         from planlog._api.operator import Operator
 
         return Operator(
-            self.folder, capabilities=self.capabilities, policy=self.policy_file, unconfined=self.unconfined
+            self.folder,
+            draft=self.draft,
+            capabilities=self.capabilities,
+            policy=self.policy_file,
+            unconfined=self.unconfined,
         )
 
     def typed(self, *words: str, again: Iterable[str] = ()) -> str:

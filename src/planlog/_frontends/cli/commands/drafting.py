@@ -1,19 +1,19 @@
 """Commands about drafts: draft, land and try."""
 
-import os
 from collections import Counter
 from dataclasses import replace
 
 import click
 
+from planlog._core.changes import spelled
 from planlog._core.drafts import DraftLine
 from planlog._core.reports import Report
 from planlog._core.text import counted
 from planlog._frontends.cli.console import Styled
 from planlog._frontends.cli.landing_view import changed_word, show_left_out
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, command, content_of
-from planlog._frontends.cli.performing import ask_and_go_on, copying, is_live, next_commands, watched
-from planlog._frontends.cli.report_view import show_diff, show_next, show_report
+from planlog._frontends.cli.performing import ask_and_go_on, is_live, next_commands, progress_of, watched
+from planlog._frontends.cli.report_view import show_diff, show_next, show_report, show_verdict
 
 _ONLY = click.option("--only", metavar="PATH", multiple=True, help="Take only the changes at or under this path.")
 
@@ -26,8 +26,7 @@ def _open(call: Call, name: str) -> int:
     \b
       planlog draft open fix
     """
-    with copying(call) as watcher:
-        call.operator().open_draft(name, watcher=watcher)
+    call.operator().open_draft(name, watcher=progress_of(call))
     if call.console.as_json:
         call.console.json({"draft": name})
     else:
@@ -96,14 +95,13 @@ def _update(call: Call, name: str) -> int:
     \b
       planlog draft update fix
     """
-    with copying(call) as watcher:
-        updated, out = replace(call, draft=name).open_workspace().update_draft(watcher=watcher), call.console.out
+    updated, out = replace(call, draft=name).open_workspace().update_draft(watcher=progress_of(call)), call.console.out
     if call.console.as_json:
         call.console.json(updated.to_json())
     else:
-        rows = [[changed_word(each["change"]), each["path"]] for each in updated.changed.to_json()]
-        rows = [row for row in rows if row[1] not in updated.conflicts]
-        out.table([*rows, *([Styled("conflict", "bold red"), path] for path in updated.conflicts)])
+        words = {each["path"]: changed_word(each["change"]) for each in updated.changed.to_json()}
+        words |= dict.fromkeys(map(spelled, updated.conflicts), Styled("conflict", "bold red"))
+        out.table([[word, path] for path, word in words.items()])
         counts = f"{counted(len(updated.changed), 'file')} brought in, {counted(len(updated.conflicts), 'conflict')}."
         out.line(Styled(counts, "bold"), " Settle them in the draft, then land it." * (not updated.passed))
     return 0 if updated.passed else 1
@@ -192,8 +190,6 @@ def try_(call: Call, words: tuple[str, ...]) -> int:
 
 
 def _shown(call: Call, final: Report | None, held: Report, file: str | None) -> int:
-    from planlog._frontends.cli.report_view import show_verdict
-
     if final is None:
         return show_verdict(call.console.out, held, next_commands(call, held))
     return show_report(call.console, final, file, next_commands(call, final), streamed=is_live(call))

@@ -9,14 +9,14 @@ import click
 from planlog._core.problems import PlanError, refusal
 from planlog._core.reports import Report, report_of_error
 from planlog._frontends.cli.console import Stream, Styled, show_failure, show_problems
-from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, RELEASES, Call, command, content_of
+from planlog._frontends.cli.options import AUTHORITY, BUDGET, DRAFT, INPUTS, RELEASES, Call, command, content_of
 from planlog._frontends.cli.report_view import show_report, toned
 
-_TERMS = ("caps", "inputs", "policy", "tools", "unconfined")
+_TERMS = ("draft", "caps", "inputs", "policy", "tools", "unconfined")
 _OF_A_RUN = ("releases", "reviewers_only", "max_steps", "max_model_calls", "max_output_bytes", "max_time")
 
 
-@command(INPUTS, AUTHORITY)
+@command(DRAFT, INPUTS, AUTHORITY)
 @click.argument("file")
 def plan(call: Call, file: str) -> int:
     """Show what a plan would do, with its diff. Nothing is written.
@@ -31,7 +31,7 @@ def plan(call: Call, file: str) -> int:
     return show_report(call.console, report, file, then if report.passed else [])
 
 
-@command(INPUTS, AUTHORITY, RELEASES, BUDGET)
+@command(DRAFT, INPUTS, AUTHORITY, RELEASES, BUDGET)
 @click.argument("file")
 @click.option("--staged", is_flag=True, help="Check it as `run --staged` would.")
 def check(call: Call, file: str, staged: bool) -> int:
@@ -48,7 +48,7 @@ def check(call: Call, file: str, staged: bool) -> int:
     return show_report(call.console, report, file, then)
 
 
-@command(INPUTS, AUTHORITY, RELEASES)
+@command(DRAFT, INPUTS, AUTHORITY, RELEASES)
 @click.argument("subject", metavar="FILE|RUN|OP")
 @click.argument("step", required=False)
 def why(call: Call, subject: str, step: str | None) -> int:

@@ -11,14 +11,14 @@ from planlog._core.releases import Release
 from planlog._core.reports import Report
 from planlog._core.text import timestamp
 from planlog._frontends.cli.console import Span, Styled, show_failure, show_problems
-from planlog._frontends.cli.options import AUTHORITY, INPUTS, Call, Count, command, content_of
+from planlog._frontends.cli.options import AUTHORITY, DRAFT, INPUTS, Call, Count, command, content_of
 from planlog._frontends.cli.report_view import show_next, toned
 from planlog._frontends.cli.review_view import question, show_review
 
 _LATEST = "latest"
 
 
-@command(INPUTS, AUTHORITY)
+@command(DRAFT, INPUTS, AUTHORITY)
 @click.argument("file", required=False)
 @click.option("--run", "run_id", metavar="[RUN]", is_flag=False, flag_value=_LATEST, help="Review the rest of a run.")
 @click.option("--only", metavar="STEP,...", multiple=True, help="Release only these steps.")
@@ -81,7 +81,7 @@ def release(
     return 0
 
 
-@command()
+@command(DRAFT)
 @click.option("--active", is_flag=True, help="Only those that can still cover an effect.")
 @click.option("--everywhere", is_flag=True, help="Those of every workspace in the ledger.")
 def releases(call: Call, active: bool, everywhere: bool) -> int:
@@ -127,7 +127,7 @@ def _next_command(call: Call, review: Report, file: str | None) -> str:
     if file is None:
         return call.typed("resume", review.run or "")
     staged = ["--staged"] if any(check.known_target is None for check in review.checks) else []
-    return call.typed("run", file, *staged, again=("caps", "inputs", "policy", "tools", "unconfined"))
+    return call.typed("run", file, *staged, again=("draft", "caps", "inputs", "policy", "tools", "unconfined"))
 
 
 def _show(call: Call, listed: Sequence[Release]) -> int:

@@ -1,32 +1,35 @@
 """Commands about runs: run, resume, status, runs, receipts, decline and resolve."""
 
 import json
-import signal
-import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import click
 
-from planlog._api.stopping import Stoppable, stopping_on
 from planlog._core.problems import PlanError, Problem
-from planlog._core.reports import Report
-from planlog._core.requests import Watcher
 from planlog._core.runs import Resolution
 from planlog._core.text import timestamp
 from planlog._frontends.cli.console import Span, Styled, show_problems
-from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, Count, command, content_of
-from planlog._frontends.cli.progress import Progress
-from planlog._frontends.cli.report_view import flattened, show_report, show_verdict, toned
-from planlog._frontends.cli.review_view import question, show_review
+from planlog._frontends.cli.options import (
+    AUTHORITY,
+    BUDGET,
+    DRAFT,
+    INPUTS,
+    MODEL,
+    RELEASES,
+    Call,
+    Count,
+    command,
+    content_of,
+)
+from planlog._frontends.cli.performing import GIVEN_ANEW, ask_and_go_on, is_live, needs_staging, next_commands, watched
+from planlog._frontends.cli.report_view import show_report, show_verdict, toned
 
-_GIVEN_ANEW = ("releases", "reviewers_only", "tools", "model", "model_url", "max_memory", "max_processes", "max_disk")
 _BUDGET = ("max_steps", "max_model_calls", "max_output_bytes", "max_time")
 
 
-@command(INPUTS, AUTHORITY, RELEASES, MODEL, BUDGET)
+@command(DRAFT, INPUTS, AUTHORITY, RELEASES, MODEL, BUDGET)
 @click.argument("file")
 @click.option("--key", metavar="K", help="The same key returns or continues the same run.")
 @click.option("--staged", is_flag=True, help="Start although a target is not known yet, and hold at that step.")
@@ -42,25 +45,19 @@ def run(call: Call, file: str, key: str | None, staged: bool) -> int:
     """
     workspace, plan, console = call.open_workspace(), content_of(file), call.console
     start = partial(workspace.run, plan, key=key, inputs=call.values, staged=staged, plan_file=file * (file != "-"))
-    report = _watched(call, lambda watcher: start(watcher=watcher))
-    would_start = not _needs_staging(report)
-    at_terminal = console.can_ask and console.out.is_terminal and not console.as_json and not call.reviewers_only
-    if report.status == "held" and report.needed and would_start and at_terminal:
-        run_id = report.run
-        if _released_on_asking(call, report, file):
-            report = _watched(call, lambda watcher: workspace.resume(run_id, watcher=watcher))
-        else:
-            return show_verdict(console.out, report, _next_commands(call, report))
-    then = _next_commands(call, report)
-    if report.status == "held" and not would_start:
+    first = watched(call, lambda watcher: start(watcher=watcher))
+    if (report := ask_and_go_on(call, workspace, first, file)) is None:
+        return show_verdict(console.out, first, next_commands(call, first))
+    then = next_commands(call, report)
+    if needs_staging(first):
         # A run cannot become staged, so it takes a new one, under a new key.
-        terms, keyed = ("caps", "inputs", "policy", "unconfined"), ["--key", f"{key}-staged"] if key else []
+        terms, keyed = ("draft", "caps", "inputs", "policy", "unconfined"), ["--key", f"{key}-staged"] if key else []
         then = [call.typed("release", file, again=terms)] * bool(report.needed)
-        then.append(call.typed("run", file, "--staged", *keyed, again=(*terms, *_GIVEN_ANEW, *_BUDGET)))
-    return show_report(console, report, file, then, streamed=_is_live(call))
+        then.append(call.typed("run", file, "--staged", *keyed, again=(*terms, *GIVEN_ANEW, *_BUDGET)))
+    return show_report(console, report, file, then, streamed=is_live(call))
 
 
-@command(INPUTS, AUTHORITY, RELEASES, MODEL, BUDGET)
+@command(DRAFT, INPUTS, AUTHORITY, RELEASES, MODEL, BUDGET)
 @click.argument("run_id", metavar="[RUN]", required=False)
 def resume(call: Call, run_id: str | None) -> int:
     """Go on with a run, by default the latest.
@@ -75,11 +72,11 @@ def resume(call: Call, run_id: str | None) -> int:
     workspace = call.open_workspace()
     if not call.console.as_json:
         _warn_of_a_changed_file(call, run_id)
-    report = _watched(call, lambda watcher: workspace.resume(run_id, inputs=call.values, watcher=watcher))
-    return show_report(call.console, report, None, _next_commands(call, report), streamed=_is_live(call))
+    report = watched(call, lambda watcher: workspace.resume(run_id, inputs=call.values, watcher=watcher))
+    return show_report(call.console, report, None, next_commands(call, report), streamed=is_live(call))
 
 
-@command()
+@command(DRAFT)
 @click.argument("run_id", metavar="[RUN]", required=False)
 def status(call: Call, run_id: str | None) -> int:
     """Show a run, by default the latest.
@@ -90,10 +87,10 @@ def status(call: Call, run_id: str | None) -> int:
       planlog status --json
     """
     report = call.operator().status(run_id)
-    return show_report(call.console, report, None, _next_commands(call, report))
+    return show_report(call.console, report, None, next_commands(call, report))
 
 
-@command()
+@command(DRAFT)
 @click.option("--waiting", is_flag=True, help="Only those that are held, indeterminate or interrupted.")
 @click.option("--everywhere", is_flag=True, help="Those of every workspace in the ledger.")
 @click.option("--limit", type=Count(1, 1 << 31), default=20, show_default=True, metavar="N", help="List at most N.")
@@ -123,7 +120,7 @@ def runs(call: Call, waiting: bool, everywhere: bool, limit: int) -> int:
     return 0
 
 
-@command()
+@command(DRAFT)
 @click.argument("run_id", metavar="[RUN]", required=False)
 @click.option("--format", "form", type=click.Choice(["table", "jsonl", "prolog"]), default="table", show_default=True)
 def receipts(call: Call, run_id: str | None, form: str) -> int:
@@ -156,7 +153,7 @@ def receipts(call: Call, run_id: str | None, form: str) -> int:
     return 0
 
 
-@command()
+@command(DRAFT)
 @click.argument("run_id", metavar="[RUN]", required=False)
 @click.option("--reason", metavar="TEXT", required=True, help="What whoever sent the plan is told.")
 def decline(call: Call, run_id: str | None, reason: str) -> int:
@@ -192,7 +189,7 @@ def resolve(call: Call, run_id: str, step: str, applied: bool, retry: bool, aban
         raise click.UsageError("Give exactly one of --applied, --retry and --abandon.", click.get_current_context())
     resolution: Resolution = "applied" if applied else "retry" if retry else "abandon"
     report = call.operator().resolve(run_id, step, resolution)
-    return show_report(call.console, report, None, _next_commands(call, report))
+    return show_report(call.console, report, None, next_commands(call, report))
 
 
 def _warn_of_a_changed_file(call: Call, run_id: str | None) -> None:
@@ -204,52 +201,6 @@ def _warn_of_a_changed_file(call: Call, run_id: str | None) -> None:
             hint = "The run goes on with the plan as it was. For the new one, use `planlog run`."
             problem = Problem("plan_changed", f"{name} has changed since this run started.", hint)
             show_problems(call.console, [problem], None, "warning")
-
-
-def _is_live(call: Call) -> bool:
-    return call.console.err.is_terminal and not call.console.as_json
-
-
-def _watched(call: Call, perform: Callable[[Watcher], Report]) -> Report:
-    watcher = Stoppable(Progress(call.console.err) if _is_live(call) else None)
-    # What a host's tool prints must not end up in the JSON.
-    with stopping_on(watcher, signal.SIGINT, signal.SIGTERM, signal.SIGHUP), redirect_stdout(sys.stderr):
-        return perform(watcher)
-
-
-def _released_on_asking(call: Call, held: Report, file: str) -> bool:
-    operator = call.operator()
-    review = operator.review(run=held.run)
-    if review.status not in ("held", "covered"):
-        return False
-    steps = {check.step for check in held.checks if not check.passed and check.known_target is not None}
-    checks = review.chosen(steps)
-    show_review(call.console, call.console.out, review, checks, file, asks=True)
-    agreed = call.console.confirm(question(checks, review, " and run"))
-    call.console.out.line()
-    return agreed and bool(operator.release(review, only=steps))
-
-
-def _needs_staging(report: Report) -> bool:
-    """The check of an unknown target has a hint only in a run that is not staged."""
-    return report.status == "held" and any(check.known_target is None and check.hint for check in report.checks)
-
-
-def _next_commands(call: Call, report: Report) -> list[str]:
-    if report.run is None or _needs_staging(report) or report.misfits:
-        return []
-    resume = call.typed("resume", report.run, again=_GIVEN_ANEW)
-    doubtful = [name for name, step in flattened(report.steps) if step.status == "indeterminate"]
-    commands = {
-        "held": [call.typed("release", "--run", report.run)] * bool(report.needed) + [resume],
-        "failed": [resume],
-        "interrupted": [resume],
-        "completed": [call.typed("receipts", report.run)] * bool(report.checks),
-        "indeterminate": [
-            call.typed("resolve", report.run, name) + " --applied|--retry|--abandon" for name in doubtful[-1:]
-        ],
-    }
-    return commands.get(report.status, [])
 
 
 def _titles(*titles: str) -> list[Span]:

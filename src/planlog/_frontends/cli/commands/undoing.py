@@ -6,7 +6,7 @@ import click
 
 from planlog._core.text import counted, timestamp
 from planlog._frontends.cli.console import Stream, Styled
-from planlog._frontends.cli.options import Call, command
+from planlog._frontends.cli.options import DRAFT, Call, command
 
 if TYPE_CHECKING:
     from planlog._api.operator import Operator, Undone
@@ -15,7 +15,7 @@ _SHOWN_ROWS = 100
 _SEARCHED_RUNS = 1000
 
 
-@command()
+@command(DRAFT)
 @click.argument("run_id", metavar="[RUN]", required=False)
 @click.option("--dry-run", is_flag=True, help="Show what would come back and what conflicts, and change nothing.")
 def undo(call: Call, run_id: str | None, dry_run: bool) -> int:
