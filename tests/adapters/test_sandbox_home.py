@@ -135,12 +135,14 @@ SETTINGS = {
     ".config/pip/pip.conf": "[global]\nindex-url = https://me:hush@r.example.org/ignore-scripts\n",
     ".cargo/config.toml": "[registry]\ntoken = 'hush'\nglobal-credential-providers = [\n'ignore-scripts']\n",
     ".bunfig.toml": '[install]\nregistry = { token = "hush", url = "https://r.example.org/ignore-scripts" }\n',
-    ".gradle/gradle.properties": "repoPassword=a\\\n  hush\nsonar.login: hush\nossKey=hush\nignore-scripts=1\n",
+    ".gradle/gradle.properties": "repoPassword=a\\\n  hush\nsonar.login: hush\nossKey hush\nignore-scripts=1\n",
     ".bundle/config": '---\nBUNDLE_GEMS__EXAMPLE__ORG: "me:hush"\nBUNDLE_BUILD__PG: "ignore-scripts"\n',
     ".gitconfig": "[http]\n\textraHeader = Authorization: hush\n[user]\n\tsigningKey = ignore-scripts\n",
-    ".curlrc": "user = me:hush\nuser-agent = ignore-scripts\n",
+    ".dbt/profiles.yml": "dev:\n  private_key: |\n    hush\n    hush\n  schema: ignore-scripts\n",
+    ".config/hatch/config.toml": "[publish.index]\nauth = 'hush'\nrepo = 'ignore-scripts'\n",
+    ".curlrc": "oauth2-bearer = hush\nuser = me:hush\nuser-agent = ignore-scripts\n",
     ".m2/settings.xml": """<settings><server><id>ignore-scripts</id><password>
-        hush</password><passphrase><![CDATA[<hush>]]></passphrase><password/><sonar.token>hush</sonar.token>
+        hush</password><passphrase><![CDATA[<hush>]]></passphrase><password/><sonar.token a='b'>hush</sonar.token>
         <property><name>Private-Token</name><value>hush</value></property></server></settings>""",
     ".nuget/NuGet/NuGet.Config": '<c><add key="ClearTextPassword" value="hush"/><add key="ignore-scripts"/></c>',
 }

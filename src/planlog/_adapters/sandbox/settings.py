@@ -12,8 +12,10 @@ _IN_USER_FOLDER = (
     ".cabal/config",
     ".cargo/config",
     ".cargo/config.toml",
+    ".composer/config.json",
     ".condarc",
     ".curlrc",
+    ".dbt/profiles.yml",
     ".gemrc",
     ".gitconfig",
     ".gradle/gradle.properties",
@@ -24,6 +26,8 @@ _IN_USER_FOLDER = (
     ".npmrc",
     ".nuget/NuGet/NuGet.Config",
     ".pip/pip.conf",
+    ".pixi/config.toml",
+    ".pydistutils.cfg",
     ".Renviron",
     ".terraformrc",
     ".wgetrc",
@@ -31,12 +35,16 @@ _IN_USER_FOLDER = (
     ".yarnrc.yml",
 )
 _IN_CONFIG_FOLDER = (
+    "composer/config.json",
+    "conda/.condarc",
     "git/config",
     "go/env",
+    "hatch/config.toml",
     "NuGet/NuGet.Config",
     "pdm/config.toml",
     "pip/pip.conf",
     "pnpm/rc",
+    "pypoetry/config.toml",
     "uv/uv.toml",
 )
 _ON_MACHINE = ("/etc/npmrc", "/etc/pip.conf", "/etc/uv/uv.toml")
@@ -53,19 +61,23 @@ _NAMED_BY = (
 _MOST_BYTES = 1 << 20
 
 _NAME = r"""(?: (?i: token | secret | passw(?:or)?d | passphrase | credentials? | authident | extraheader | _auth
+        | bearer | smtppass
         | (?:api|access|secret|private)[._-]?key | [._-](?:key|pass|pwd|pat) | sonar\.login )
-    | (?<=[a-z])(?<!signing)(?:Key|Pass|Pwd|PAT) | (?<![\w.-])(?:key|pass) ) \d*"""
+    | (?<=[a-z])(?<!signing)(?:Key|Pass|Pwd|PAT) | (?<![\w.-])(?:auth|key|pass) ) \d*"""
 _VALUE = r"""(?P<quoted> \"{3}[\s\S]*?\"{3} | '{3}[\s\S]*?'{3} | "(?:\\.|[^"\\])*" | '[^']*' )
+    | [|>][+-]? \r?\n (?P<indent> [ \t]+ ) .* (?: \n (?P=indent) .* )*
     | (?! (?:true|false) \s*$ ) (?: \\\r?\n | [^\r\n] )+"""
 _IN_TEXT = (
     rf"(?P<kept> {_NAME} [\"']? (?: [ \t]*[=:][ \t]* | [ \t]+(?=\") ) ) (?![ \t]) (?: {_VALUE} )",
+    # Java's properties need no `=`.
+    rf"(?P<kept> ^ (?=\S+[ \t]+[^\s=:\"]) [\w.-]*? {_NAME} [ \t]+ ) (?: {_VALUE} )",
     # Bundler names a login after its host, and curl calls it `user`.
     rf"(?P<kept> ^BUNDLE_(?!(?:BUILD|GEM|LOCAL|MIRROR)__) \w+__\S*:[ \t]+ ) (?: {_VALUE} )",
     rf"(?P<kept> ^-*(?:proxy-)?user [ \t=]+ (?=\S*:) ) (?: {_VALUE} )",
     r"(?P<kept> (?i:authorization:) ) [^\"'\r\n]+",
 )
 _IN_XML = (
-    rf"(?P<kept> {_NAME} > (?<!/>) (?=\s*[^<\s] | \s*<!\[) ) (?: <!\[CDATA\[ [\s\S]*? \]\]> | [^<] )+ (?=</)",
+    rf"(?P<kept> {_NAME} (?: \s [^<>]* )? > (?<!/>) (?=\s*[^<\s] | \s*<!\[) ) (?: <!\[CDATA\[ [\s\S]*? \]\]> | [^<] )+ (?=</)",
     r"(?P<kept> <name> [^<]* (?i:token|authorization|key) [^<]* </name> \s* <value> ) [^<]+",
     r"(?P<kept> key=\" (?: \w*Password | https?:[^\"]* ) \" \s+ value=\" (?!https?:) ) [^\"]+",
 )
