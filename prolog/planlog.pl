@@ -35,8 +35,8 @@ What a design doc can claim is a query too, such as `plan_native(Op)` or `expert
 :- reexport(planlog/authority/experts, [expert_contract/4, delegation_depth/1]).
 :- reexport(planlog/authority/capabilities, [granted/2]).
 :- reexport(planlog/language/graph, [dependency_graph/2, step_after/3, unordered_writes/3]).
-:- reexport(planlog/language/language, [checked_plan/2, checked_arguments/2, write_clashes/2]).
-:- reexport(planlog/wire, [verdict/2, outcome/5, evaluate/2]).
+:- reexport(planlog/library/requests).
+:- reexport(planlog/wire, [outcome/5, evaluate/2]).
 
 %!  check_plan(@Plan, +Options:list, -Verdict) is det.
 %
@@ -107,7 +107,8 @@ ready(Plan, Done, Step) :-
     sort(Marks, Distinct),
     dict_pairs(Finished, done, Distinct),
     findall(Ready, ( nth0(Place, Steps, Each), is_ready(Finished, Place, Each), atom_string(Ready, Each.id) ), All),
-    member(Step, All).
+    ( string(Step) -> atom_string(Name, Step) ; Name = Step ),
+    member(Name, All).
 
 place_done(Places, Id, Place-true) :-
     ( get_assoc(Id, Places, Place) -> true ; atom_string(Name, Id), existence_error(step, Name) ).
@@ -171,6 +172,8 @@ explore(Policy, Against, Options, Result) :-
 %   `release-missing`. A variable is an error, as it would match everything.
 
 covers(Releases, Steps, Details) :-
+    must_be(list(pair), Releases),
+    must_be(list(pair), Steps),
     maplist(texts, Releases, Released),
     maplist(texts, Steps, Wanted),
     evaluate(["execute", Wanted, Released], [_, _, Checks]),

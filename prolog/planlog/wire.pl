@@ -291,7 +291,7 @@ exploration_ended(Key, null) :-
 event_row(searching(Vocabulary, Moves, freedom(Order, Flows)), ["searching", Rows, Moves, OrderText, Flows]) :-
     atom_string(Order, OrderText),
     findall([Kind, Texts],
-            ( member(Key, [paths, commands, options, remotes, branches, tools]),
+            ( member(Key, [paths, commands, options, remotes, branches, tags, tools]),
               atom_string(Key, Kind),
               findall(Text, ( member(Value, Vocabulary.Key), value_words(Value, Text) ), Texts)
             ),

@@ -2,6 +2,7 @@
 :- use_module('../../prolog/planlog').
 :- use_module('../../prolog/planlog/authority/coverage').
 :- use_module('../../prolog/planlog/authority/paths').
+:- use_module('../../prolog/planlog/authority/verdict', [case_verdict/2]).
 
 :- begin_tests(routing).
 

@@ -14,15 +14,21 @@ Two commands never share a target, so nothing is lost on the way back.
 
 target_words(Target, Options, Words) :-
     Target \== "?",
-    string_codes(Target, Codes),
-    once(phrase(( ( "[" -> words(Options), "] " ; { Options = [] } ), words(Words) ), Codes)).
+    (   split_string(Target, "['", "", [_])
+    ->  Options = [], split_string(Target, " ", "", Words)
+    ;   string_codes(Target, Codes), once(phrase(target(Options, Words), Codes))
+    ).
+
+target(Options, Words) -->
+    ( "[" -> words(Options), "] " ; { Options = [] } ),
+    words(Words).
 
 words([Word|Words]) -->
     pieces(Codes),
     { string_codes(Word, Codes) },
     ( " " -> words(Words) ; { Words = [] } ).
 
-pieces(Codes) --> [Quote], { memberchk(Quote, `'"`) }, !, quoted(Quote, Codes, Rest), pieces(Rest).
+pieces(Codes) --> [Quote], { Quote == 0'\' ; Quote == 0'" }, !, quoted(Quote, Codes, Rest), pieces(Rest).
 pieces([Code|Codes]) --> [Code], { Code \== 0'\s, Code \== 0'] }, !, pieces(Codes).
 pieces([]) --> [].
 

@@ -75,13 +75,19 @@ seen(Options, Written, Step, Faults) :-
     ),
     atom_string(Op, Name),
     with_host_option(Options.unconfined, Op, Filled, Arguments),
-    step_footprint(Op, Arguments, footprint(Pairs, Accesses)),
+    step_footprint(Op, Arguments, footprint(Pairs, Touched)),
+    maplist(access, Touched, Accesses),
     step_uses(Op, Arguments, Uses),
     findall(Effect-Target, ( member(Effect-Known, Pairs), shown_target(Known, Target) ), Effects),
-    findall(Path, member(read(Path), Accesses), Reads),
-    findall(Path, member(write(Path), Accesses), Writes),
+    findall(Path, member(read(Path), Touched), Reads),
+    findall(Path, member(write(Path), Touched), Writes),
     put_dict(_{args: Arguments, pairs: Pairs, accesses: Accesses, uses: Uses, effects: Effects, reads: Reads, writes: Writes},
-             Written, Step).
+             Written, Seen),
+    ( memberchk(copy(Source), Touched) -> put_dict(copies, Seen, [Source], Step) ; Step = Seen ).
+
+% To the rules on paths, a copy reads its source.
+access(Touched, Access) :-
+    ( Touched = copy(Path) -> Access = read(Path) ; Access = Touched ).
 
 with_host_option(true, Op, Arguments, Widened) :-
     op_host_option(Op, "unconfined"),

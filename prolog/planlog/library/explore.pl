@@ -42,7 +42,7 @@ exploration(Policy, Against, Options, Event) :-
         ;   arg(1, Tally, Tried),
             Event = done(none(Tried))
         ),
-        ( Event = done(_) -> ! ; true )
+        ( Event = done(_) -> !, forget_facts ; true )
     ).
 
 freedom(Programs, freedom(Order, Flows)) :-
@@ -89,7 +89,9 @@ tried(Picks, Lenient, Strict, Length, Deadline, Tally, Event) :-
 
 is_hole(Picks, Lenient, Strict) :-
     picks_steps(Picks, Steps),
-    call_cleanup(once(( stated(Steps, Plan), denies(Strict, Steps, Plan), \+ denies(Lenient, Steps, Plan) )), forget_facts).
+    stated(Steps, Plan),
+    once(denies(Strict, Steps, Plan)),
+    \+ denies(Lenient, Steps, Plan).
 
 denies(judge(_, [First|Others]), Steps, _) :-
     member(Step, Steps),

@@ -28,6 +28,10 @@ step_term(Vocabulary, Term) :-
     member(Text, Vocabulary.paths),
     atom_string(Path, Text),
     member(Term, [delete(Path), edit(Path, x), create(Path, x), read(Path)]).
+step_term(Vocabulary, create(other, copy(Path))) :-
+    Vocabulary.copies == true,
+    member(Text, Vocabulary.paths),
+    atom_string(Path, Text).
 step_term(Vocabulary, run(Command)) :-
     member(Texts, Vocabulary.commands),
     maplist(atom_string, Words, Texts),
@@ -38,11 +42,15 @@ step_term(Vocabulary, sync_remote(Action)) :-
     (   member(BranchText, Vocabulary.branches),
         atom_string(Branch, BranchText),
         member(Action, [push(Remote, Branch), op(push(Remote, Branch), [hooks]), pull(Remote, Branch)])
+    ;   member(TagText, Vocabulary.tags),
+        atom_string(Tag, TagText),
+        Action = push(Remote, tag(Tag))
     ;   Action = fetch(Remote)
     ).
-step_term(Vocabulary, tool(Name, x, x)) :-
-    member(Text, Vocabulary.tools),
-    atom_string(Name, Text).
+step_term(Vocabulary, tool(Name, Target, x)) :-
+    member(NameText, Vocabulary.tools),
+    member(TargetText, Vocabulary.targets),
+    maplist(atom_string, [Name, Target], [NameText, TargetText]).
 step_term(_, search(x, all)).
 step_term(Vocabulary, Term) :-
     member(Op, Vocabulary.named),
@@ -64,11 +72,11 @@ last_facts(Plan, Facts) :-
     check_defaults(Defaults),
     judged_plan(Plan, Defaults.put(mode, plan), judgement(planned, Steps, _, _)),
     last(Steps, Step),
-    Facts = step{op: _, effects: _, reads: _, writes: _, accesses: _},
-    Facts :< Step.
+    findall(Key-Value, ( member(Key, [op, effects, reads, writes, copies, accesses]), get_dict(Key, Step, Value) ), Pairs),
+    dict_pairs(Facts, step, Pairs).
 
 taking(edit(Path, _), Value, edit(Path, Value)).
-taking(create(Path, _), Value, create(Path, Value)).
+taking(create(Path, x), Value, create(Path, Value)).
 taking(tool(Name, Target, _), Value, tool(Name, Target, Value)).
 taking(run([true]), Value, run([true, Value])).
 

@@ -8,25 +8,30 @@ This only guesses where to look. Whatever it gives is judged as any plan is, so 
 */
 
 :- use_module(library(apply), [exclude/3, foldl/4, maplist/3]).
-:- use_module(library(lists), [append/3, list_to_set/2, member/2]).
-:- use_module(library(occurs), [sub_term/2]).
+:- use_module(library(lists), [append/3, last/2, list_to_set/2, member/2]).
 :- use_module('../authority/target_words', [option_parts/3, target_words/3]).
-:- use_module('../ops', [op_arity/2]).
-:- use_module('../policy/language', [entry/3]).
+:- use_module('../ops', [op_arity/2, op_target/2]).
 :- use_module('../policy/paths', [canonical/2, glob_matcher/3]).
-:- use_module('../policy/policy', [program_asks/2, program_rules/2, program_texts/2]).
+:- use_module('../policy/policy', [program_asks/2, program_hides/2, program_rules/2, program_texts/2]).
+:- use_module(mentions).
 
 %!  vocabulary(+Policies:list, -Vocabulary:dict) is det.
 %
-%   Vocabulary has `paths`, `commands` (lists of words), `options` (of a command, as terms), `branches`, `remotes`, `tools`
-%   and `named`, the ops that a policy names. Each list has what the policies say first, and a plain value last.
+%   Vocabulary has `paths`, `commands` (lists of words), `options` (of a command, as terms), `branches`, `tags`, `remotes`,
+%   `tools` with their `targets`, and `named`, the ops that a policy names. Each list has what the policies say first, and
+%   a plain value last. `copies` is `false` if no policy could tell a copy from any other new file.
 
 vocabulary(Policies, Vocabulary) :-
-    findall(Seed, ( member(Policy, Policies), seed(Policy, Seed) ), Seeds),
-    maplist(gathered(Seeds), [path, command, option, branch, remote, tool, op],
-            [Paths, Commands, Options, Branches, Remotes, Tools, Named]),
-    Vocabulary = vocabulary{paths: Paths, commands: Commands, options: Options, branches: Branches, remotes: Remotes,
-                            tools: Tools, named: Named}.
+    findall(Seed, ( member(Policy, Policies), seed(Policy, Seed) ), All),
+    list_to_set(All, Seeds),
+    maplist(gathered(Seeds), [path, command, option, branch, tag, remote, tool, target, op],
+            [Paths, Commands, Options, Branches, Tags, Remotes, Tools, Targets, Named]),
+    ( member(Any, Policies), minds_reading(Any) -> Copies = true ; Copies = false ),
+    Vocabulary = vocabulary{paths: Paths, commands: Commands, options: Options, branches: Branches, tags: Tags,
+                            remotes: Remotes, tools: Tools, targets: Targets, named: Named, copies: Copies}.
+
+minds_reading(Policy) :-
+    ( program_hides(Policy, [_|_]) ; program_asks(Policy, Asked), memberchk(reads, Asked) ).
 
 gathered(Seeds, Kind, Values) :-
     findall(Value, ( member(Kind-Value, Seeds) ; member(Kind-Seed, Seeds), next_to(Kind, Seed, Value) ; plain(Kind, Value) ), All),
@@ -36,71 +41,75 @@ plain(path, "other").
 plain(command, ["true"]).
 plain(option, network).
 plain(branch, "other").
+plain(tag, "v1").
 plain(remote, "origin").
 plain(tool, "publish").
+plain(target, "x").
 
 next_to(path, Path, Parent) :- sub_string(Path, Before, 1, _, "/"), sub_string(Path, 0, Before, _, Parent).
 next_to(path, Path, Near) :- Path \== ".", member(End, ["/x", "x"]), string_concat(Path, End, Near).
 next_to(branch, Branch, Near) :- member(End, ["/x", "x"]), string_concat(Branch, End, Near).
+next_to(target, Target, Near) :- string_concat(Target, "x", Near).
 next_to(command, Words, Longer) :- append(Words, ["x"], Longer).
+next_to(option, network([Host]), network(Hosts)) :- member(Hosts, [['other.example'], [Host, 'other.example']]).
 
+seed(Policy, path-Path) :-
+    program_texts(Policy, Texts),
+    member(text(path, Path, _), Texts).
+seed(Policy, Seed) :-
+    program_hides(Policy, Patterns),
+    member(Pattern, Patterns),
+    path_seed(Pattern, Seed).
 seed(Policy, Seed) :-
     program_rules(Policy, Rules),
-    member(rule(_, Head, Body), Rules),
-    compound_name_arity(Head, Name, _),
-    \+ entry(Name, example, _),
-    ( Name == deny -> Said = Body ; Said = Head-Body ),
-    (   sub_term(Part, Said), compound(Part), Part = fact(Fact), fact_seed(Fact, Seed)
-    ;   free_text(Said, Text), text_seed(Policy, Text, Seed)
+    mentioned_fact(Rules, Fact),
+    fact_seed(Fact, Seed).
+
+fact_seed(step(_, Name), op-Op) :- string(Name), atom_string(Op, Name).
+fact_seed(reads(_, Text), Seed) :- path_seed(Text, Seed).
+fact_seed(writes(_, Text), Seed) :- path_seed(Text, Seed).
+fact_seed(changes(_, Text), Seed) :- path_seed(Text, Seed).
+fact_seed(passed_on(_, Text), Seed) :- line_seed(run, Text, Seed).
+fact_seed(words(_, Written), Seed) :- word_samples(Written, Words), words_seed(any, Words, Seed).
+fact_seed(host(_, Written), option-network([Host])) :- word_samples([Written], [Text]), atom_string(Host, Text).
+fact_seed(option(_, Name), option-Option) :- option_term(Name, "x", Option).
+fact_seed(option(_, Name, Value), option-Option) :- word_samples([Value], [Text]), option_term(Name, Text, Option).
+fact_seed(effect(_, open, Text), Seed) :-
+    !,
+    ( line_seed(any, Text, Seed) ; string(Text), \+ sub_string(Text, _, _, _, " "), path_seed(Text, Seed) ).
+fact_seed(effect(_, Name, Text), Seed) :-
+    atom_string(Op, Name),
+    (   op_arity(Op, _)
+    ->  ( Seed = op-Op ; ( op_target(Op, path) -> path_seed(Text, Seed) ; line_seed(Op, Text, Seed) ) )
+    ;   ( Seed = tool-Name ; sample(Text, Target), Seed = target-Target )
     ).
 
-fact_seed(effect(_, Name, _), tool-Name) :- string(Name), \+ is_op(Name).
-fact_seed(option(_, Name), option-Option) :- string(Name), option_term(Name, "x", Option).
-fact_seed(option(_, Name, Value), option-Option) :- string(Name), filled(Value, Text), option_term(Name, Text, Option).
-fact_seed(words(_, Written), Seed) :- filled(Written, Words), is_list(Words), words_seed(Words, Seed).
+path_seed(Text, path-Path) :-
+    sample(Text, Sample),
+    canonical(Sample, Path).
 
-% The texts that fact_seed/2 does not read.
-free_text(Term, Text) :-
-    (   string(Term) -> Text = Term
-    ;   compound(Term),
-        (   Term = fact(Fact), Fact = effect(_, Name, Target), string(Name) -> ( is_op(Name), Text = Name ; free_text(Target, Text) )
-        ;   Term = fact(Fact), functor(Fact, Goal, _), memberchk(Goal, [option, words, op_route]) -> fail
-        ;   arg(_, Term, Inner), free_text(Inner, Text)
-        )
+% The text is a command's or a sync's target, or the start of one. A star in front most often leaves room for options.
+line_seed(Op, Text, Seed) :-
+    string(Text),
+    ( string_concat("*", Bare, Text) -> true ; Bare = Text ),
+    sample(Bare, Sample),
+    once(( member(End, ["", "x", "] x", "'"]), string_concat(Sample, End, Target), target_words(Target, Options, Words) )),
+    (   member(Written, Options), option_parts(Written, Name, Value), option_term(Name, Value, Option), Seed = option-Option
+    ;   exclude(==(""), Words, Filled), words_seed(Op, Filled, Seed)
     ).
 
-text_seed(Policy, Text, Seed) :-
-    program_texts(Policy, Texts),
-    once(( member(text(Kind, Text, _), Texts), Kind \== other ; Kind = other )),
-    (   Kind == path -> Seed = path-Text
-    ;   Kind == other, is_op(Text) -> atom_string(Op, Text), Seed = op-Op
-    ;   \+ number_string(_, Text),
-        sample(Text, Sample),
-        sample_seed(Kind, Policy, Sample, Seed)
+words_seed(Op, [First|Words], Seed) :-
+    (   Op \== run, memberchk(First, ["push", "pull", "fetch"])
+    ->  ( Words = [Remote|_], Remote \== "x", Seed = remote-Remote ; Words = [_, Ref|_], ref_seed(Ref, Seed) )
+    ;   Op == sync_remote
+    ->  last([First|Words], Ref), ref_seed(Ref, Seed)
+    ;   Seed = command-[First|Words]
     ).
 
-sample_seed(Kind, Policy, Sample, Seed) :-
-    (   sub_string(Sample, _, _, _, " ")
-    ->  once(( member(End, ["", "x", "] x", "'"]), string_concat(Sample, End, Target), target_words(Target, Options, Words) )),
-        (   member(Written, Options), option_parts(Written, Name, Value), option_term(Name, Value, Option), Seed = option-Option
-        ;   exclude(==(""), Words, Filled), words_seed(Filled, Seed)
-        )
-    ;   Kind == other, canonical(Sample, Path), Seed = path-Path
-    ;   program_asks(Policy, Asked),
-        ( Kind == target ; memberchk(prefix, Asked), names_op(Policy, "run") ),
-        (   words_seed([Sample], Seed)
-        ;   memberchk(words, Asked), Seed = branch-Sample
-        ;   memberchk(host, Asked), Seed = option-network([Sample])
-        )
-    ).
+ref_seed(Ref, Seed) :-
+    ( string_concat("refs/tags/", Tag, Ref) -> Seed = tag-Tag ; Ref \== "x", Seed = branch-Ref ).
 
-words_seed([Verb|Words], Seed) :-
-    (   memberchk(Verb, ["push", "pull", "fetch"])
-    ->  ( Words = [Remote|_], Remote \== "x", Seed = remote-Remote ; Words = [_, Branch|_], Seed = branch-Branch )
-    ;   Seed = command-[Verb|Words]
-    ).
-
-option_term("network", Hosts, Option) :- ( memberchk(Hosts, [none, "x"]) -> Option = network ; Option = network([Hosts]) ).
+option_term("network", Hosts, Option) :- ( memberchk(Hosts, [none, "x"]) -> Option = network ; atom_string(Host, Hosts), Option = network([Host]) ).
 option_term("cwd", Path, cwd(Path)) :- string(Path).
 option_term("write", Path, write(Path)) :- string(Path).
 option_term("env", Setting, env(Name, Value)) :-
@@ -108,22 +117,17 @@ option_term("env", Setting, env(Name, Value)) :-
     option_parts(Setting, Name, Given),
     ( Given == none -> Value = "x" ; Value = Given ).
 
-is_op(Text) :-
-    op_arity(Op, _),
-    atom_string(Op, Text),
-    !.
-
-names_op(Policy, Op) :-
-    program_texts(Policy, Texts),
-    memberchk(text(_, Op, _), Texts).
-
 % What a rule leaves open is a plain word, or the end of the list.
-filled(Open, "x") :- var(Open), !.
-filled([Item|Rest], [Word|Words]) :- !, filled(Item, Word), ( var(Rest) -> Words = [] ; filled(Rest, Words) ).
-filled(Text, Text).
+word_samples(open, []).
+word_samples(Text, [Word]) :- sample(Text, Word).
+word_samples([], []).
+word_samples([Item|Items], [Word|Words]) :-
+    ( Item == open -> Word = "x" ; sample(Item, Word) ),
+    word_samples(Items, Words).
 
 % A text that matches the pattern, for each of its alternatives. A prefix such as "[hooks] " is no pattern.
 sample(Text, Sample) :-
+    string(Text),
     (   split_string(Text, "*?{", "", [_])
     ->  Sample = Text
     ;   glob_matcher(text, Text, _-Choices),

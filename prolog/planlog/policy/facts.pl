@@ -157,7 +157,7 @@ fact(changes(Id, Path), Plan) :- ( fact(writes(Id, Path), Plan) ; changed(Id, Pa
 fact(after(Late, Early), Plan) :- reaches(after, Plan, Late, Early).
 fact(flows(Early, Late), Plan) :- reaches(flows, Plan, Late, Early).
 fact(passed_on(Id, Command), Plan) :- ( passed(Id, Command) ; will_have_run(Plan, Id, Command) ).
-fact(words(Id, Words), Plan) :- spelled(Plan, Id, _, Words).
+fact(words(Id, Words), Plan) :- line_target(Plan, Id, Target), target_words(Target, _, Found), Words = Found.
 fact(option(Id, Name), Plan) :- option(Plan, Id, Name, _).
 fact(option(Id, Name, Value), Plan) :- option(Plan, Id, Name, Value), Value \== none.
 fact(host(Id, Host), Plan) :- fact(option(Id, "network", List), Plan), split_string(List, ",", "", All), member(Host, All).
@@ -182,14 +182,14 @@ viewed_effect(Plan, Id, Effect, Plain, Target) :-
     effect(Id, Effect, Plain, Target),
     ( plan_view(Plan, only(Id, Pair)) -> Pair == Effect-Target ; true ).
 
-spelled(Plan, Id, Options, Words) :-
+line_target(Plan, Id, Target) :-
     member(Effect, ["run", "sync_remote"]),
-    viewed_effect(Plan, Id, Effect, _, Target),
-    target_words(Target, Options, Found),
-    Words = Found.
+    viewed_effect(Plan, Id, Effect, _, Target).
 
 option(Plan, Id, Name, Value) :-
-    spelled(Plan, Id, Options, _),
+    line_target(Plan, Id, Target),
+    string_code(1, Target, 0'[),
+    target_words(Target, Options, _),
     member(Option, Options),
     option_parts(Option, FoundName, FoundValue),
     Name-Value = FoundName-FoundValue.
