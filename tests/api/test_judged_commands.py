@@ -1,6 +1,7 @@
 """A policy is asked again after each command and before each push."""
 
 import json
+from pathlib import Path
 
 import pytest
 from support.project import kinds, statuses
@@ -10,7 +11,8 @@ from support.scripts import sh
 from planlog._adapters.changes import survey
 
 KEEP = 'deny(S, "keep the fixtures") :- changes(S, P), overlaps(P, fixtures).'
-TESTED = 'deny(S, "untested") :- words(S, [push|_]), \\+ passed_on(S, "grep -q good a.txt").'
+SHIPPED = Path(__file__).parents[2] / "examples/policies/test_before_push.pl"
+TESTED = SHIPPED.read_text().replace('"pytest -q"', '"grep -q good a.txt"')
 TEST, COMMIT = "run([grep, '-q', good, 'a.txt']).\n", "run([git, commit, '-qam', fix]).\n"
 PUSH = "sync_remote(push(origin, main)).\n"
 
@@ -103,6 +105,13 @@ def test_nor_do_tests_from_before_a_rebase(project, remote):
     git(project.root, "pull", "-q", "--rebase", "origin", "main")
     resumed = project.workspace(releases=[("sync_remote", "push origin main")]).resume(failed.run)
     assert (failed.status, resumed.status) == ("failed", "denied") and "b.txt" in resumed.errors[0].hint
+
+
+def test_a_tag_is_judged_by_its_own_commit(project, remote):
+    for name in ("bad", "good"):
+        commit(project.root, "a.txt", name), git(project.root, "tag", "-am", name, name)
+    pushes = [TEST + f"sync_remote(push(origin, tag({name})))." for name in ("bad", "good")]
+    assert [run(project, plan, TESTED).status for plan in pushes] == ["denied", "completed"]
 
 
 def test_an_earlier_run_counts_whatever_is_untracked(project, remote):

@@ -56,12 +56,46 @@ def explore(project, capsys):
         ),
         ("deny(S, no) :- writes(S, P), glob('*.pem', P).", "hide('*.pem').", "read('x.pem')."),
         ("deny(S, no) :- step(S, locate).", "deny(S, no) :- effect(S, deploy, _).", "tool(deploy, x, x)."),
+        (
+            "deny(S, no) :- effect(S, deploy, prod).",
+            'deny(S, no) :- effect(S, deploy, T), prefix("prod", T).',
+            "tool(deploy, prodx, x).",
+        ),
+        (
+            "deny(S, no) :- words(S, [push, _, main]).",
+            "deny(S, no) :- words(S, [push, _, B]), kept(B). kept(B) :- member(B, [main, 'refs/tags/v2']).",
+            "sync_remote(push(origin, tag(v2))).",
+        ),
+        (
+            "deny(S, no) :- words(S, [rm|_]).",
+            "deny(S, no) :- words(S, W), bad(W). bad([git, clean|_]).",
+            "run([git, clean]).",
+        ),
+        (
+            "deny(S, no) :- option(S, network), \\+ host(S, 'pypi.org').",
+            "deny(S, no) :- host(S, H), H \\= 'pypi.org'.",
+            "run(command([true], [network(['other.example', 'pypi.org'])])).",
+        ),
+        (
+            "deny(S, no) :- step(S, create), writes(S, a). deny(S, no) :- step(S, Op), Op \\= create, Op \\= read.",
+            "deny(S, no) :- step(S, create), flows(R, S), reads(R, a).",
+            "create(other, copy(a)).",
+        ),
     ],
 )
 def test_it_finds_the_shortest_hole(explore, policy, against, plan):
     code, found = explore(policy, against)
     assert (code, found["pass"]) == (1, False) and planlog.parse(found["plan"]) == planlog.parse(plan)
     assert [planlog.check(plan, "plan", policy=each).status for each in (policy, against)] == ["planned", "denied"]
+
+
+@pytest.mark.parametrize("claims", sorted(ROOT.glob("examples/policies/claims/*.pl")), ids=lambda path: path.name)
+def test_an_example_policy_keeps_its_claims_and_needs_each_rule_for_that(explore, claims):
+    policy = (claims.parents[1] / claims.name).read_text()
+    code, answer = explore(policy, claims, "--steps", "1" if "branches" in claims.name else "2")
+    assert (code, answer["timed_out"]) == (0, False)
+    for rule in re.findall(r"^(?:deny|hide)\(.*?\.$", policy, re.MULTILINE | re.DOTALL):
+        assert explore(policy.replace(rule, ""), claims, "--steps", "1")[0] == 1, rule
 
 
 def test_it_finds_steps_that_do_not_wait_for_each_other(explore):

@@ -17,7 +17,15 @@ from planlog._core.syntax.source import Source
 from planlog._core.syntax.term_parser import read_clauses
 
 ROOT = Path(__file__).parents[2]
-POLICIES = [None, *sorted((ROOT / "examples/policies").rglob("*.pl"))]
+RULES = [
+    "deny(S, flow) :- reads(R, P), overlaps(P, src), flows(R, S).",
+    "deny(S, reading) :- step(S, read), reads(S, a). issue(S) :- step(S, create).",
+    "hide(a). hide('*.py').",
+    "deny(S, host) :- host(S, 'pypi.org'). issue(S) :- effect(S, run, \"[network] pip\").",
+    "deny(_, many) :- count(P, changes(_, P), N), N > 1. issue(S) :- step(S, Op), plan_native(Op).",
+    "deny(S, odd) :- ( option(S, cwd, src) ; option(S, unconfined) ; writes(S, P), ignored(P) ).",
+]
+POLICIES = [None, None, *sorted((ROOT / "examples/policies").glob("*.pl")), *RULES]
 PATHS = [
     "a",
     "'./a/'",
@@ -38,11 +46,18 @@ ON_A_PATH = [
     "index({})",
     "search(x, {})",
     "create(b, copy({}))",
+    "create(b, link({}))",
+    "edit(every({}, x), executable(y))",
+    "read(glob({}))",
+    "run(command([make], [write({})]))",
 ]
 OTHERS = [
     "run([pytest, '-q'])",
     "run(command([make, 7], [cwd(src), env('CI', 1), timeout(5), network]))",
     "run(command([pip], [network(['pypi.org'])]))",
+    "run(command([pip], [network(['b.org:8443', 'a.org'])]))",
+    "search(pattern(x, [files]), glob('src/**/*.py'))",
+    "sync_remote(push(origin, tag(v1)))",
     "run([echo, expr(field(input(s1), text))])",
     "create(out, expr(input(s1)))",
     "delete(expr(field(object([k-literal(a)]), k)))",
@@ -89,20 +104,15 @@ def as_list(text):
     return f"[{', '.join(text[clause.start : clause.end] for clause in read_clauses(Source(text)))}]"
 
 
-def agree(ask, data, text):
-    inputs = {name: "src/b" for name in ("given", "Given too") if data.draw(st.integers(0, 5))}
-    unconfined, policy = data.draw(st.booleans()), data.draw(st.sampled_from(POLICIES))
-    needed = planlog.check(text, inputs=inputs, unconfined=unconfined).needed
-    releases = [pair for pair in [*needed, ("delete", "src/a")] if data.draw(st.integers(0, 5))]
-    caps = data.draw(st.none() | st.lists(st.sampled_from(["read", "edit", "delete", "run", "publish", "delegate"])))
-    mode = data.draw(st.sampled_from(["execute", "execute", "plan"]))
+def agree(ask, text, mode="execute", releases=(), caps=None, policy=None, inputs=None, unconfined=False):
+    inputs = inputs or {}
     report = planlog.check(text, mode, releases, capabilities=caps, policy=policy, inputs=inputs, unconfined=unconfined)
     options = [
         f"mode({mode}), unconfined({json.dumps(unconfined)})",
         f"releases([{', '.join(f'release({quoted(effect)}, {quoted(target)})' for effect, target in releases)}])",
         f"inputs([{', '.join(f'{quoted(name)} = {quoted(value)}' for name, value in inputs.items())}])",
         *([] if caps is None else [f"caps([{', '.join(caps)}])"]),
-        *([] if policy is None else [f"policy({atom(str(policy))})"]),
+        *([] if policy is None else [f"policy({as_source(policy)})"]),
     ]
     status, checks, errors = ask(
         f"""[Status, Rows, Kinds] :-
@@ -115,20 +125,40 @@ def agree(ask, data, text):
     assert sorted(errors) == sorted([error.kind, error.step or "none"] for error in report.errors)
 
 
+def agree_somehow(ask, data, text):
+    inputs = {name: "src/b" for name in ("given", "Given too") if data.draw(st.integers(0, 5))}
+    unconfined, policy = data.draw(st.booleans()), data.draw(st.sampled_from(POLICIES))
+    needed = planlog.check(text, inputs=inputs, unconfined=unconfined).needed
+    releases = [pair for pair in [*needed, ("delete", "src/a")] if data.draw(st.integers(0, 5))]
+    caps = data.draw(st.none() | st.lists(st.sampled_from(["read", "edit", "delete", "run", "publish", "delegate"])))
+    mode = data.draw(st.sampled_from(["execute", "execute", "plan"]))
+    agree(ask, text, mode, releases, caps, policy, inputs, unconfined)
+
+
+def as_source(policy):
+    return atom(str(policy)) if isinstance(policy, Path) else f"text({quoted(policy)})"
+
+
 def quoted(text):
     return '"' + "".join(f"\\x{ord(mark):x}\\" for mark in text) + '"'
 
 
-@settings(max_examples=400)
+@pytest.mark.parametrize("policy", RULES)
+def test_check_plan_is_planlog_check_on_each_form(ask, policy):
+    for term in (*(form.format(path) for form in ON_A_PATH for path in ("a", "'src/a.py'", "'../up'")), *OTHERS):
+        agree(ask, f"{term}.", policy=policy)
+
+
+@settings(max_examples=200)
 @given(st.data(), texts())
 def test_check_plan_is_planlog_check_on_everyday_plans(ask, data, text):
-    agree(ask, data, text)
+    agree_somehow(ask, data, text)
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.data(), plans())
 def test_check_plan_is_planlog_check_on_awkward_plans(ask, data, plan):
-    agree(ask, data, format_plan(plan, "term"))
+    agree_somehow(ask, data, format_plan(plan, "term"))
 
 
 def test_every_small_plan_is_valid_and_comes_once(ask):

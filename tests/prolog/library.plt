@@ -35,6 +35,11 @@ test(a_policy_file_as_it_was_saved, [forall(member(Encoding-Options-Expected,
     saved(Encoding, Options, "deny(S, no) :-\n  writes(S, 'caf\xe9\').\n", File),
     call_cleanup(kinds([delete('caf\xe9\')], [policy(File)], Status-_), delete_file(File)).
 
+test(a_plan_term_is_no_request, error(domain_error(planlog_request, _))) :-
+    checked_plan([delete('a.txt')], _).
+test(a_pair_that_is_none, error(type_error(pair, a))) :-
+    covers([a], [delete-a], _).
+
 faulty(_, syntax_error).
 faulty([delete(_)], syntax_error).
 faulty([delete(logs/7)], syntax_error).

@@ -56,7 +56,7 @@ judged_steps(Steps, StepFaults, Options, judgement(Outcome, Steps, Checks, Fault
     first_uses(Steps, Uses),
     findall(hide(Pattern), hidden(Options.policy, Pattern), Guard),
     case_verdict(case{mode: Options.mode, plans: [plan(Options.caps, 0, Uses)], paths: Accesses, guard: Guard,
-                      findings: Classes, effects: Effects, vouched: Options.releases},
+                      findings: Classes, effects: Effects, vouched: Options.releases, unconfined: Options.unconfined},
                  verdict(Outcome, Worded, Covers)),
     maplist(step_check, Pairs, Covers, Checks),
     findall(fault(Class, Kind, Id, Message), member(fault(Class, Kind, Id, Message, _), Worded), Faults, Findings).
