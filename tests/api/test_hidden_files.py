@@ -39,6 +39,7 @@ def run(project, plan, rules=RULES, **authority):
         "edit(match('.env', deff), x).",
         "create('new.pem', x).",
         "delete('dev.pem').",
+        "delete(alias).",
         "delete(deploy).",
         "delete(config).",
         "run(command([true], [cwd('app/secrets')])).",
@@ -60,7 +61,7 @@ def test_nor_can_a_path_that_is_only_known_later(hiding):
 
 
 def test_what_is_beside_it_can_be_used(hiding):
-    report = run(hiding, "delete(alias). read('app/main.py'). create('.env.example', x). delete('app/main.py').")
+    report = run(hiding, "read('app/main.py'). create('.env.example', x). delete('app/main.py').")
     assert (report.status, report.warnings) == ("completed", ())
 
 

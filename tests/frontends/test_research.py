@@ -50,7 +50,7 @@ def explore(project, capsys):
             "sync_remote(push(origin, 'release/x')).",
         ),
         (
-            "deny(S, no) :- flows(R, S), reads(R, '.env'), step(S, tool).",
+            "deny(S, no) :- flows(R, S), reads(R, '.env'), \\+ step(S, edit).",
             "deny(S, no) :- flows(R, S), reads(R, '.env').",
             "read('.env'). edit('.env', expr(field(input(s1), text))).",
         ),

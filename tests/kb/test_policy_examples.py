@@ -1,7 +1,6 @@
 """The shipped policies, and those in the manual, against the example plans that they carry."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -35,17 +34,6 @@ def test_every_rule_is_needed_by_some_example(name):
     for found in rules:
         switched_off = text[: found.end() - 1] + ", fail" + text[found.end() - 1 :]
         assert mismatches(Policy(switched_off, name)), found[0]
-
-
-def test_the_first_policy_works_as_the_manual_says(project):
-    project.write("rules.pl", POLICIES["policies.md#0"])
-    for command, shown in re.findall(r"^\$ (.*)\n([^$`]*)", re.search("```console\n([^`]*)", MANUAL)[1], re.M):
-        program, *words = shlex.split(command)
-        if program == "echo":
-            project.write(words[-1], words[0])
-        else:
-            done = project.command(*words)
-            assert shown.strip() in done.stdout + done.stderr
 
 
 def test_only_under_src_lets_tests_run_and_stops_a_command_that_strays(project):

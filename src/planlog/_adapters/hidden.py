@@ -31,12 +31,14 @@ class HiddenFiles:
         return sorted(path for path in found | self._linked if os.path.lexists(os.path.join(root, path)))
 
     def met_by(self, whole: Iterable[str], single: Iterable[str]) -> list[str]:
-        """The hidden paths that no pattern tells of: behind a link, or in a folder that is taken `whole`."""
+        """What no pattern tells of: hidden paths behind a link or in what is taken `whole`, and links to them."""
         whole = set(whole)
         met = {target for path in {*whole, *single} for target in self._behind_links() if _within(path, target)}
-        for path in whole:
+        for path in (path for path in whole if not path.startswith("/")):
             absolute = os.path.join(self._root, path)
-            if not path.startswith("/") and os.path.isdir(absolute) and not os.path.islink(absolute):
+            if os.path.islink(absolute):
+                met.update([path] if self.hides(_real(self._root, path)) else ())
+            elif os.path.isdir(absolute):
                 inside = (target for target in self._behind_links() if _within(target, path))
                 if first := next(inside, None) or next(self._walk(self._root, path), None):
                     met.add(first)
