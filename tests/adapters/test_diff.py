@@ -7,8 +7,10 @@ import pytest
 from support.repositories import clone, commit, git, head, init, publish, script, snapshot, with_remote
 
 from planlog._adapters.git.revisions import MAX_COMPARED_BYTES
-from planlog._adapters.observe.diff import MAX_DIFF_BYTES, DiffObserver
+from planlog._adapters.observe.diff import DiffObserver
 from planlog._adapters.view import Overlay
+from planlog._core.expressions import PartialText
+from planlog._core.patches import MAX_DIFF_BYTES
 from planlog._core.ports import Roots
 from planlog._core.problems import PlanError
 
@@ -78,7 +80,7 @@ def test_every_pair_of_sides(tmp_path):
 
 
 def test_git_can_apply_the_diff_of_a_working_tree(work, tmp_path):
-    for name in ("gone", "mode", "dir/deep file", "same", "uncached"):
+    for name in ("gone", "mode", "dir/deep file", "same", "uncached", "to-link"):
         commit(work, name, NUMBERS)
     commit(work, ".gitignore", "*.log\n")
     copy = clone(work, tmp_path / "copy")
@@ -86,6 +88,8 @@ def test_git_can_apply_the_diff_of_a_working_tree(work, tmp_path):
     (work / "mode").chmod(0o755)
     (work / "dir/deep file").write_text(NUMBERS.replace("line 7\n", "") + "no end")
     (work / "link").symlink_to("../outside")
+    (work / "to-link").unlink(), (work / "to-link").symlink_to("same")
+    (work / 'tab\tand "é"').touch()
     os.utime(work / "same", (1, 1))
     git(work, "rm", "--quiet", "--cached", "uncached")
     for name, text in {"café": "new\n", "empty": "", "-x": "@@ -1 +1 @@\n", "debug.log": "ignored\n"}.items():
@@ -187,10 +191,25 @@ def test_large_input_gives_bounded_output(work):
     (work / "big").write_bytes(b"y" * (MAX_COMPARED_BYTES + 1))
     assert "too large" in diff(work)
     for number in range(120):
-        (work / f"n{number}").write_text("é" * 5000 + "\n")
+        (work / f"n{number}").write_text(("x" * 999 + "\n") * 10)
     result = observe(work)
-    assert result["truncated"] and result["unified"].endswith("\n")
+    assert result["truncated"] and result["unified"].endswith("(The diff is cut before further changed files.)\n")
     assert MAX_DIFF_BYTES - 11000 < len(result["unified"].encode()) <= MAX_DIFF_BYTES
+
+
+def test_one_file_that_is_cut_says_where(work):
+    (work / "long").write_text(("x" * 99 + "\n") * 11_000)
+    result = observe(work)
+    assert result["truncated"] and isinstance(result["unified"], PartialText)
+    assert "of long. Not shown: +" in result["unified"].splitlines()[-1]
+
+
+@pytest.mark.parametrize("place", [WORKING, {"path": ".env", "lines": [1, 2]}])
+def test_a_masked_diff_cannot_pass_for_a_whole_one(work, place):
+    commit(work, ".env", text := "TOKEN=madeup\nDEBUG=0\n" + "\n" * 20 + "LAST=0\n")
+    (work / ".env").write_text(text.replace("=0", "=1"))
+    shown = diff(work, HEAD, place)
+    assert "madeup" not in shown and shown.endswith("are masked.)\n") and isinstance(shown, PartialText)
 
 
 def test_distant_changes_in_a_long_file_stay_small(work):

@@ -1,15 +1,17 @@
 """What a command changes is seen."""
 
 import os
+import py_compile
 import shutil
 import subprocess
 import sys
+import time
 from collections import namedtuple
 
 import pytest
 from support.project import kinds
-from support.repositories import git
-from support.scripts import changes, committed, files, result_of, sh
+from support.repositories import git, head, init
+from support.scripts import changes, committed, files, result_of, sh, targets
 
 import planlog
 from planlog._adapters.changes import scan, stamps, survey
@@ -201,10 +203,8 @@ def test_a_plan_and_its_review_write_nothing(project):
 
 @pytest.mark.parametrize("writer", ["edit", "command", "undo"])
 def test_python_never_runs_the_bytecode_of_an_earlier_version(project, monkeypatch, writer):
-    (
-        monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False),
-        monkeypatch.delenv("PYTHONPYCACHEPREFIX", raising=False),
-    )
+    for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"):
+        monkeypatch.delenv(name, raising=False)
     project.write(".gitignore", "__pycache__/"), project.write("m.py", "N = 1\n")
     show = f"run(['{sys.executable}', '-S', '-c', 'import m; print(m.N)'])."
     for old, new in ("12", "23"):
@@ -224,3 +224,33 @@ def test_the_diff_has_no_content_of_a_hidden_file(project):
     project.operator(**authority).release(plan := "run([rm, '-r', private]).")
     result = project.workspace(**authority).run(plan).steps[0].result
     assert (changes(result), "for nobody" in result["diff"]) == ({"private/notes": "deleted"}, False)
+
+
+def test_the_diff_has_no_content_of_an_ignored_file_that_was_moved_into_view(project):
+    project.write(".gitignore", "*.local\n"), project.write("a.local", "for nobody\n")
+    result_of(project, "echo built > b.local")
+    diff = result_of(project, "mv a.local a; cp b.local b")["diff"]
+    assert ("for nobody" in diff, "The file a is created" in diff, "+built" in diff) == (False, True, True)
+
+
+def test_a_file_in_the_place_of_an_ignored_folder_is_not_ignored(project):
+    project.write(".gitignore", "out/\n"), project.write("out/x")
+    assert result_of(project, "rm -r out; echo x > out")["ignored"] == []
+
+
+def test_a_git_folder_of_another_name_is_neither_watched_nor_undone(project):
+    init(project.root, "--separate-git-dir", project.root / "history"), committed(project, a="1\n")
+    project.write("a", "uncommitted\n")
+    assert changes(result_of(project, "echo 2 > a; git -c user.name=t -c user.email=t@t commit -qm b a")) == {
+        "a": "edited"
+    }
+    made = head(project.root)
+    assert targets(project.operator().undo().restored) == ["a"] and head(project.root) == made
+
+
+def test_an_edit_in_an_ignored_folder_outdates_bytecode_too(project):
+    project.write(".gitignore", "lib/"), time.sleep(1.02 - time.time() % 1)
+    old = project.write("lib/m.py", "N = 1\n").stat().st_mtime
+    py_compile.compile(project.root / "lib/m.py", project.root / "lib/__pycache__/m.any.pyc"), time.sleep(0.02)
+    assert project.workspace(releases=[("edit", "lib/m.py")]).run("edit(match('lib/m.py', '1'), '2').").passed
+    assert int((project.root / "lib/m.py").stat().st_mtime) > int(old)

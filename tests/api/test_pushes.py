@@ -6,7 +6,7 @@ import os
 import pytest
 from support.project import details, kinds
 from support.repositories import clone, commit, git, head, init, publish, script, snapshot
-from support.scripts import sh
+from support.scripts import files, sh
 
 ADD, COMMIT, PUSH = "run([git, add, '-A']). ", "run([git, commit, '-qam', work]). ", "sync_remote(push). "
 EDIT = "edit(match('a.txt', one), two). "
@@ -44,6 +44,19 @@ def test_a_review_lists_each_commit_with_its_own_changes(project, remote):
     assert "+brief\n" in report.diff and "-brief\n+gone\n" in report.diff and "untracked: notes/" in check["note"]
     stored = project.workspace().status(project.workspace().run(PUSH).run)
     assert stored.checks[0].shown.commits == report.checks[0].shown.commits
+    review = project.command("release", "--run", stored.run, "--yes").stdout
+    assert all(f"{each[:12]}  Write key.txt  (Test)" in review for each in made)
+
+
+def test_a_formatters_work_gets_a_second_review_and_undo_brings_everything_back(project, remote):
+    publish(project.root, "fmt.sh", "echo extra >> a.txt; rm fixture notes\n")
+    publish(project.root, "fixture", "needed\n"), project.write("notes", "mine\n")
+    before, plan = files(project), EDIT + "run([sh, 'fmt.sh']). " + COMMIT + PUSH
+    assert "extra" not in project.operator().review(plan).diff
+    report = project.release_and_run(plan)
+    assert "-needed" in report.diff
+    held(project, remote, report, "+extra")
+    assert project.operator().undo().passed and files(project) == before
 
 
 @pytest.mark.usefixtures("each_git")

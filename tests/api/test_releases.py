@@ -224,7 +224,7 @@ def test_the_commit_to_push_is_pinned_until_the_first_effect(project):
     assert head(remote) == head(work)
     operator.release("sync_remote(fetch).")
     git(work, "remote", "set-url", "origin", project.base / "other")
-    assert "address of the remote origin" in workspace.run("sync_remote(fetch).").checks[0].reason
+    assert "of the remote origin has changed" in workspace.run("sync_remote(fetch).").checks[0].reason
 
 
 @pytest.mark.parametrize("plan", ["delete(absent).", "delete('../x').", "delte(x)."])

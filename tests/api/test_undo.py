@@ -11,6 +11,7 @@ from support.ledgers import planlog as command_line
 from support.repositories import git
 from support.scripts import committed, files, result_of, sh, targets
 from support.terminal import Terminal
+from support.waiting import wait_until
 
 import planlog
 
@@ -123,6 +124,7 @@ def test_where_head_or_the_stash_moved_only_uncommitted_content_comes_back(proje
     [
         ("touch a; git status; git diff; git pack-refs --all", [], None),
         ("echo 2 > a; git add a", [], "index"),
+        ("git update-index --skip-worktree a", [], "index"),
         ("git tag v1", [], "refs"),
         ("true", ["network"], "network"),
         ("true", ["write('.')"], "outside"),
@@ -183,6 +185,21 @@ def test_at_a_terminal_a_bare_undo_asks_before_it_passes_over_a_run(project):
     assert project.read("a") == "new\n"
     assert Terminal(project, "undo").expect("[y/N]").type("y\n").expect("is kept in").finish() == 0
     assert project.read("a") == "old\n"
+
+
+def test_undo_waits_for_a_command_that_outlived_planlog(project):
+    plan = sh("touch ready; until test -e ../go; do sleep 0.05; done")
+    project.operator(unconfined=True).release(plan)
+    with project.start("run", project.save(plan), "--unconfined") as process:
+        wait_until(lambda: project.exists("ready"))
+        process.kill()
+    try:
+        with pytest.raises(planlog.PlanError, match="s1 is still running as process"):
+            project.operator().undo()
+    finally:
+        (project.base / "go").touch()
+    wait_until(lambda: project.command("undo").returncode == 0)
+    assert project.snapshot() == {}
 
 
 def test_after_a_rename_the_hint_leads_back(project):

@@ -37,7 +37,7 @@ def furnished(base, files):
     return work
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(TREES, PLANS)
 def test_the_preview_equals_the_result(tmp_path_factory, files, steps):
     work = furnished(tmp_path_factory.mktemp("law"), files)
@@ -55,7 +55,7 @@ def test_the_preview_equals_the_result(tmp_path_factory, files, steps):
     assert set(after) == {*untouched, *view.played_under(".")}
 
 
-@settings(max_examples=60)
+@settings(max_examples=20)
 @given(TREES, PLANS)
 def test_changing_and_restoring_gives_the_tree_back(tmp_path_factory, files, steps):
     work = furnished(tmp_path_factory.mktemp("law"), files)

@@ -13,10 +13,12 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from support.repositories import git, init
+from support.waiting import wait_until
 
 import planlog
 
@@ -88,13 +90,13 @@ def receipts_of(root, effect):
     return [receipt for receipt in planlog.Operator(root).receipts() if receipt["effect"] == effect]
 
 
-def killed(work, *, at_point=None, after_seconds=None, thorough=True):
+def killed(work, *, at_point=None, after_seconds=None, every=1):
     """Do the work in a child process that dies at its nth point or after a time. False if it finished first."""
     child = os.fork()
     if child == 0:
         try:
             if at_point is not None:
-                sys.setprofile(_killer(at_point, thorough))
+                sys.setprofile(_killer(at_point, every))
             work()
             os._exit(0)
         finally:
@@ -107,9 +109,9 @@ def killed(work, *, at_point=None, after_seconds=None, thorough=True):
     return code != 0
 
 
-def _killer(point, thorough):
-    """Points are the boundary's stages and, inside an adapter, the moment after each call that changes the disk."""
-    passed, dispatching = 0, False
+def _killer(point, every):
+    """Points are the boundary's stages and, inside an adapter, the end of every nth call that changes the disk."""
+    passed, dispatching, calls = 0, False, count(1)
 
     def profile(frame, event, callee):
         nonlocal passed, dispatching
@@ -119,7 +121,8 @@ def _killer(point, thorough):
         is_stage = (name, event) in STAGES and module.startswith(
             ("planlog._kb", "planlog._ledger", "planlog._adapters")
         )
-        if is_stage or (thorough and dispatching and event == "c_return" and callee.__name__ in SYSTEM_CALLS):
+        is_call = dispatching and event == "c_return" and callee.__name__ in SYSTEM_CALLS
+        if is_stage or (is_call and next(calls) % every == 0):
             passed += 1
             if passed == point:
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -141,7 +144,8 @@ def recovered(root, names, plan):
         ]
         assert not effect.settles_itself
         assert workspace.run(plan).run == report.run
-        _resolve_truthfully(operator, report.run, step.id, lambda: effect.times(root))
+        _when_all_has_ended(operator, report.run)
+        operator.resolve(report.run, step.id, "applied" if effect.times(root) else "retry")
         report = workspace.resume(report.run)
     assert report.status == "completed", report.to_json()
     assert [EFFECTS[name].times(root) for name in names] == [1] * len(names), "an effect ran twice, or never"
@@ -149,23 +153,19 @@ def recovered(root, names, plan):
     return "not started" if first == "invalid" else first
 
 
-def _resolve_truthfully(operator, run, step, times):
+def _when_all_has_ended(operator, run):
     from planlog._api.wiring import session
 
     with session(operator._wiring) as now:
-        attempt = now.ledger.run(run).attempts[-1]
-        deadline = time.monotonic() + 60
-        while now.workspace.adapter(attempt.effect.op).alive(attempt.id):
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
-    operator.resolve(run, step, "applied" if times() else "retry")
+        for attempt in now.ledger.run(run).attempts[-1:]:
+            wait_until(lambda: not now.workspace.adapter(attempt.effect.op).alive(attempt.id))  # noqa: B023
 
 
 def plan_of(names):
     return planlog.parse("\n".join(EFFECTS[name].step for name in names))
 
 
-def at_every_point(base, name, *, thorough=True):
+def at_every_point(base, name, every=1):
     """Gives the count of each status that a kill left."""
     names, found = [name], Counter()
     plan = plan_of(names)
@@ -174,7 +174,7 @@ def at_every_point(base, name, *, thorough=True):
     while True:
         root = prepared(base, names)
         workspace = workspace_for(root, names)
-        if not killed(lambda: workspace.run(plan, key="drill"), at_point=found.total() + 1, thorough=thorough):  # noqa: B023
+        if not killed(lambda: workspace.run(plan, key="drill"), at_point=found.total() + 1, every=every):  # noqa: B023
             assert planlog.Operator(root).verify().passed
             return found
         found[recovered(root, names, plan)] += 1
@@ -196,14 +196,15 @@ def at_random(base, kills, seed=0):
     return found
 
 
-SCRIPT = ["echo new > f", "rm -r tree; echo file > tree", "mkdir -p new/deep; echo x > new/deep/g; ln -s f link"]
+SCRIPT = ["echo new > f", "rm -rf tree; echo file > tree", "mkdir -p new/deep; echo y > new/deep/g; ln -s f link"]
 
 
-def _with_script(base, lines):
-    root = prepared(base, [])
-    script = "; ".join(lines)
-    workspace = planlog.Workspace(root, releases=[("run", shlex.join(["sh", "-c", script]))])
-    return root, files_in(root), lambda **options: workspace.run(f'run([sh, "-c", "{script}"]).', **options)
+def _with_script(base, lines, names=()):
+    """The effects with these names come before the script."""
+    root, script = prepared(base, []), "; ".join(lines)
+    pairs = [("run", shlex.join(["sh", "-c", script])), *(EFFECTS[name].pair for name in names)]
+    plan = " ".join([*(EFFECTS[name].step for name in names), f'run([sh, "-c", "{script}"]).'])
+    return root, files_in(root), partial(planlog.Workspace(root, releases=pairs).run, plan)
 
 
 def halfway(base):
@@ -215,28 +216,46 @@ def halfway(base):
 
     found = Counter()
     assert _with_script(base, SCRIPT)[2]().passed
-    for count in range(len(SCRIPT) + 1):
-        root, before, run = _with_script(base, [*SCRIPT[:count], "echo halfway", "sleep 60", *SCRIPT[count:]])
+    for done in range(len(SCRIPT) + 1):
+        root, before, run = _with_script(base, [*SCRIPT[:done], "echo halfway", "sleep 60", *SCRIPT[done:]])
         assert killed(partial(run, watcher=Killer()))
         operator = planlog.Operator(root)
         report = operator.status()
-        assert (files_in(root) != before) == bool(count)
-        assert operator.undo(None if count else report.run).passed
+        _when_all_has_ended(operator, report.run)
+        assert (files_in(root) != before) == bool(done)
+        assert operator.undo(None if done else report.run).passed
         assert files_in(root) == before
-        assert len(operator.receipts()[0]["changed"]) == [0, 1, 3, 5][count]
+        assert len(operator.receipts()[0]["changed"]) == [0, 1, 3, 5][done]
         found[report.status] += 1
     assert operator.verify().passed
     return found
 
 
-def undoing(base, every=1):
-    """Die at each point of a command's undo, and undo again."""
+def undone_after(base, every=1):
+    """Die at each point of a command: as the files are saved, as it runs, and as they are compared. Then undo."""
     found = Counter()
+    assert _with_script(base, SCRIPT)[2]().passed
     while True:
         root, before, run = _with_script(base, SCRIPT)
+        if not killed(run, at_point=found.total() + 1, every=every):
+            return found
+        operator = planlog.Operator(root)
+        report = operator.status()
+        if report.run:
+            _when_all_has_ended(operator, report.run)
+            assert operator.undo(report.run).passed
+        assert files_in(root) == before
+        found[report.status if report.run else "not started"] += 1
+
+
+def undoing(base, stride=1):
+    """Die at each point of the undo of three file ops and a command, and undo again."""
+    found = Counter()
+    while True:
+        root, before, run = _with_script(base, SCRIPT, ["edit", "create", "delete"])
         operator = planlog.Operator(root)
         assert run().passed
-        if not killed(operator.undo, at_point=every * found.total() + 1):
+        if not killed(operator.undo, at_point=stride * found.total() + 1):
             assert operator.verify().passed
             return found
         assert operator.undo().passed
@@ -248,7 +267,7 @@ def main(random_kills=300):
     with tempfile.TemporaryDirectory() as base:
         os.environ.update(HOME=base, PLANLOG_HOME=os.path.join(base, "state"))
         drills = {name: at_every_point(base, name) for name in EFFECTS} | {"random": at_random(base, random_kills)}
-        drills |= {"halfway": halfway(base), "undo": undoing(base)}
+        drills |= {"halfway": halfway(base), "watched": undone_after(base), "undo": undoing(base)}
     for name, found in drills.items():
         print(f"{name:8}{found.total():5} kills survived: {dict(found)}")
     print(f"{'all':8}{sum(found.total() for found in drills.values()):5}")

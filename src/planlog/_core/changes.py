@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, Self
 
 from planlog._core.diffs import git_header, quoted, unified
-from planlog._core.patches import CUT, MAX_DIFF_BYTES, joined
-from planlog._core.text import byte_size, counted, narrowed
+from planlog._core.patches import CUT, MAX_DIFF_BYTES, first_of
+from planlog._core.text import byte_size, narrowed
 
 ABSENT = "absent"
 """The digest of a path where there is nothing."""
@@ -128,13 +128,7 @@ class ChangeSet(tuple[Change, ...]):
                 yield change, _diff(change, read, authored)
 
     def diff(self, read: Reader, *, authored: bool = False) -> str:
-        parts, size, diffs = [], 0, self.diffs(read, authored=authored)
-        for _, text in diffs:
-            parts.append(text)
-            if (size := size + len(text)) > MAX_DIFF_BYTES:
-                break
-        left = len(self) - len(self.moves()) - len(parts)
-        return joined([joined(parts), f"{CUT} before {counted(left, 'more changed file')}.)\n" if left else ""])
+        return first_of((text for _, text in self.diffs(read, authored=authored)), len(self) - len(self.moves()))
 
 
 def listing(files: Files) -> bytes:

@@ -7,14 +7,17 @@ MASK = "***"
 
 _DATA = r"(\.(json|ya?ml|toml|ini|cfg|conf|properties|txt|xml))?"
 _SECRET_FILE = re.compile(
-    rf"""(^|/)(\.env([.-][^/]*)?|[^/]*\.(env|pem|key|tfvars)|\.envrc|\.dev\.vars|\.(npm|pypi|net)rc|\.pgpass|\.htpasswd
-    |\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|\.?(secrets?|credentials){_DATA}|\.?secrets/[^/.]+{_DATA})$""",
+    rf"""(^|/)(\.env([._~-][^/]*)?|[^/]*\.(env|pem|key|tfvars|tfstate)|\.envrc|\.flaskenv|\.dev\.vars
+    |\.(npm|pypi|net)rc|\.pgpass|\.htpasswd|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|kubeconfig|\.kube/config
+    |\.docker/config\.json|(client_secret|service[_-]?account)[^/]*\.json
+    |\.?(secrets?|credentials)(\.\w+\.(json|ya?ml|toml)|{_DATA})|\.?secrets/[^/.]+{_DATA})$""",
     re.IGNORECASE | re.VERBOSE,
 )
 _EXAMPLE_FILE = re.compile(r"(^|[/._-])(example|sample|template|dist)(\.\w+)?$", re.IGNORECASE)
 _TOKEN = re.compile(
     r"""\b(?P<token>(gh[oprsu]_|github_pat_|glpat-|xox[abprs]-|sk-|[rs]k_live_|hf_|npm_|pypi-)
         (?=[\w-]{0,80}\d)[\w-]{20,} | A[KS]IA[A-Z0-9]{16}\b)
+    | PRIVATE\ KEY-----\\n(?P<key>[A-Za-z0-9+/=\\]{16,})
     | ://[^/\s:@]{0,80}:(?P<password>[\w.~%+=!*-]{6,200})@
     | \b[A-Z0-9_]{0,40}(TOKEN|SECRET|PASSWORD|API_KEY)=["']?(?P<value>[\w+/=-]{12,})["']?\s*$""",
     re.VERBOSE | re.MULTILINE,

@@ -40,6 +40,20 @@ def joined(diffs: Iterable[str]) -> str:
     return bounded("".join(diffs))
 
 
+def first_of(diffs: Iterable[str], total: int | None = None) -> str:
+    """Join the diffs of `total` files, and ask for none past the limit."""
+    parts, size, rest = [], 0, filter(None, diffs)
+    for diff in rest:
+        parts.append(diff)
+        if (size := size + len(diff)) > MAX_DIFF_BYTES:
+            if total is None:
+                more = next(rest, "") and "further changed files"
+            else:
+                more = counted(total - len(parts), "more changed file") * (total > len(parts))
+            return joined([joined(parts), more and f"{CUT} before {more}.)\n"])
+    return joined(parts)
+
+
 def is_cut(diff: str) -> bool:
     return diff.startswith(CUT) or f"\n{CUT}" in diff
 

@@ -77,12 +77,24 @@ def undo(ports: Ports, run_id: str | None, *, dry_run: bool = False) -> Undone:
         root = found_run(ports, run_id)
         if root.parent:
             raise refusal("invalid_args", f"{run_id} is a child run.", f"Undo its parent, {root.root.id}.")
+        if not dry_run:
+            _require_no_survivor(ports, root)
         # It is closed first, so that an undo that is interrupted leaves nothing to resume.
         if not dry_run and not (root.state and root.state.status == "aborted"):
             checks = root.state.checks if root.state else ()
             set_state(ports, root, State("aborted", CLOSED_BY_UNDO, checks))
         tried = [(run, attempt) for run, attempt in root.family_attempts() if attempt.effect.op != UNDO]
         return take_back(ports, root, tried, dry_run=dry_run)
+
+
+def _require_no_survivor(ports: Ports, root: Run) -> None:
+    """An unconfined command outlives a planlog that is killed, and would write over what undo brings back."""
+    workspace = ports.here.workspace
+    for run, attempt in root.family_attempts():
+        in_doubt = attempt.is_watched and attempt.state in ("indeterminate", "abandoned")
+        if in_doubt and (survivors := workspace.survivors(attempt.id)):
+            message = f"The command of step {run.prefix}{attempt.step} is still running as {survivors[0]}."
+            raise refusal("busy", message, "Wait for it or end it, and undo then.")
 
 
 def take_back(ports: Ports, root: Run, tried: Sequence[tuple[Run, Attempt]], *, dry_run: bool = False) -> Undone:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from planlog._adapters.changes.bytecode import outdate_bytecode
 from planlog._adapters.changes.trees import measure
 from planlog._adapters.view import Overlay
 from planlog._core.changes import ChangeSet, FileState
@@ -45,6 +46,8 @@ class FileAdapter(ABC):
             self._change(admitted.attempt, admitted.effect)
         except OSError as error:
             return self._after_error(admitted.attempt, evidence, error)
+        # The next command's scan would miss a file in an ignored folder, and a person's own Python has no scan.
+        outdate_bytecode(self._root, [(evidence["path"], False)])
         return Outcome("observed", evidence["result"])
 
     def settle(self, attempt: str, effect: Effect) -> Outcome | None:

@@ -5,39 +5,48 @@ Python trusts a `.pyc` while its source has the same size and was written in the
 
 import os
 import time
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
-
-from planlog._adapters.changes.scan import Scan
-from planlog._adapters.changes.stamps import SIZE, WRITTEN
 
 _SECOND = 10**9
 
 
-def outdate_bytecode(root: str, old: Scan, new: Scan) -> None:
-    """Give each source that could pass for its earlier version a later second, waiting for that if need be."""
+def outdate_bytecode(root: str, changed: Iterable[tuple[str, bool]]) -> None:
+    """Give each source that could pass for its earlier version a later second, waiting for that if need be.
 
-    @cache
-    def compiled_in(folder: str) -> dict[str, list[int]]:
-        times: dict[str, list[int]] = {}
-        with suppress(OSError), os.scandir(os.path.join(root, folder, "__pycache__")) as entries:
+    Each path comes with whether that is known of it already. Otherwise the bytecode beside it tells.
+    """
+    compiled: dict[str, dict[str, list[int]]] = {}
+    doubtful: dict[str, int] = {}
+    for path, is_known in changed:
+        with suppress(OSError):
+            if path.endswith(".py"):
+                source = os.path.join(root, path)
+                written = os.lstat(source).st_mtime_ns
+                if is_known or _was_just_compiled(source, written, compiled):
+                    doubtful[source] = written // _SECOND
+    if doubtful:
+        # The file system's clock is a tick behind.
+        time.sleep(min(max(max(doubtful.values()) + 1.02 - time.time(), 0), 1.02))
+    for source in doubtful:
+        with suppress(OSError):
+            os.utime(source, follow_symlinks=False)
+
+
+def looks_the_same(old: tuple[int, int], new: tuple[int, int]) -> bool:
+    """To Python. Each version is its time in nanoseconds, and its size."""
+    return (old[0] // _SECOND, old[1]) == (new[0] // _SECOND, new[1])
+
+
+def _was_just_compiled(source: str, written: int, compiled: dict[str, dict[str, list[int]]]) -> bool:
+    """Earlier in the second in which it was written. `compiled` keeps the folders that have been listed."""
+    folder, name = os.path.split(source)
+    cache, second = os.path.join(folder, "__pycache__"), written // _SECOND * _SECOND
+    if os.stat(cache).st_mtime_ns < second:
+        return False
+    if cache not in compiled:
+        times = compiled[cache] = {}
+        with os.scandir(cache) as entries:
             for entry in entries:
                 times.setdefault(entry.name.partition(".")[0] + ".py", []).append(entry.stat().st_mtime_ns)
-        return times
-
-    def could_pass(path: str) -> bool:
-        before, now = old.survey.stamps.get(path), new.survey.stamps[path]
-        second, (folder, name) = now[WRITTEN] // _SECOND, os.path.split(path)
-        if before and (before[WRITTEN] // _SECOND, before[SIZE]) == (second, now[SIZE]):
-            return True
-        return any(second * _SECOND <= at < now[WRITTEN] for at in compiled_in(folder).get(name, ()))
-
-    changed = (path for path, content in new.contents.items() if old.contents.get(path) != content)
-    doubtful = [path for path in changed if path.endswith(".py") and could_pass(path)]
-    if doubtful:
-        latest = max(new.survey.stamps[path][WRITTEN] // _SECOND for path in doubtful)
-        # The file system's clock is a tick behind.
-        time.sleep(min(max(latest + 1.02 - time.time(), 0), 1.02))
-    for path in doubtful:
-        with suppress(OSError):
-            os.utime(os.path.join(root, path), follow_symlinks=False)
+    return any(second <= at < written for at in compiled[cache].get(name, ()))

@@ -1,14 +1,14 @@
 """See what a command changes: save the watched files before it starts, and compare when it has ended."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
-from planlog._adapters.changes.bytecode import outdate_bytecode
+from planlog._adapters.changes.bytecode import looks_the_same, outdate_bytecode
 from planlog._adapters.changes.repositories import committed
 from planlog._adapters.changes.scan import Scan, foresee, last_scan, scan, stored_scan
-from planlog._adapters.changes.stamps import INODE, UNSEEN, is_saved, is_settled
+from planlog._adapters.changes.stamps import INODE, SIZE, UNSEEN, WRITTEN, is_saved, is_settled
 from planlog._adapters.changes.store import Store, StoreError
 from planlog._core.changes import Change, ChangeSet, FileState, spelled
 from planlog._core.effects import Json, Outcome
@@ -35,6 +35,8 @@ class Aftermath(NamedTuple):
     ran_on: str
     vanished: list[str]
     """The unsaved folders that went, as opposed to those that came."""
+    copies: Sequence[str] = ()
+    """Paths that are not ignored and got the content of a person's file that is. It is not shown there either."""
 
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Self:
@@ -85,7 +87,7 @@ class CommandWatch:
             before = scan(self._root, self._store, last=last, progress=watch.progress, cancelled=watch.cancelled)
             self._store.hold_saved(attempt, before.record)
         if before is not last:
-            outdate_bytecode(self._root, last, before)
+            outdate_bytecode(self._root, _rewritten(last, before))
         return before
 
     def _since(self, attempt: str, before: Scan) -> Aftermath:
@@ -102,7 +104,7 @@ class CommandWatch:
             if made or products:
                 self._store.hold(PRODUCTS + self._root, made)
         if after is not before:
-            outdate_bytecode(self._root, before, after)
+            outdate_bytecode(self._root, _rewritten(before, after))
         return aftermath
 
     def _products(self, before: Scan) -> set[str]:
@@ -113,13 +115,23 @@ class CommandWatch:
     def _result(self, aftermath: Aftermath, reach: Collection[str]) -> Json:
         lasting = [*reach, *["git"] * aftermath.changed_git, *["unsaved"] * bool(aftermath.unsaved)]
         lists = {name: list(map(spelled, getattr(aftermath, name))) for name in _LISTS}
-        shown = {"changed": aftermath.changes.to_json(), "diff": aftermath.changes.diff(self._read)}
+        copies = set(aftermath.copies)
+        diff = aftermath.changes.diff(lambda path, state: None if path in copies else self._read(path, state))
+        shown = {"changed": aftermath.changes.to_json(), "diff": diff}
         return {**shown, **lists, "watched": True, "ran_on": aftermath.ran_on, "lasting": lasting}
 
     def _read(self, path: str, state: FileState) -> bytes | None:
         with suppress(PlanError, StoreError):
             return None if self._roots.hidden and self._roots.hidden.hides(path) else self._store.read(state.digest)
         return None
+
+
+def _rewritten(old: Scan, new: Scan) -> Iterator[tuple[str, bool]]:
+    """Bytecode may be kept where planlog cannot see it, so each path comes with what its stamps tell."""
+    for path, content in new.contents.items():
+        if old.contents.get(path) != content:
+            was, now = old.survey.stamps.get(path), new.survey.stamps[path]
+            yield path, was is not None and looks_the_same((was[WRITTEN], was[SIZE]), (now[WRITTEN], now[SIZE]))
 
 
 def _compared(root: str, before: Scan, after: Scan, products: set[str], store: Store) -> Aftermath:
@@ -139,6 +151,7 @@ def _compared(root: str, before: Scan, after: Scan, products: set[str], store: S
     left |= _left_to_git(root, before, after, changes, store)
     unreadable = {*before.survey.unreadable, *after.survey.unreadable}
     ignored = {path for path in came_or_went - unreadable if os.path.basename(path) != ".git"}
+    ignored -= {change.path for change in changes}
     old, new = ({name: each[1:5] for name, each in s.survey.repositories.items()} for s in (before, after))
     return Aftermath(
         changes,
@@ -150,7 +163,13 @@ def _compared(root: str, before: Scan, after: Scan, products: set[str], store: S
         old != new,
         before.digest,
         sorted(before.unwatched - after.unwatched),
+        _copies(changes, before, products),
     )
+
+
+def _copies(changes: ChangeSet, before: Scan, products: set[str]) -> list[str]:
+    private = {before.contents[path] for path in before.ignored - products} if changes else set()
+    return [path for path, _, new, ignored in changes if new and new.size and new.digest in private and not ignored]
 
 
 def _moved_in(changes: ChangeSet, before: Scan, after: Scan) -> set[str]:

@@ -48,7 +48,7 @@ def repository(root: str, folder: str, known: Repository | None, began: int) -> 
     stamp = digest(repr(stamps).encode())
     if known and known.stamp == stamp:
         return known
-    refs, entries = _said(top, "show-ref", "--head"), _said(top, "ls-files", "--stage", "-z")
+    refs, entries = _said(top, "show-ref", "--head"), _said(top, "ls-files", "--stage", "-v", "-z")
     head = next((line.split()[0] for line in refs.decode(errors="replace").split("\n") if line.endswith(" HEAD")), "")
     stash = b"".join(re.findall(rb"(?m)^\w+ refs/stash$", refs)) + small_file(os.path.join(own[-1], "logs/refs/stash"))
     return Repository(

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from planlog._adapters.changes.repositories import Repository, repository
 from planlog._adapters.changes.stamps import MODE, SIZE, Stamp, stamp_of
-from planlog._adapters.git.folders import small_file
+from planlog._adapters.git.folders import git_folders, small_file
 from planlog._adapters.observe.ignore import IgnoreFile
 from planlog._adapters.observe.walk import is_ignored, outer_rules, repository_rules
 from planlog._adapters.sandbox.credentials import credential_paths
@@ -41,7 +41,7 @@ class Survey:
     folders: dict[str, int] = field(default_factory=dict)
     """The mode of each folder that was walked."""
     unwatched: list[str] = field(default_factory=list)
-    """Ignored folders, each `.git`, and folders that cannot be read."""
+    """Ignored folders, git's own, and folders that cannot be read."""
     unreadable: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     """The watched files that are ignored."""
@@ -82,7 +82,9 @@ class _Walk:
         self._closed = [
             path[len(self._prefix) :] for path in (home, *credential_paths()) if path.startswith(self._prefix)
         ]
-        self._were_unwatched = set(last.unwatched) - set(last.unreadable) if frozen else set()
+        # With --separate-git-dir, git's own folder can lie in the workspace under any name.
+        gits = {path.removeprefix(self._prefix) for path in git_folders(root)}
+        self._unwatched = set(last.unwatched) - set(last.unreadable) if frozen else gits
         self._groups: list[tuple[list[str], list[_Source], Repository | None]] = []
         self._size = 0
         self._inside: dict[str, tuple[list[_Source], Repository | None, bool]] = {}
@@ -175,7 +177,7 @@ class _Walk:
         return own, tracker
 
     def _is_ignored_folder(self, path: str, rules: list[_Source]) -> bool:
-        if path in self._were_unwatched:
+        if path in self._unwatched:
             return True
         if self._frozen and path in self._last.folders:
             return False

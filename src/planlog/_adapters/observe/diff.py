@@ -1,30 +1,27 @@
 """The `diff` observation."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 
+from planlog._adapters.git.objects import FILE, PROGRAM
 from planlog._adapters.git.revisions import MAX_COMPARED_BYTES, WORKING, Change, Revisions, spelled
 from planlog._adapters.observe.walk import is_binary
 from planlog._adapters.view import unreadable
-from planlog._core.diffs import unified
+from planlog._core.diffs import git_header, quoted, unified
 from planlog._core.effects import Json
-from planlog._core.expressions import PartialText
-from planlog._core.patches import bounded
+from planlog._core.patches import first_of, is_cut
 from planlog._core.places import excerpt, extent, place_path, searchable
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View
 from planlog._core.problems import refusal
 from planlog._core.text import narrowed
 
-MAX_DIFF_BYTES = 1 << 20
-
-_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@\n(?:[^@].*\n)*", re.MULTILINE)
+_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@\n(?:[^@(].*\n)*", re.MULTILINE)
 
 
 class DiffObserver:
     def __init__(self, roots: Roots | None = None) -> None:
-        """With a site, a home inside the workspace is kept out of the working tree's new files."""
+        """With roots, a home inside the workspace is kept out of the working tree's new files."""
         self._hidden = (roots.home,) if roots else ()
 
     def fit(self, args: Args, view: View) -> None:
@@ -87,18 +84,15 @@ def _hunks_showing(patch: str, lines: range, *, on_left: bool) -> str:
         return int(start) < lines.stop and lines.start < int(start) + int(count or 1)
 
     kept = "".join(hunk.group() for hunk in hunks if shows(hunk))
-    return kept and patch[: hunks[0].start()] + kept
+    return kept and patch[: hunks[0].start()] + kept + patch[hunks[-1].end() :]
 
 
 def _patch(change: Change) -> str:
     path, old, new = change
-    header = f"diff --git {_label('a', path)} {_label('b', path)}\n"
-    if old and new and old.mode != new.mode:
-        header += f"old mode {old.mode}\nnew mode {new.mode}\n"
-    elif old and not new:
-        header += f"deleted file mode {old.mode}\n"
-    elif new and not old:
-        header += f"new file mode {new.mode}\n"
+    if old and new and old.mode != new.mode and {old.mode, new.mode} != {FILE, PROGRAM}:
+        # git applies a change of kind only as a deletion and a creation.
+        return _patch(Change(path, old, None)) + _patch(Change(path, None, new))
+    header = git_header(path, path, old.mode if old else None, new.mode if new else None)
     before, after = (version.content if version else None for version in (old, new))
     return header + _compared(before, after, path, path)
 
@@ -106,7 +100,7 @@ def _patch(change: Change) -> str:
 def _compared(before: bytes | str | None, after: bytes | str | None, left: str, right: str) -> str:
     if before == after:
         return ""
-    names = f"{_label('a', left)} and {_label('b', right)}"
+    names = f"{quoted(f'a/{left}')} and {quoted(f'b/{right}')}"
     size = max(len(before or ""), len(after or ""))
     if isinstance(before, str) or isinstance(after, str) or size > MAX_COMPARED_BYTES:
         return f"Files {names} differ, and are too large to compare\n"
@@ -115,15 +109,6 @@ def _compared(before: bytes | str | None, after: bytes | str | None, left: str, 
     return unified(before, after, left, right) if before or after else ""
 
 
-def _label(side: str, path: str) -> str:
-    return f"{side}/{path}" if path.isprintable() else json.dumps(f"{side}/{path}")
-
-
 def _bounded(patches: Iterable[str]) -> Json:
-    text = bytearray()
-    for patch in patches:
-        text += patch.encode()
-        if len(text) > MAX_DIFF_BYTES:
-            kept = text[: text.rfind(b"\n", 0, MAX_DIFF_BYTES) + 1]
-            return {"unified": PartialText(kept.decode()), "truncated": True}
-    return {"unified": bounded(text.decode()), "truncated": False}
+    text = first_of(patches)
+    return {"unified": text, "truncated": is_cut(text)}

@@ -80,7 +80,7 @@ def show_steps(out: Stream, report: Report, only: Collection[str] | None = None)
             rows.append(
                 [name, route, state, Styled(check.name, "bold"), Styled(f"  {note}" if note and beside else "", "dim")]
             )
-            below.append([Styled(note, "dim")] * (not beside) + _remarks(check, said))
+            below.append([Styled(note, "dim")] * (not beside) + _commits(check) + _remarks(check, said))
     out.table(rows, below)
 
 
@@ -106,6 +106,11 @@ def flattened(steps: Sequence[StepReport], prefix: str = "") -> Iterator[tuple[s
     for step in steps:
         yield prefix + step.id, step
         yield from flattened(step.steps, f"{prefix}{step.id}/")
+
+
+def _commits(check: Check) -> list[Span]:
+    commits = check.shown.commits if check.shown else ()
+    return [f"  {commit.id[:12]}  {commit.subject}  ({commit.author})" for commit in commits]
 
 
 def _remarks(check: Check, said: set[str]) -> list[Span]:
