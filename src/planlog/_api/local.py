@@ -31,7 +31,9 @@ class LocalWorkspace:
         real = tuple(dict.fromkeys(os.path.realpath(path) for path in policy_files if os.path.isfile(path)))
         patterns = [pattern for policy in policies for pattern in policy.hides]
         hidden = HiddenFiles(self.roots.root, self.roots.home, patterns) if patterns else None
-        self.roots, self._policy_files = self.roots._replace(policy_files=real, hidden=hidden), policy_files
+        must_watch = any(policy.judges_commands for policy in policies)
+        self.roots = self.roots._replace(policy_files=real, hidden=hidden, must_watch=must_watch)
+        self._policy_files = policy_files
         self._adapters, self._guard = {}, None
 
     def guard(self, whole: Iterable[str] = (), single: Iterable[str] = ()) -> Guard:
