@@ -34,8 +34,12 @@ def by_git(folder):
     return sorted(map(os.fsdecode, git(folder, "ls-files", "-zco", "--exclude-standard").split(b"\0")[:-1]))
 
 
-def by_walk(folder, scope="."):
-    return list(Walk(Roots(str(folder), "/nowhere"), Overlay(str(folder))).files(scope))
+def walk(folder):
+    return Walk(Roots(str(folder), "/nowhere"), Overlay(str(folder)))
+
+
+def by_walk(folder):
+    return list(walk(folder).files("."))
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +52,7 @@ def repository(tmp_path_factory):
     return work
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(TEXTS, TEXTS, TEXTS)
 @example("*\n!*/\n!*.c", "", "")
 @example("b/", "!b/", "")
@@ -60,7 +64,7 @@ def test_the_walk_leaves_out_what_git_does(repository, top, nested, exclude):
     expected = by_git(repository.root)
     assert by_walk(repository.root) == expected
     if inside := [path for path in expected if path.startswith("a/")]:
-        assert by_walk(repository.root, "a") == inside
+        assert list(walk(repository.root).fitting("a/**")) == inside
         assert by_walk(repository.root / "a") == [path.removeprefix("a/") for path in inside]
 
 

@@ -1,17 +1,19 @@
 import os
+import time
 from pathlib import Path
 
 import pytest
 from support.files import Unwatched, create, delete, edit, refused, tree
 from support.observing import Project
 
-from planlog._adapters.observe.symbols import index, languages, sources
+from planlog._adapters.observe.symbols import languages, parsers, sources
 from planlog._adapters.observe.symbols.index import IndexAdapter
 from planlog._adapters.observe.symbols.store import location
 from planlog._adapters.observe.walk import Walk
 from planlog._core.effects import Effect
 from planlog._kb.symbols import prolog_symbols
 
+SETTLING = 0.07
 CLASSES = "class A:\n    def go(self): pass\nclass B:\n    def go(self, far): pass\n"
 
 
@@ -35,13 +37,38 @@ def test_only_changed_files_are_parsed_again(work):
 
 
 def test_settled_files_are_not_even_read_again(work, monkeypatch):
-    monkeypatch.setattr(index, "_TICK_NS", 0)
+    time.sleep(SETTLING)
     work.index()
-    monkeypatch.setattr(Walk, "pieces", lambda *_: pytest.fail("a file was read"))
-    assert work.index()["symbols"] == 5
+    read, start = [], Walk.start
+    monkeypatch.setattr(Walk, "start", lambda walk, path, size: read.append(path) or start(walk, path, size))
+    assert (work.index()["symbols"], work.locate("start")["line"], read) == (5, 1, ["main.py"])
+
+
+def test_other_processes_index_as_this_one_does(work, monkeypatch):
+    work.put("json.py", "raise SystemExit\n"), work.put("a.pl", "one.\n"), work.put("z.rs", "fn last() {}")
+    monkeypatch.syspath_prepend(work.root)
+    monkeypatch.setattr(parsers, "_WORTH_A_PROCESS_BYTES", -1)
+    monkeypatch.setattr(parsers, "core_count", lambda: 2)
+    assert work.index() == {"files": 5, "symbols": 7, "parsed": 5}
+    monkeypatch.setattr(languages, "symbols_in", lambda *_: pytest.fail("a file was parsed"))
+    assert work.text(work.locate("last")) == "fn last() {}"
+    monkeypatch.setattr(parsers, "_SERVE", "pass")
+    work.put("z.rs", "")
+    assert "z.rs" in refused(work.index).message
+
+
+def test_all_gives_every_place_and_warns_of_what_it_could_not_read(work):
+    assert work.locate("go", all=True) == {"places": [work.locate("go", owner=owner) for owner in "AB"]}
+    nothing = work.locate("start", all=True, occurrence="reference")
+    assert (nothing["places"], nothing["warnings"][0]["kind"]) == ([], "unresolved")
+    work.put("use.py", "start()\n" * 30), work.put("use.rb", "start")
+    found = work.locate("start", all=True, occurrence="reference")
+    assert [(place["line"], place["kind"]) for place in found["places"]] == [(at, "function") for at in range(1, 31)]
+    assert "use.rb" in found["warnings"][0]["message"]
 
 
 def test_a_change_that_keeps_size_and_time_is_seen(work):
+    time.sleep(SETTLING)
     work.index()
     status = (work.root / "main.py").stat()
     os.utime(work.put("main.py", "def begin(): pass\n"), ns=(status.st_atime_ns, status.st_mtime_ns))
@@ -59,11 +86,14 @@ def test_locate_writes_nothing_and_uses_an_index_that_is_there(work, monkeypatch
 
 
 def test_locate_sees_what_earlier_steps_would_leave(work):
+    time.sleep(SETTLING)
     work.index()
     view = work.view()
     for step in (edit("main.py", "\n\n", "insert_before"), delete("pkg"), create("n/w.rs", "fn go() {}")):
         work.preview(step, view)
     assert (work.locate("start", view)["line"], work.locate("go", view)["span"]["file"]) == (3, "n/w.rs")
+    work.preview(edit("main.py", "def added(): pass"), view)
+    assert work.locate("added", view)["line"] == 1
 
 
 def test_ignored_binary_and_linked_files_and_the_home_are_left_out(tmp_path):

@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import pytest
 from support.files import create, delete, edit, refused
@@ -66,10 +67,70 @@ def test_binaries_links_pipes_git_and_the_home_are_left_out(tmp_path):
     assert [refused(work.search, "hit", scope).kind for scope in ("out", "no")] == ["outside_workspace", "not_found"]
 
 
-def test_a_scope_counts_even_if_it_is_ignored(work):
-    work.put(".gitignore", "build\n*.log"), work.put("build/f", "hit"), work.put("build/a.log", "hit")
-    assert work.hits("hit") == []
-    assert (work.hits("hit", "build"), work.hits("hit", "build/a.log")) == (["build/f:1"], ["build/a.log:1"])
+@pytest.mark.parametrize(
+    ("rules", "seen"),
+    [("tools/", 3), ("tools/*\n!tools/a.py", 3), ("/tools/**", 3), ("*.log", 3), ("*.log\ncache/", 2)],
+)
+def test_a_named_folder_is_searched_whatever_the_rules_say_of_its_files(work, rules, seen):
+    paths = ["tools/a.py", "tools/b.log", "tools/cache/c"]
+    for path in paths:
+        work.put(path, "hit")
+    work.put(".gitignore", rules)
+    assert work.search("hit", "tools", files=True)["files"] == paths[:seen]
+    assert ("tools/b.log:1" in work.hits("hit"), work.hits("hit", "tools/b.log")) == (False, ["tools/b.log:1"])
+
+
+def test_tracked_files_are_seen_whatever_the_rules_say(work):
+    for path in ("a.log", "b.log", "dist/deep/kept.py", "dist/deep/new.py", "dist/other/new.py"):
+        work.put(path, "hit = 1")
+    work.put(".gitignore", "*.log\ndist/")
+    for words in (["init", "-q"], ["add", "-f", "a.log", "dist/deep/kept.py"]):
+        subprocess.run(["git", *words], cwd=work.root, check=True)
+    assert work.hits("hit") == ["a.log:1", "dist/deep/kept.py:1"]
+    assert (work.locate("hit")["span"]["file"], work.hits("hit", "dist/**")) == (
+        "dist/deep/kept.py",
+        work.hits("hit")[1:],
+    )
+    subprocess.run(["git", "add", "-f", "b.log"], cwd=work.root, check=True)
+    assert work.hits("hit", "*.log") == ["a.log:1", "b.log:1"]
+
+
+@pytest.mark.parametrize("context", [0, 1, 2, 9])
+def test_context_is_the_lines_around_each_match(work, context):
+    lines = ["hit", "", "hit", "hit", "a", "b", "c", "d", "e", "f", "hit", "g", "hit"]
+    work.put("f", "\r\n".join(lines) + "\r\n")
+    expected = [(lines[:at][::-1][:context][::-1], lines[at + 1 :][:context]) for at in (0, 2, 3, 10, 12)]
+    assert [(each["before"], each["after"]) for each in work.search("hit", context=context)["matches"]] == expected
+
+
+def test_a_limit_counts_matches_or_files(work):
+    work.put("a", "hit\n" * 1500), work.put("b", "hit"), work.put("c", "miss")
+    for limit, cut in ((1500, True), (1501, False)):
+        result = work.search("hit", limit=limit)
+        assert (len(result["matches"]), result["truncated"]) == (limit, cut)
+    assert work.search("hit", files=True, limit=1) == {"files": ["a"], "skipped": [], "truncated": True}
+    assert work.search("hit", files=True, limit=2) == {"files": ["a", "b"], "skipped": [], "truncated": False}
+    assert refused(work.search, "hit", context=1001).kind == "limit_exceeded"
+
+
+def test_what_is_named_and_cannot_be_searched_is_listed_and_warned_of(work):
+    work.put("a.js", "hit\0"), work.put("b.png", "hit\0"), work.put("c.txt", "x\r\nhit\r\n".encode("utf-16"))
+    assert work.hits("hit$") == ["c.txt:2"]
+    for scope, skipped in ((None, ["a.js"]), ("b.png", ["b.png"]), ("*.*", ["a.js", "b.png"])):
+        result = work.search("hit", scope)
+        assert result["skipped"] == skipped
+        assert ", ".join(skipped) in result["warnings"][0]["message"]
+
+
+def test_a_glob_in_an_ignored_folder_says_why_it_fits_nothing(work):
+    work.put(".gitignore", "out/"), work.put("out/a.py", "hit")
+    assert "out is ignored" in work.search("hit", "out/*.py")["warnings"][0]["message"]
+
+
+def test_files_that_are_tried_together_keep_their_own_ends(work):
+    work.put("a", "x\nhit"), work.put("b", "hit\n"), work.put("c", "hi"), work.put("d", "t\n")
+    assert [work.hits(each) for each in (r"\Ahit", r"hit\z", r"(?s)hi.?t$")] == [["b:1"], ["a:2"], ["a:2", "b:1"]]
+    assert (work.hits("^$"), work.search("^$", files=True)["files"]) == ([], [])
 
 
 def test_search_sees_what_earlier_steps_would_leave(work):

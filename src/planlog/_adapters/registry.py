@@ -14,7 +14,7 @@ _PERFORMERS = {
     "delete": ("changes.ops", "DeleteAdapter", "roots"),
     "edit": ("changes.ops", "EditAdapter", "roots"),
     "create": ("changes.ops", "CreateAdapter", "roots"),
-    "read": ("observe.read", "ReadObserver"),
+    "read": ("observe.read", "ReadObserver", "roots"),
     "search": ("observe.search", "SearchObserver", "roots"),
     "locate": ("observe.symbols.locate", "LocateObserver", "roots", "read_prolog"),
     "diff": ("observe.diff", "DiffObserver", "roots"),

@@ -1,6 +1,6 @@
 """An effect on its way through the boundary: previewed, admitted, and observed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
@@ -12,6 +12,11 @@ from planlog._core.pushes import Outgoing
 
 Json = Mapping[str, Any]
 NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+
+def with_warnings(result: Json, warnings: Sequence[Problem]) -> Json:
+    """A run's report lists the warnings in its steps' results."""
+    return {**result, "warnings": [each.to_json() for each in warnings]} if warnings else result
 
 
 class Preview(NamedTuple):

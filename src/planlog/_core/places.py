@@ -12,6 +12,7 @@ from planlog._core.text import counted, is_utf8, line_break, line_number, narrow
 
 _LISTED_PLACES = 10
 _COMPARED_CHARACTERS = 200
+_STRIDE = 16 << 10
 _BARE_LINE_FEED = re.compile(rb"(?<!\r)\n")
 
 
@@ -70,6 +71,16 @@ def excerpt(place: Args, data: bytes) -> bytes:
     return data[found.start : found.end]
 
 
+def excerpt_to_read(place: Args, data: bytes) -> bytes:
+    """Lines that run past the end of the file stop there."""
+    if "lines" in place:
+        (first, last), count = place["lines"], line_count(data := searchable(place, data)[0])
+        if count == 0 and first == 1:
+            return b""
+        place = {**place, "lines": (first, max(first, min(last, count)))}
+    return excerpt(place, data)
+
+
 def line_count(data: bytes) -> int:
     mark = line_break(data)
     return data.count(mark) + (data not in (b"", codecs.BOM_UTF8) and not data.endswith(mark))
@@ -99,11 +110,16 @@ def _lines(path: str, lines: tuple[int, int], data: bytes, start: int) -> Extent
     if last > count:
         message = f"There is no line {last} in {path}, which has {counted(count, 'line')}."
         raise refusal("no_match", message, "Lines count from 1, and the last one is included.")
-    end = start
-    for number in range(1, last + 1):
-        start = end if number <= first else start
-        end = data.find(mark, end) + 1 or len(data)
-    return Extent(start, end)
+    start = _past_lines(first - 1, data, start, mark)
+    return Extent(start, _past_lines(last - first + 1, data, start, mark))
+
+
+def _past_lines(count: int, data: bytes, start: int, mark: bytes) -> int:
+    while start < len(data) and (passed := data.count(mark, start, start + _STRIDE)) < count:
+        count, start = count - passed, start + _STRIDE
+    for _ in range(count):
+        start = data.find(mark, start) + 1 or len(data)
+    return start
 
 
 def _match(path: str, text: str, data: bytes, *, once: bool) -> Extent:

@@ -88,6 +88,12 @@ class View(Protocol):
     def kind(self, path: str) -> Kind | None:
         """What is at the path, without following a link there."""
 
+    def played_in(self, folder: str) -> set[str]:
+        """The paths directly in a folder that earlier steps would write, or write under."""
+
+    def hides(self, path: str) -> bool:
+        """Whether what the disk has at this path would be deleted by now."""
+
     def near_name(self, path: str) -> str:
         """A hint at the path that may have been meant, or nothing."""
 
@@ -135,7 +141,7 @@ class Adapter(Protocol):
 class Observer(Protocol):
     """Answers one observation op. Both methods raise `PlanError` for a misfit."""
 
-    def fit(self, args: Args, view: View) -> None:
-        """Find a misfit as cheaply as it can be found."""
+    def fit(self, args: Args, view: View) -> Json | None:
+        """Find a misfit as cheaply as it can be found. If that takes the whole observation, give its result."""
 
     def observe(self, args: Args, view: View) -> Json: ...

@@ -1,23 +1,28 @@
 """The `search/2` observation: the lines that match a regular expression."""
 
-import codecs
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from planlog._adapters.observe.lines import Lines
+from planlog._adapters.observe.symbols.languages import is_source
 from planlog._adapters.observe.walk import Walk, as_unicode, scope_path
-from planlog._core.effects import Json
+from planlog._core.effects import Json, with_warnings
 from planlog._core.expressions import PartialText
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View
-from planlog._core.problems import refusal
+from planlog._core.problems import Problem, refusal
 from planlog._core.text import is_utf8
 
 MAX_MATCHES = 1000
+"""Unless the step gives a limit."""
 MAX_TEXT_BYTES = 500
+MAX_RESULT_CHARACTERS = 8 << 20
+MAX_CONTEXT = 1000
 MAX_PATTERN_LENGTH = 10_000
-_PIECE_BYTES = 1 << 20
-_MAX_LINE_BYTES = 64 << 20
+_MAX_SKIPPED = 1000
+_NAMED_IN_A_WARNING = 5
 
 
 class SearchObserver:
@@ -26,18 +31,80 @@ class SearchObserver:
 
     def fit(self, args: Args, view: View) -> None:
         _compile(args["pattern"])
-        scope_path(args["scope"], self._roots, view)
+        if args.get("context", 0) > MAX_CONTEXT:
+            message = f"A match is shown with at most {MAX_CONTEXT:,} lines on each side."
+            raise refusal("limit_exceeded", message, "Read the lines that you want.")
+        if "glob" not in args["scope"]:
+            scope_path(args["scope"], self._roots, view)
 
     def observe(self, args: Args, view: View) -> Json:
-        pattern = _compile(args["pattern"])
-        walk = Walk(self._roots, view)
-        found = (
-            {"path": as_unicode(path), "line": line, "text": text}
-            for path in walk.files(scope_path(args["scope"], self._roots, view))
-            for line, text in _matching_lines(pattern, walk.pieces(path, _PIECE_BYTES))
-        )
-        matches = list(islice(found, MAX_MATCHES + 1))
-        return {"matches": matches[:MAX_MATCHES], "truncated": len(matches) > MAX_MATCHES}
+        self.fit(args, view)
+        pattern, walk = _compile(args["pattern"]), Walk(self._roots, view)
+        lines, glob = Lines(walk), None if args["scope"] == "all" else args["scope"].get("glob")
+        scope = "" if glob else scope_path(args["scope"], self._roots, view)
+        paths = lines.sifted(pattern, walk.fitting(glob) if glob else walk.files(scope))
+        found: Iterable[Any]
+        if args.get("files"):
+            found = (as_unicode(path) for path in paths if any(_matching_lines(pattern, lines.blocks(path))))
+        else:
+            found = (each for path in paths for each in _matches(pattern, lines, path, args.get("context")))
+        kept, truncated = _first(args.get("limit", MAX_MATCHES), found)
+        # A folder is expected to hold pictures and the like. A source file that counts as binary is a surprise.
+        binary = [path for path in lines.binary if glob or path == scope or is_source(path)]
+        unreadable = [*lines.unreadable, *walk.unlisted]
+        skipped = sorted(set(map(as_unicode, [*binary, *unreadable])))[:_MAX_SKIPPED]
+        warnings = [
+            *_not_searched(binary, "binary, as a NUL near the start says", "Use read, or a command."),
+            *_not_searched(unreadable, "unreadable", "Check the permissions."),
+            *(walk.why_none_fits(glob) if glob and not kept else ()),
+        ]
+        result = {"files" if args.get("files") else "matches": kept, "skipped": skipped, "truncated": truncated}
+        return with_warnings(result, warnings)
+
+
+def _first(limit: int, found: Iterable[Any]) -> tuple[list[Any], bool]:
+    """As many as there is room for, and whether there were more."""
+    kept: list[Any] = []
+    room = MAX_RESULT_CHARACTERS
+    for each in found:
+        if len(kept) == limit or room < 0:
+            return kept, True
+        kept.append(each)
+        room -= len(str(each))
+    return kept, False
+
+
+def _not_searched(paths: list[str], why: str, hint: str) -> list[Problem]:
+    paths = sorted(set(paths))
+    names = ", ".join(map(as_unicode, paths[:_NAMED_IN_A_WARNING]))
+    names += f" and {len(paths) - _NAMED_IN_A_WARNING:,} more" if len(paths) > _NAMED_IN_A_WARNING else ""
+    return [Problem("not_searched", f"Not searched, because {why}: {names}.", hint)] if paths else []
+
+
+def _matches(pattern: Any, lines: Lines, path: str, context: int | None) -> Iterator[Json]:
+    around = _Surroundings(lines.blocks(path), context) if context else None
+    for line, text in _matching_lines(pattern, lines.blocks(path)):
+        match: dict[str, Any] = {"path": as_unicode(path), "line": line, "text": text}
+        if context is not None:
+            match["before"], match["after"] = around.of(line) if around else ([], [])
+        yield match
+
+
+class _Surroundings:
+    """Goes through a file once, for lines that are asked about in order."""
+
+    def __init__(self, blocks: Iterable[bytes], context: int) -> None:
+        self._lines = (line for block in blocks for line in block.removesuffix(b"\n").split(b"\n"))
+        self._held: deque[bytes] = deque(maxlen=2 * context + 1)
+        self._context, self._passed = context, 0
+
+    def of(self, number: int) -> tuple[list[str], list[str]]:
+        for line in islice(self._lines, number + self._context - self._passed):
+            self._held.append(line)
+            self._passed += 1
+        near = [_window(line, 0, len(line), 0) for line in self._held]
+        at = max(len(near) - 1 - (self._passed - number), 0)
+        return near[max(at - self._context, 0) : at], near[at + 1 :]
 
 
 def _compile(pattern: str) -> Any:
@@ -59,10 +126,10 @@ def _compile(pattern: str) -> Any:
         raise refusal("invalid_args", f"The pattern is not a regular expression: {reason[:200]}.", hint) from error
 
 
-def _matching_lines(pattern: Any, pieces: Iterable[bytes]) -> Iterator[tuple[int, str]]:
-    """Searches whole blocks, and counts lines only where it must: most files have no match."""
+def _matching_lines(pattern: Any, blocks: Iterable[bytes]) -> Iterator[tuple[int, str]]:
+    """Searches whole blocks, and counts lines only where it must."""
     line, reported, uncounted = 1, 0, b""
-    for block in _blocks(pieces):
+    for block in blocks:
         line += uncounted.count(b"\n")
         counted = position = 0
         last = len(block) - block.endswith(b"\n")
@@ -75,28 +142,6 @@ def _matching_lines(pattern: Any, pieces: Iterable[bytes]) -> Iterator[tuple[int
                 yield line, _window(block, start, end, at)
             reported, counted, position = line, start, end + 1
         uncounted = block[counted:]
-
-
-def _blocks(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """Whole lines that end in LF, without a BOM. Only a line too long to hold is cut."""
-    held: list[bytes] = []
-    for number, piece in enumerate(pieces):
-        if not number:
-            held = [piece.removeprefix(codecs.BOM_UTF8)]
-        elif (cut := piece.find(b"\n") + 1) or len(held) >= _MAX_LINE_BYTES // _PIECE_BYTES:
-            yield _with_lf(b"".join([*held, piece[:cut]]))
-            held = [piece[cut:]]
-        else:
-            held.append(piece)
-    if rest := b"".join(held):
-        yield _with_lf(rest)
-
-
-def _with_lf(block: bytes) -> bytes:
-    """Lines are numbered as `read` and `edit` number them."""
-    if b"\r" not in block:
-        return block
-    return block.replace(b"\r\n" if b"\n" in block else b"\r", b"\n")
 
 
 def _window(block: bytes, start: int, end: int, at: int) -> str:

@@ -1,17 +1,30 @@
-"""The text files in a scope, as git would see them and as the plan's earlier steps would leave them."""
+"""The files in a scope, as git would see them and as the plan's earlier steps would leave them."""
 
 import os
-import stat
-from collections.abc import Iterator
-from typing import Any
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache, lru_cache, partial
+from io import BytesIO
+from itertools import product
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from planlog._adapters.git.folders import common_folder, own_folder, small_file
 from planlog._adapters.observe.ignore import IgnoreFile
 from planlog._adapters.view import open_plainly
+from planlog._core.globs import leading_folder, matcher
 from planlog._core.ports import Roots, View
-from planlog._core.problems import refusal
+from planlog._core.problems import Problem, refusal
 
+if TYPE_CHECKING:
+    from planlog._adapters.changes.repositories import Repository
+
+SMALL_FILE_BYTES = 64 << 10
+"""Most files are smaller, and one read of this size is cheaper than asking for the size."""
 _BINARY_PROBE_BYTES = 8000
+_PLAINLY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+_GIT = frozenset(map("".join, product(".", "gG", "iI", "tT", ("", "/"))))
+_MARKS = {"folder": "/", "link": "\0"}
 _MAX_IGNORE_BYTES = 1 << 20
 
 _Rules = tuple[IgnoreFile, ...]
@@ -26,7 +39,7 @@ def scope_path(scope: Any, roots: Roots, view: View) -> str:
         raise refusal("not_found", f"There is no file or folder {path}.", "Paths are relative to the workspace.")
     if kind == "special":
         raise refusal("unsupported", f"{path} is a device, socket or pipe.", "Name a file or a folder.")
-    if ".git" in path.lower().split("/") or f"{roots.root.rstrip('/')}/{path}/".startswith(roots.home + "/"):
+    if _is_closed(path, roots):
         message = f"{path} belongs to git or to planlog's home, which are never searched or indexed."
         raise refusal("unsupported", message, "Name a path among the project's own files.")
     return path
@@ -42,106 +55,173 @@ def as_unicode(name: str) -> str:
     return name if name.isascii() else os.fsencode(name).decode(errors="replace")
 
 
+def names_in(folder: str, view: View) -> list[str]:
+    """What a folder holds. A folder's name ends in a slash, so that names sort as paths do, and a link's in a NUL.
+
+    `folder` is empty, or ends in a slash. Raises `OSError` if it cannot be read.
+    """
+    names: list[str] = []
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(f"{view.root}/{folder}") as entries:
+        names = [entry.name if entry.is_file(follow_symlinks=False) else _marked(entry) for entry in entries]
+    played = {path.removeprefix(folder): view.kind(path) for path in view.played_in(folder[:-1] or ".")}
+    if played or view.removed:
+        kept = ((name, name.rstrip("/\0")) for name in names)
+        names = [name for name, bare in kept if bare not in played and not view.hides(folder + bare)]
+        names += [name + _MARKS.get(kind or "", "") for name, kind in played.items()]
+    return names
+
+
+def _marked(entry: os.DirEntry[str]) -> str:
+    return entry.name + ("/" if entry.is_dir(follow_symlinks=False) else "\0")
+
+
+class _Standing(NamedTuple):
+    """What decides which of a folder's entries are ignored."""
+
+    rules: _Rules
+    repository: str = ""
+    """The folder in which to ask git what it tracks."""
+    ignored: bool = False
+    """Whether the folder itself is."""
+
+    def ignores(self, paths: list[str]) -> set[str]:
+        verdicts: dict[str, bool] = {}
+        for file in reversed(self.rules):
+            verdicts |= file.verdicts(paths)
+        return set(paths) if self.ignored else {path for path, ignored in verdicts.items() if ignored}
+
+
 class Walk:
     """Follows no link at all: what a link inside the workspace points to is met under its own name."""
 
     def __init__(self, roots: Roots, view: View) -> None:
-        self._view = view
-        self._prefix = roots.root.rstrip("/") + "/"
+        self._view, self._written, self._has_written = view, view.written, bool(view.written)
+        self._roots, self._prefix = roots, roots.root.rstrip("/") + "/"
         self._home = roots.home.removeprefix(self._prefix) + "/"
-        self._written, self._removed = view.written, view.removed
+        self._tracker = cache(partial(_tracker, roots.root))
         self.unlisted: list[str] = []
         """The folders that were met and could not be read."""
-        self._played: dict[str, set[str]] = {}
-        for path in self._written:
-            folder = ""
-            for name in path.replace("/", "/\0").split("\0"):
-                self._played.setdefault(folder, set()).add(name)
-                folder += name
 
     def files(self, scope: str) -> Iterator[str]:
-        """Regular files in the order of their paths. The scope itself counts even if it is ignored."""
-        if self._view.kind(scope) == "file":
-            yield scope
-            return
-        top, rules = "", outer_rules(self._view.root)
-        for name in scope.split("/") if scope != "." else ():
-            rules = self._rules(top, self._names(top), rules)
-            top += name + "/"
-        pending = [(top, rules)]
-        while pending:
-            path, rules = pending.pop()
-            if path and path[-1] != "/":
-                if not self._view.conceals(path):
-                    yield path
-                continue
-            names = self._names(path)
-            rules = self._rules(path, names, rules)
-            inside = [path + name for name in sorted(names, reverse=True) if name.lower() not in (".git", ".git/")]
-            pending += [(entry, rules) for entry in inside if entry != self._home and not is_ignored(entry, rules)]
+        """Regular files in the order of their paths.
 
-    def pieces(self, path: str, size: int) -> Iterator[bytes]:
-        """A file's bytes, `size` at a time. There are none if it is binary, unreadable or gone."""
-        if path in self._written:
-            if not is_binary(self._written[path]):
-                yield self._written[path]
-            return
+        In a folder that is named, no file is ignored. A folder in it may be, unless the rules leave out all alike.
+        """
+        if self._view.kind(scope) == "file":
+            return iter([scope])
+        return self._under("") if scope == "." else self._under(f"{scope}/", is_named=True)
+
+    def fitting(self, glob: str) -> Iterator[str]:
+        """The files of the whole workspace that fit a glob."""
+        top = leading_folder(glob)
+        if self._view.resolve(top, follow=True) != top or _is_closed(top, self._roots):
+            return iter(())
+        return filter(matcher(glob), self._under("" if top == "." else f"{top}/"))
+
+    def why_none_fits(self, glob: str) -> list[Problem]:
+        """A warning, if the glob starts in a folder that is not walked."""
+        top = leading_folder(glob)
+        if top == "." or self._view.kind(self._view.resolve(top, follow=True)) != "folder":
+            return []
+        if self._view.resolve(top, follow=True) == top and not self._standing_above(f"{top}/").ignored:
+            return []
+        message = f"The glob {glob[:200]} fits nothing, as {top} is ignored or lies behind a link."
+        return [Problem("not_searched", message, "Name the folder itself, without a glob.")]
+
+    def start(self, path: str, size: int) -> bytes:
+        """The first `size` bytes of a file. Raises `OSError`."""
+        if self._has_written and path in self._written:
+            return self._written[path][:size]
+        descriptor = os.open(self._prefix + path, _PLAINLY)
         try:
-            descriptor = open_plainly(self._prefix + path, os.O_RDONLY)
-        except OSError:
-            return
-        try:
-            status = os.fstat(descriptor)
-            if not stat.S_ISREG(status.st_mode):
-                return
-            if status.st_size > 8 * _BINARY_PROBE_BYTES and is_binary(os.pread(descriptor, _BINARY_PROBE_BYTES, 0)):
-                return
-            for offset in range(0, status.st_size or 1, size):
-                piece = os.read(descriptor, min(size, status.st_size - offset))
-                if not offset and is_binary(piece):
-                    return
-                yield piece
-        except OSError:
-            return
+            return os.read(descriptor, size)
         finally:
             os.close(descriptor)
 
-    def start(self, path: str, size: int) -> bytes | None:
-        """The first `size` bytes of a text file."""
-        return next((piece[:size] for piece in self.pieces(path, size)), None)
+    def text(self, path: str, size: int) -> bytes | None:
+        """The first `size` bytes of a file, unless it is binary or cannot be read."""
+        with suppress(OSError):
+            data = self.start(path, min(size, SMALL_FILE_BYTES))
+            if not is_binary(data):
+                return self.start(path, size) if len(data) == SMALL_FILE_BYTES else data
+        return None
 
-    def _names(self, folder: str) -> set[str]:
-        """The files and folders in a folder. A folder's name ends in a slash, so that names sort as paths do."""
-        names = set(self._played.get(folder, ()))
-        if self._removed and self._is_removed(folder[:-1]):
-            return names
+    def pieces(self, path: str, size: int) -> Iterator[bytes]:
+        """A file's bytes, `size` at a time. Raises `OSError`."""
+        with BytesIO(self._written[path]) if path in self._written else self._opened(path) as file:
+            while piece := file.read(size):
+                yield piece
+
+    def _opened(self, path: str) -> BinaryIO:
+        return open(self._prefix + path, "rb", buffering=0, opener=open_plainly)
+
+    def _under(self, top: str, *, is_named: bool = False) -> Iterator[str]:
+        paths, standing = self._entered(top, self._standing_above(top))
+        takes_all = is_named and bool(standing.ignores([f"{top}\N{REPLACEMENT CHARACTER}/"]))
+        pending = [(self._seen(paths, standing, is_named, takes_all), standing)]
+        while pending:
+            entries, standing = pending[-1]
+            for path, ignored in entries:
+                if path[-1] == "/":
+                    paths, inner = self._entered(path, standing._replace(ignored=ignored))
+                    pending.append((self._seen(paths, inner, is_named, takes_all), inner))
+                    break
+                if not self._view.conceals(path):
+                    yield path
+            else:
+                pending.pop()
+
+    def _seen(
+        self, paths: list[str], standing: _Standing, is_named: bool, takes_all: bool
+    ) -> Iterator[tuple[str, bool]]:
+        """Each with whether the rules match it. git is asked only about those."""
+        ruled = [] if takes_all else [path for path in paths if path[-1] == "/"] if is_named else paths
+        ignored = standing.ignores(ruled)
+        left_out = {path for path in ignored if not self._tracker(standing.repository)(path)}
+        return iter([(path, path in ignored) for path in paths if path not in left_out])
+
+    def _standing_above(self, top: str) -> _Standing:
+        folder, standing = "", _Standing(outer_rules(self._view.root))
+        for name in top.split("/")[:-1]:
+            standing = self._entered(folder, standing)[1]
+            folder += name + "/"
+            standing = standing._replace(ignored=bool(standing.ignores([folder])))
+        return standing
+
+    def _entered(self, folder: str, standing: _Standing) -> tuple[list[str], _Standing]:
+        """A folder's files and folders, in order, and what holds in it."""
         try:
-            with os.scandir(self._prefix + folder) as entries:
-                for entry in entries:
-                    if self._removed and folder + entry.name in self._removed:
-                        continue
-                    if entry.is_file(follow_symlinks=False):
-                        names.add(entry.name)
-                    elif entry.is_dir(follow_symlinks=False):
-                        names.add(entry.name + "/")
-        except (FileNotFoundError, NotADirectoryError):
-            pass
+            names = sorted(names_in(folder, self._view))
         except OSError:
+            names = []
             self.unlisted.append(folder or ".")
-        return names
-
-    def _is_removed(self, path: str) -> bool:
-        while path and path not in self._removed:
-            path = path.rpartition("/")[0]
-        return bool(path)
-
-    def _rules(self, folder: str, names: set[str], above: _Rules) -> _Rules:
         if ".git" in names or ".git/" in names:
             # A repository is not bound by the rules of one around it.
-            above = repository_rules(self._prefix + folder, folder)
-        if ".gitignore" in names and (text := self.start(folder + ".gitignore", _MAX_IGNORE_BYTES)):
-            return (IgnoreFile(folder, text), *above)
-        return above
+            standing = _Standing(repository_rules(self._prefix + folder, folder), folder, standing.ignored)
+        if ".gitignore" in names and (text := self.text(folder + ".gitignore", _MAX_IGNORE_BYTES)):
+            standing = standing._replace(rules=(IgnoreFile(folder, text), *standing.rules))
+        paths = [folder + name for name in names if name[-1] != "\0" and name not in _GIT]
+        if self._home in paths:
+            paths.remove(self._home)
+        return paths, standing
+
+
+def _is_closed(path: str, roots: Roots) -> bool:
+    return ".git" in path.lower().split("/") or f"{roots.root.rstrip('/')}/{path}/".startswith(roots.home + "/")
+
+
+def _tracker(root: str, folder: str) -> Callable[[str], bool]:
+    from planlog._adapters.changes.repositories import repository
+
+    latest = _latest_answers(root)
+    found = latest[folder] = repository(root, folder, latest.get(folder), time.time_ns())
+    return found.tracks if found else lambda _: False
+
+
+@lru_cache(maxsize=4)
+def _latest_answers(root: str) -> "dict[str, Repository | None]":
+    """What git said last in each repository of a workspace. It holds until git's own files change."""
+    return {}
 
 
 def is_ignored(path: str, rules: _Rules) -> bool:

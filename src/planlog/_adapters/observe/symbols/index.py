@@ -3,10 +3,14 @@
 import os
 import sqlite3
 import time
+from collections.abc import Callable
 from contextlib import closing
 
+from planlog._adapters.changes.stamps import is_settled, stamp_of
+from planlog._adapters.observe.cores import ahead
 from planlog._adapters.observe.symbols import languages
-from planlog._adapters.observe.symbols.store import Entry, Store
+from planlog._adapters.observe.symbols.parsers import Parsers
+from planlog._adapters.observe.symbols.store import UNSETTLED, Entry, Store
 from planlog._adapters.observe.symbols.symbol import ReadProlog
 from planlog._adapters.observe.walk import Walk, scope_path
 from planlog._adapters.view import Overlay
@@ -16,9 +20,8 @@ from planlog._core.plan import Args
 from planlog._core.ports import Roots, View, Watch
 from planlog._core.problems import PlanError, refusal
 
-# The coarsest file systems count time in steps of two seconds.
-_TICK_NS = 3_000_000_000
-_FILES_PER_COMMIT = 500
+_FILES_AHEAD = 64
+_FILES_PER_COMMIT = 1000
 
 
 class IndexAdapter:
@@ -37,7 +40,7 @@ class IndexAdapter:
         return Preview(dict(args))
 
     def perform(self, admitted: Admitted, watch: Watch) -> Outcome:
-        view = Overlay(self._roots.root, self._roots.hidden)
+        view = Overlay(self._roots.root, self._roots.hidden, self._roots.shown)
         scope = self._scope(admitted.effect.payload, view)
         try:
             with closing(Store.for_writing(self._roots)) as store:
@@ -56,7 +59,7 @@ class IndexAdapter:
     def _scope(self, args: Json, view: View) -> str:
         path = scope_path(args["scope"], self._roots, view)
         if view.kind(path) == "file":
-            data = Walk(self._roots, view).start(path, languages.MAX_SOURCE_BYTES + 1)
+            data = Walk(self._roots, view).text(path, languages.MAX_SOURCE_BYTES + 1)
             if obstacle := languages.obstacle(path, data or b""):
                 raise refusal("unsupported", f"{path} {obstacle}.", f"The index holds {languages.PARSED}.")
         return path
@@ -68,45 +71,49 @@ class IndexAdapter:
             if languages.may_parse(path):
                 paths.append(path)
         kept, symbols, parsed = set(), 0, 0
-        for done, path in enumerate(paths, 1):
-            _stop_if_cancelled(store, watch)
-            old = store.get(path)
-            if entry := self._entry(walk, path, old):
-                kept.add(path)
-                symbols += entry.size
-                parsed += old is None or old.digest != entry.digest
-                if entry != old:
-                    store.put(path, entry)
-            if done % _FILES_PER_COMMIT == 0:
-                store.commit()
-            watch.progress(done, len(paths))
+        with closing(Parsers(self._roots.root, self._read_prolog)) as parsers:
+            started = (self._started(store, walk, parsers, path) for path in paths)
+            for done, (path, old, finish) in enumerate(ahead(started, _FILES_AHEAD), 1):
+                _stop_if_cancelled(store, watch)
+                if entry := finish():
+                    kept.add(path)
+                    symbols += entry.definitions.size
+                    parsed += old is None or old.digest != entry.digest
+                    if entry != old:
+                        store.put(path, entry)
+                if done % _FILES_PER_COMMIT == 0:
+                    store.commit()
+                watch.progress(done, len(paths))
         store.keep_only(scope, kept)
+        store.sum_up()
         store.commit()
         return {"files": len(kept), "symbols": symbols, "parsed": parsed}
 
-    def _entry(self, walk: Walk, path: str, old: Entry | None) -> Entry | None:
+    def _started(
+        self, store: Store, walk: Walk, parsers: Parsers, path: str
+    ) -> tuple[str, Entry | None, Callable[[], Entry | None]]:
+        """The path, its stored entry, and what waits for its present one."""
         # The stamp is taken before the bytes, so a write between the two leaves a stamp that no longer matches.
-        stamp = _stamp(os.path.join(self._roots.root, path))
-        if old and stamp and old.stamp == stamp:
-            return old
-        data = walk.start(path, languages.MAX_SOURCE_BYTES + 1)
+        old, stamp = store.get(path), _settled_stamp(os.path.join(self._roots.root, path))
+        if old and old.stamp == stamp != UNSETTLED:
+            return path, old, lambda: old
+        data = walk.text(path, languages.MAX_SOURCE_BYTES + 1)
         if data is None or languages.obstacle(path, data):
-            return None
+            return path, old, lambda: None
         content = digest(data)
         if old and old.digest == content:
-            return old._replace(stamp=stamp)
-        return Entry.of(stamp, content, languages.symbols_in(path, data, self._read_prolog))
+            return path, old, lambda: old._replace(stamp=stamp)
+        definitions = parsers.start(path, data)
+        return path, old, lambda: Entry(stamp, content, definitions())
 
 
-def _stamp(absolute: str) -> str:
+def _settled_stamp(absolute: str) -> int:
     now = time.time_ns()
     try:
-        status = os.lstat(absolute)
+        stamp = stamp_of(os.lstat(absolute))
     except OSError:
-        return ""
-    if now - status.st_ctime_ns < _TICK_NS:
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+        return UNSETTLED
+    return hash(stamp) if is_settled(stamp, now) else UNSETTLED
 
 
 def _stop_if_cancelled(store: Store, watch: Watch) -> None:

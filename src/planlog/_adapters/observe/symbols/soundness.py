@@ -104,7 +104,7 @@ def occurrence(
 
 
 def _may_be_script(walk: Walk, path: str) -> bool:
-    return "." not in path.rpartition("/")[2] and walk.start(path, 2) == b"#!"
+    return "." not in path.rpartition("/")[2] and walk.text(path, 2) == b"#!"
 
 
 def _line_in(wanted: Args, path: str, data: bytes, read_prolog: ReadProlog, prolog_fault: PrologFault) -> int | None:

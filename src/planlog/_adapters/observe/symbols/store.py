@@ -1,5 +1,7 @@
 """The index on disk: one SQLite file for each workspace, one row for each source file.
 
+One more row sums them up, with each file's stamp and names, because `locate` has no time to go through them all.
+
 It keeps a rollback journal, because a reader of a write-ahead log has to create files.
 """
 
@@ -11,31 +13,23 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import quote
 
-from planlog._adapters.observe.symbols.symbol import Symbol
+from planlog._adapters.observe.symbols.symbol import Definitions
 from planlog._core.ports import Roots
 from planlog._resources import resource_path
 
-_COLUMNS = "path, stamp, digest, count, packed, seal"
+_COLUMNS = "path, stamp, digest, count, names, packed, seal"
+UNSETTLED = 0
+"""The stamp of a file that is too fresh for its status to show a further change."""
 
 
 class Entry(NamedTuple):
-    stamp: str
-    """The file's size, times and inode. Empty if it was too fresh for them to show a further change."""
+    stamp: int
+    """A hash of the file's size, times and inode."""
     digest: str
-    size: int
-    """How many definitions are packed."""
-    packed: bytes
-
-    @classmethod
-    def of(cls, stamp: str, digest: str, symbols: list[Symbol]) -> Self:
-        return cls(stamp, digest, len(symbols), zlib.compress(json.dumps(symbols).encode(), 1))
-
-    def symbols(self) -> list[Symbol]:
-        rows = json.loads(zlib.decompress(self.packed))
-        return [Symbol(name, kind, tuple(owners), *rest) for name, kind, owners, *rest in rows]
+    definitions: Definitions
 
 
 class Store:
@@ -58,9 +52,8 @@ class Store:
                 with suppress(FileNotFoundError):
                     os.unlink(file)
         connection = sqlite3.connect(path, timeout=30)
-        connection.execute(
-            "CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp, digest, count, packed, seal)"
-        )
+        connection.execute(f"CREATE TABLE IF NOT EXISTS files ({_COLUMNS}, PRIMARY KEY (path))")
+        connection.execute("CREATE TABLE IF NOT EXISTS summary (stamps, names, seal)")
         return cls(connection)
 
     def get(self, path: str) -> Entry | None:
@@ -70,18 +63,44 @@ class Store:
             row = self._connection.execute(f"SELECT {_COLUMNS} FROM files WHERE path = ?", (key,)).fetchone()
         except sqlite3.Error:
             return None
-        entry = Entry(*row[1:5]) if row else None
-        return entry if entry and isinstance(entry.packed, bytes) and _seal(key, entry) == row[5] else None
+        return _entry(row) if row else None
 
     def put(self, path: str, entry: Entry) -> None:
-        key = os.fsencode(path)
-        self._connection.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", (key, *entry, _seal(key, entry)))
+        key, (stamp, digest, definitions) = os.fsencode(path), entry
+        row = key, stamp, digest, *definitions, _seal(key, entry)
+        self._connection.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def keep_only(self, scope: str, paths: set[str]) -> None:
         """Forget the other files in a scope."""
         prefix = "" if scope == "." else scope + "/"
         gone = [path for path in self._paths() if (path + "/").startswith(prefix) and path not in paths]
         self._connection.executemany("DELETE FROM files WHERE path = ?", [(os.fsencode(path),) for path in gone])
+
+    def sum_up(self) -> None:
+        paths, stamps, names = [], [], []
+        for row in self._connection.execute(f"SELECT {_COLUMNS} FROM files WHERE stamp != ?", (UNSETTLED,)):
+            if entry := _entry(row):
+                paths.append(os.fsdecode(row[0]))
+                stamps.append(entry.stamp)
+                names.append(entry.definitions.names)
+        summary = json.dumps([paths, stamps]).encode(), "\n".join(names).encode()
+        self._connection.execute("DELETE FROM summary")
+        self._connection.execute("INSERT INTO summary VALUES (?, ?, ?)", (*summary, _checksum(*summary)))
+
+    def stamps_without(self, name: str) -> dict[str, int]:
+        """The files that do not define the name, as long as they have these stamps."""
+        try:
+            [(listed, names, seal)] = self._connection.execute("SELECT stamps, names, seal FROM summary")
+            if _checksum(listed, names) != seal:
+                return {}
+        except (sqlite3.Error, TypeError, ValueError):
+            return {}
+        paths, stamps = json.loads(listed)
+        without, line = dict(zip(paths, stamps, strict=True)), 0
+        for before in names.split(json.dumps(name).encode())[:-1]:
+            line += before.count(b"\n")
+            without.pop(paths[line], None)
+        return without
 
     def commit(self) -> None:
         self._connection.commit()
@@ -108,8 +127,19 @@ def _is_whole(path: str) -> bool:
         connection.close()
 
 
+def _entry(row: tuple[Any, ...]) -> Entry | None:
+    key, stamp, digest, size, names, packed, seal = row
+    entry = Entry(stamp, digest, Definitions(size, names, packed))
+    return entry if isinstance(packed, bytes) and _seal(key, entry) == seal else None
+
+
 def _seal(key: bytes, entry: Entry) -> int:
-    return zlib.crc32(entry.packed, zlib.crc32(repr((key, *entry[:3])).encode(), _version()))
+    size, names, packed = entry.definitions
+    return _checksum(repr((key, entry.stamp, entry.digest, size, names)).encode(), packed)
+
+
+def _checksum(first: bytes, second: bytes) -> int:
+    return zlib.crc32(second, zlib.crc32(first, _version()))
 
 
 @cache
