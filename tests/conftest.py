@@ -1,3 +1,6 @@
+import os
+import pwd
+
 import pytest
 from hypothesis import settings
 
@@ -57,3 +60,16 @@ def each_git(request, tmp_path_factory, monkeypatch):
         folder = tmp_path_factory.mktemp("programs")
         (folder / "git").symlink_to(newest.resolve())
         monkeypatch.setenv("PATH", str(folder), prepend=":")
+
+
+@pytest.fixture
+def every_folder_is_large(monkeypatch):
+    """So that a draft is lent an ignored folder of one file, which it would otherwise copy."""
+    monkeypatch.setattr("planlog._adapters.copying._SMALL_ENTRIES", 0)
+
+
+@pytest.fixture
+def rust(monkeypatch):
+    """rustup looks for its toolchains under HOME, which is a scratch folder here."""
+    monkeypatch.setenv("RUSTUP_HOME", os.environ.get("RUSTUP_HOME", f"{pwd.getpwuid(os.getuid()).pw_dir}/.rustup"))
+    monkeypatch.delenv("CARGO_HOME", raising=False)

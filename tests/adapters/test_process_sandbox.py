@@ -178,20 +178,6 @@ def test_a_command_may_start_a_repository(shop):
     assert allowed(shop, "git init -q && git config a.b c")
 
 
-def test_pytest_in_a_virtual_environment(shop):
-    shop.put("test_it.py", "def test_it(tmp_path):\n    (tmp_path / 'f').touch()\n")
-    env = {"PATH": f"{Path(sys.executable).parent}:{os.defpath}", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    assert "1 passed" in shop.run("pytest", "-q", env=env).result["stdout"]
-
-
-@pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
-def test_npm_test(shop):
-    shop.put("package.json", '{"scripts": {"test": "node -p 6*7"}}')
-    Path(os.environ["HOME"], ".npmrc").write_text("fund=false\n")
-    outcome = shop.run("npm", "test")
-    assert outcome.status == "observed" and "42" in outcome.result["stdout"]
-
-
 @pytest.mark.skipif(os.getuid() != 0, reason="every other test is already an ordinary user's")
 def test_as_an_ordinary_user():
     code = """if True:

@@ -7,17 +7,19 @@ import sys
 import pytest
 from support.commands import Shop
 
+from planlog._adapters import copying
 from planlog._adapters.sandbox.lending import Lent
 from planlog._core.ports import Limits
 
 
 @pytest.fixture
-def real(tmp_path):
+def real(tmp_path, monkeypatch):
+    monkeypatch.setattr(copying, "_SMALL_ENTRIES", 5)
     shop = Shop(tmp_path / "work")
     shop.put("src/app", "code\n"), shop.put("web/index", "page\n"), shop.put("small/f", "small\n")
     for folder in ("deps", "web/modules"):
         shop.put(f"{folder}/pkg/lib", "lent\n")
-        for number in range(210):
+        for number in range(10):
             shop.put(f"{folder}/many/{number}")
     (shop.root / "deps/alias").symlink_to("pkg")
     return shop
@@ -58,7 +60,7 @@ def test_plain_file_calls_work_on_what_is_surfaced(real, overlays):
     assert (draft.root / "deps/alias/lib").read_text() == "lent\n" and lent().changed() == []
     draft.sh("rm deps/many/1; echo new > deps/many/2")
     lent().surface("deps/many")
-    assert len(os.listdir(draft.root / "deps/many")) == 209 and (draft.root / "deps/many/2").read_text() == "new\n"
+    assert len(os.listdir(draft.root / "deps/many")) == 9 and (draft.root / "deps/many/2").read_text() == "new\n"
     lent().own("deps/pkg/lib"), lent().own("web")
     (draft.root / "deps/pkg/lib").unlink(), shutil.rmtree(draft.root / "web")
     assert draft.sh("find . -name lib -o -name web -o -name 1").result["stdout"] == ""
@@ -68,7 +70,7 @@ def test_what_was_lent_is_copied_when_overlays_go(real, monkeypatch):
     draft, lent = drafted(real)
     draft.sh("rm deps/many/1; echo x > deps/pkg/lib")
     monkeypatch.setenv("PLANLOG_OVERLAYS", "0")
-    assert draft.sh("ls deps/many | wc -l; cat deps/alias/lib").result["stdout"].split() == ["209", "x"]
+    assert draft.sh("ls deps/many | wc -l; cat deps/alias/lib").result["stdout"].split() == ["9", "x"]
     assert (lent().borrowed, lent().changed()) == ([], ["deps"])
 
 

@@ -1,9 +1,11 @@
-"""Real tools fetch from servers on loopback through the proxy, and keep what they fetch in private caches."""
+"""Real tools fetch from servers on loopback through the proxy, and keep what they fetch in private caches.
+
+Each is tried only where it is installed. pip is tried in a draft, with the other real projects.
+"""
 
 import hashlib
 import json
 import os
-import pwd
 import sys
 import zipfile
 
@@ -67,20 +69,6 @@ def test_npm_installs_and_packs(shop, served, near):
     passes(shop.run("npm", "ci", "--offline", "--no-audit", env=env))
 
 
-@needs("openssl")
-def test_pip_installs_over_tls(shop, served, tmp_path):
-    publish_wheel(served.root)
-    certificate = certificate_for("localhost", tmp_path / "index.pem")
-    with serving(served.root, certificate) as server:
-        host = f"localhost:{server.server_port}"
-        argv = sys.executable, "-m", "pip", "install", "--disable-pip-version-check", "--target=deps", "answer"
-        env = {"PIP_CONFIG_FILE": os.devnull, "PIP_INDEX_URL": f"https://{host}/simple", "PIP_RETRIES": "0"}
-        env |= dict.fromkeys(["PIP_CERT", "REQUESTS_CA_BUNDLE"], certificate)
-        outcome = shop.run(*argv, env=env, network=[host])
-    assert "answer-1.0" in passes(outcome) and outcome.result["hosts"] == [{"host": host, "allowed": True}]
-    assert "cache has been disabled" not in outcome.result["stderr"]
-
-
 @needs("uv")
 def test_uv_installs_and_then_needs_no_network(shop, served, near, overlays):
     publish_wheel(served.root)
@@ -91,9 +79,8 @@ def test_uv_installs_and_then_needs_no_network(shop, served, near, overlays):
 
 
 @needs("cargo")
-def test_cargo_fetches_and_then_needs_no_network(shop, served, near, monkeypatch):
-    monkeypatch.setenv("RUSTUP_HOME", os.environ.get("RUSTUP_HOME", f"{pwd.getpwuid(os.getuid()).pw_dir}/.rustup"))
-    monkeypatch.delenv("CARGO_HOME", raising=False)
+@pytest.mark.usefixtures("rust")
+def test_cargo_fetches_and_then_needs_no_network(shop, served, near):
     package = '[package]\nname = "{}"\nversion = "1.0.0"\nedition = "2021"\n'
     files = {"answer-1.0.0/Cargo.toml": package.format("answer"), "answer-1.0.0/src/lib.rs": "pub const N: u8 = 42;"}
     checksum = hashlib.sha256(archive_of(served.root / "answer.crate", files)).hexdigest()
@@ -103,9 +90,9 @@ def test_cargo_fetches_and_then_needs_no_network(shop, served, near, monkeypatch
     )
     shop.put(".cargo/config.toml", f'[registries.near]\nindex = "sparse+http://{near.host}/"\n')
     shop.put("Cargo.toml", package.format("p") + '[dependencies]\nanswer = { version = "1", registry = "near" }\n')
-    shop.put("src/main.rs", 'fn main() { print!("{}", answer::N) }')
+    shop.put("src/lib.rs", "const _: () = assert!(answer::N == 42);")
     passes(shop.run("cargo", "fetch", network=[near.host]))
-    assert passes(shop.run("cargo", "run", "--offline")) == "42"
+    passes(shop.run("cargo", "check", "--offline"))
 
 
 @needs("go")

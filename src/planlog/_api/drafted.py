@@ -7,6 +7,7 @@ from planlog._adapters.drafts import updating
 from planlog._adapters.drafts.shelf import Draft, Shelf, with_clear_errors
 from planlog._adapters.drafts.view import OUTWARD_OPS, Disclosing, DraftView
 from planlog._adapters.drafts.work import Work
+from planlog._adapters.sandbox.lending import Lent
 from planlog._api.local import LocalWorkspace
 from planlog._core.drafts import draft_of
 from planlog._core.fingerprints import fingerprint
@@ -33,11 +34,11 @@ class DraftWorkspace(LocalWorkspace):
     def _changes(self) -> tuple[str, str]:
         with with_clear_errors(f"The draft {self.draft.name} could not be read"):
             work = self.work()
-            shown = work.diff()
+            shown, lent = work.diff(), Lent(self.roots)
+            unshown = [[path, work.now.contents.get(path) or lent.mark(path)] for path in shown.left_out]
         left_out = f"(It has also changed {', '.join(shown.left_out[:20])}.)\n" * bool(shown.left_out)
-        return fingerprint("draft", [work.now.digest, *(change.digests for change in shown.changed)]), (
-            shown.diff + left_out
-        )
+        facts = [work.now.digest, *(change.digests for change in shown.changed), *unshown]
+        return fingerprint("draft", facts), shown.diff + left_out
 
 
 def usable_draft(home: str, workspace: str, name: str, *, finish_update: bool) -> Draft:

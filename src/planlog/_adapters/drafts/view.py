@@ -19,7 +19,6 @@ class DraftView(Overlay):
     def __init__(self, roots: Roots) -> None:
         super().__init__(roots.root, roots.hidden, roots.shown)
         self._lent = Lent(roots)
-        self.wants_folders = True
         self.has_shown_draft = False
 
     def resolve(self, path: str, *, follow: bool) -> str:
@@ -31,9 +30,8 @@ class DraftView(Overlay):
         return found
 
     def _bring_up(self, path: str, follow: bool) -> None:
-        if self.wants_folders or not os.path.isdir(os.path.join(self.shown, path)):
-            # A path whose last link is not followed may be about to be deleted, with all that is under it.
-            (self._lent.surface if follow else self._lent.own)(path)
+        # A path whose last link is not followed may be about to be deleted, with all that is under it.
+        (self._lent.surface if follow else self._lent.own)(path)
 
 
 class Disclosing:
@@ -49,12 +47,7 @@ class Disclosing:
         return getattr(self._adapter, name)
 
     def preview(self, args: Args, view: DraftView) -> Preview:
-        # A command's words are pinned only if they name files, and `ls node_modules` must not copy that.
-        view.wants_folders = False
-        try:
-            preview = self._adapter.preview(args, view)
-        finally:
-            view.wants_folders = True
+        preview = self._adapter.preview(args, view)
         if args.keys() <= _STAYS_INSIDE:
             return preview
         digest, diff = self._changes()

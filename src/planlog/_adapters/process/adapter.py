@@ -33,7 +33,8 @@ class CommandAdapter:
         seen = Preview(args, {"reach": reach}, note=_note(command), opaque=True, watched=True, undoable=undoable)
         if problem := _unsayable(command):
             return seen._replace(misfit=problem)
-        pinned, unpinned, followed = pins(command, view)
+        # A draft is pinned as a whole, and to look at a file in a lent folder would be to copy it.
+        pinned, unpinned, followed = ({}, (), ()) if self._roots.draft else pins(command, view)
         seen = seen._replace(followed=followed, warnings=(*self._needless_writes(command), *self._warnings(command)))
         return seen._replace(pins=pinned, unpinned=unpinned, misfit=self._misfit(command, args.get("cwd", "."), view))
 

@@ -80,7 +80,9 @@ def _failure(command: Command, ending: Ending, root: str, bounds: Bounds | None)
         return Problem("setup", message, "The command did not start. Mend the cause, or pass --unconfined.")
     if ending.code is None:
         reason = ending.stderr.strip().rpartition(": ")[2]
-        return Problem("command_failed", f"{program} could not be started: {reason}.", start_hint(command, reason))
+        return Problem(
+            "command_failed", f"{program} could not be started: {reason}.", start_hint(command, reason, bounds)
+        )
     if ending.code == 0:
         return None
     named = f" ({_SIGNALS[ending.code]})" if ending.code in _SIGNALS else ""

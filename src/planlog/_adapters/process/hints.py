@@ -31,19 +31,22 @@ _MOST_NAMED = 20
 _LAST_RESORT = "Only --unconfined lifts that."
 
 
-def start_hint(command: Command, reason: str) -> str:
+def start_hint(command: Command, reason: str, bounds: Bounds | None) -> str:
+    def exists(name: str) -> bool:
+        path = absolute(command.cwd, name)
+        return os.path.isfile(bounds.found(path) or "") if bounds else os.path.isfile(path)
+
     program = command.argv[0]
-    exists = os.path.isfile(absolute(command.cwd, program))
     if "Permission denied" in reason or "format error" in reason:
         return "Make it executable, or name its interpreter first, as in run([sh, 'build.sh'])."
     if "too long" in reason:
         return "Pass fewer or shorter arguments, or put them in a file."
-    if "/" in program and exists:
+    if "/" in program and exists(program):
         return "Check that the interpreter on its first line exists."
     if " " in program:
         return "A command is never a shell string. Give each word on its own, as in run([pytest, '-q'])."
     for folder in _PROJECT_PROGRAMS if "/" not in program else ():
-        if os.path.isfile(os.path.join(command.cwd, folder, program)):
+        if exists(f"{folder}/{program}"):
             return f"It is not on PATH. Did you mean '{folder}/{program}'?"
     return "Check its name, and that it is installed and on PATH."
 

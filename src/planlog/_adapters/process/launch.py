@@ -12,6 +12,7 @@ from planlog._adapters.process.records import Record, Records
 from planlog._adapters.process.supervision import Supervised
 from planlog._adapters.sandbox import stand_ins, working_sandbox
 from planlog._adapters.sandbox.bounds import bounds_of
+from planlog._adapters.sandbox.builds import outdate_builds
 from planlog._adapters.sandbox.credentials import without_secrets
 from planlog._adapters.sandbox.lending import Lent
 from planlog._adapters.sandbox.limits import Gauge, limits_of
@@ -58,6 +59,7 @@ def _prepared(command: Command, plain: Launch, run: str, roots: Roots, stack: Ex
     if lent:
         lent.sweep()
         stack.callback(lent.sweep)
+        outdate_builds(lent, roots.home)
         for path in bounds.protected:
             if within(path, roots.shown):
                 lent.own(os.path.relpath(path, roots.shown))

@@ -10,6 +10,7 @@ import hashlib
 import json
 import os
 import stat
+import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
@@ -24,6 +25,7 @@ from planlog._core.problems import PlanError, refusal
 Progress = Callable[[int, int], None]
 
 _MOST_LINKS = 40
+_CLOCK_TICK_NS = 10**7
 
 
 class Lent:
@@ -34,8 +36,10 @@ class Lent:
         self.upper, self.lower, self._home = roots.root, roots.shown, roots.home
         self._folder = f"{roots.draft.folder}/lent"
         self.work = f"{self._folder}/work"
+        self.since = time.time_ns() - _CLOCK_TICK_NS
+        """When the draft was first given its folders."""
         self._marks: dict[str, str] = {}
-        """For each ignored folder, a digest of the draft's part of it as it was handed over."""
+        """The `mark` of each ignored folder as it was handed over."""
         self._lent: set[str] = set()
         self._owned: set[str] = set()
         """The paths in lent folders at and under which the draft's tree is the whole truth."""
@@ -65,7 +69,7 @@ class Lent:
                 self._watched |= files
                 self._owned |= files
                 self._make_folders(folder)
-                self._marks[folder] = self._mark(folder)
+                self._marks[folder] = self.mark(folder)
             self._lent.update(new)
             remove_tree(f"{self._folder}/mask")
             large = [folder for folder in new if not is_small(f"{self.lower}/{folder}")]
@@ -95,7 +99,19 @@ class Lent:
                 self.surface(folder)
 
     def changed(self) -> list[str]:
-        return [folder for folder in self.folders if self._mark(folder) != self._marks[folder]]
+        return [folder for folder in self.folders if self.mark(folder) != self._marks[folder]]
+
+    def mark(self, folder: str) -> str:
+        """A digest of the draft's part of an ignored folder, by names, sizes and times."""
+        top = f"{self.upper}/{folder}"
+        if not is_folder(top):
+            return ""
+        facts = sorted(
+            (path.removeprefix(top), status.st_mode, status.st_size, status.st_mtime_ns)
+            for path, status in entries_under(top)
+            if not stat.S_ISDIR(status.st_mode) and path.removeprefix(f"{self.upper}/") not in self._watched
+        )
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
     def sweep(self) -> None:
         """After a command: a lent folder that it deleted or replaced is lent no more, and leaves no mark behind."""
@@ -148,13 +164,13 @@ class Lent:
         if not self._shows(path):
             return
         folder = next(above for above in _downwards(path) if above in self._lent)
-        untouched = self._mark(folder) == self._marks[folder]
+        untouched = self.mark(folder) == self._marks[folder]
         parent = os.path.dirname(path)
         if not (parent and self._is_covered(parent)):
             self._make_folders(parent)
             self._merge(path, Copier(f"{self._folder}/staging", self._secrets, tick))
         if untouched:
-            self._marks[folder] = self._mark(folder)
+            self._marks[folder] = self.mark(folder)
         self._lent.discard(path)
         self._owned = {other for other in self._owned if not within(other, path)} | ({path} - {folder})
         self._save()
@@ -217,17 +233,6 @@ class Lent:
     def _secrets(self) -> set[str]:
         return {self._home, *credential_paths()}
 
-    def _mark(self, folder: str) -> str:
-        top = f"{self.upper}/{folder}"
-        if not is_folder(top):
-            return ""
-        facts = sorted(
-            (path.removeprefix(top), status.st_mode, status.st_size, status.st_mtime_ns)
-            for path, status in entries_under(top)
-            if not stat.S_ISDIR(status.st_mode) and path.removeprefix(f"{self.upper}/") not in self._watched
-        )
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()
-
     @contextlib.contextmanager
     def _changing(self) -> Iterator[None]:
         try:
@@ -243,11 +248,12 @@ class Lent:
     def _load(self) -> None:
         with contextlib.suppress(FileNotFoundError), open(f"{self._folder}/state.json", encoding="ascii") as file:
             state = json.load(file)
-            self._marks = state["marks"]
+            self.since, self._marks = state["since"], state["marks"]
             self._lent, self._owned, self._watched = (set(state[key]) for key in ("lent", "owned", "watched"))
 
     def _save(self) -> None:
         state = {
+            "since": self.since,
             "marks": self._marks,
             "lent": sorted(self._lent),
             "owned": sorted(self._owned),

@@ -141,8 +141,8 @@ class Layout:
         # A read-only mount does not stop a connection, and what listens on a socket acts outside the sandbox.
         sockets = [path for path in _sockets() if self._at(path).access == "read"]
         for path in sorted({*bounds.hidden, *bounds.unreadable, *bounds.replaced, *sockets}):
-            found = self._found(path)
-            if self._at(path).access not in ("read", "write", "cache") or found is None:
+            found = bounds.found(path)
+            if self._at(path).access not in ("read", "write", "cache") or not found or os.path.realpath(found) != found:
                 continue
             if os.path.isdir(found) and path not in bounds.unreadable:
                 self._mounts[path] = _FRAME
@@ -161,21 +161,11 @@ class Layout:
         for folder in {folder for path in guarded for folder in parents(path)} - self._mounts.keys():
             # Nor can a folder that an overlay has merged.
             found = bounds.on_disk(folder)
-            if os.path.isdir(found) and self._at(folder).access == "write" and not self._is_lent(folder):
+            if os.path.isdir(found) and self._at(folder).access == "write" and not bounds.is_lent(folder):
                 self._mounts[folder] = _Mount("write", ("--bind", found))
 
     def _at(self, path: str) -> _Mount:
         return next(self._mounts[above] for above in (path, *parents(path)) if above in self._mounts)
-
-    def _is_lent(self, path: str) -> bool:
-        lent = self._bounds.lent
-        return lent is not None and within(path, lent.lower) and lent.reaches(os.path.relpath(path, lent.lower))
-
-    def _found(self, path: str) -> str | None:
-        """What the command would find at the path, if anything."""
-        candidates = [self._bounds.on_disk(path), *([path] if self._is_lent(path) else [])]
-        found = next(filter(os.path.lexists, candidates), None)
-        return found if found and os.path.realpath(found) == found else None
 
     def _stand_in(self, path: str, is_folder: bool) -> str:
         data, mode = self._bounds.replaced.get(path, b""), 0 if path in self._bounds.unreadable else 0o400

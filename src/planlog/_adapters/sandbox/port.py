@@ -1,5 +1,6 @@
 """What planlog asks of a sandbox, on any system."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple, Protocol
@@ -74,6 +75,14 @@ class Bounds(NamedTuple):
         """Where a path that the command sees is found outside the sandbox."""
         top = next((top for top in self.copies if within(path, top)), None)
         return path if top is None else self.copies[top] + path.removeprefix(top)
+
+    def is_lent(self, path: str) -> bool:
+        lent = self.lent
+        return lent is not None and within(path, lent.lower) and lent.reaches(os.path.relpath(path, lent.lower))
+
+    def found(self, path: str) -> str | None:
+        """As `on_disk`, if anything is there. What a draft is lent lies in the workspace itself."""
+        return next(filter(os.path.lexists, [self.on_disk(path), *[path] * self.is_lent(path)]), None)
 
 
 class Traffic(NamedTuple):
