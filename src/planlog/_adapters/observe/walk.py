@@ -207,7 +207,8 @@ class Walk:
 
 
 def _is_closed(path: str, roots: Roots) -> bool:
-    return ".git" in path.lower().split("/") or f"{roots.root.rstrip('/')}/{path}/".startswith(roots.home + "/")
+    """A draft lies in the home, so it counts as at its workspace's path."""
+    return ".git" in path.lower().split("/") or f"{roots.shown.rstrip('/')}/{path}/".startswith(roots.home + "/")
 
 
 def _tracker(root: str, folder: str) -> Callable[[str], bool]:
