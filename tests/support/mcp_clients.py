@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import os
+from concurrent.futures import Future
 from contextlib import asynccontextmanager
 
 import mcp
@@ -35,11 +36,14 @@ async def over_stdio(project, *flags, **options):
             yield client
 
 
-def in_process(project, *, ask=False, authority=None, limit=None, **options):
+def in_process(project, *, ask=False, authority=None, limit=None, draft=None, opening=None, **options):
     authority = authority or {}
-    reviewer = Dialogs(project.operator()).question_for if ask else None
-    offer = Offer(authority.get("capabilities"), list(authority.get("tools", ())), reply_limit=limit)
-    return mcp.Client(server_of(project.workspace(**authority), offer, reviewer, "0"), **options)
+    if opening is None:
+        (opening := Future()).set_result(project.workspace(**authority, draft=draft))
+    reviewer = Dialogs(lambda: project.operator(draft=draft)) if ask else None
+    tools = list(authority.get("tools", ()))
+    offer = Offer(authority.get("capabilities"), tools, False, limit, draft is not None, str(project.root))
+    return mcp.Client(server_of(opening, offer, reviewer, "0"), **options)
 
 
 async def call(client, tool, **arguments):

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
@@ -62,8 +62,19 @@ class Question(NamedTuple):
         return Answer(keep or (accepted and given.get(_ONCE) is True), keep, str(reason).strip()[:_LONGEST_REASON])
 
 
-Reviewer = Callable[[Report], Question | None]
-"""The question for a held run, if there is anything to release. Whoever starts the server hands it in."""
+class Reviewer(Protocol):
+    """The person's side of the dialog. Whoever starts the server hands it in."""
+
+    def question_for(self, held: Report) -> Question | None:
+        """None if there is nothing to release."""
+
+    def renewal_is_due(self) -> bool: ...
+
+    def renew(self) -> None:
+        """Keep up the releases that were given for the life of the server."""
+
+    def close(self) -> None:
+        """Revoke them."""
 
 
 def can_be_asked(context: ServerRequestContext[Any]) -> bool:

@@ -44,8 +44,8 @@ class Progress(Watcher):
                 await asyncio.wait([work])
             raise
 
-    def waiting_for_a_person(self, run: str | None) -> None:
-        self._run, self._doing, self._within = run or "", "waiting for the person's answer", ""
+    def doing(self, what: str, run: str | None = None) -> None:
+        self._run, self._doing, self._within = run or "", what, ""
         self._changed.set()
 
     def run_started(self, run: str, steps: int) -> None:

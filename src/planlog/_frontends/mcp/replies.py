@@ -4,24 +4,36 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from planlog._core.drafts import Landing, Updated
 from planlog._core.reports import Report, StepReport
-from planlog._frontends.mcp.tools import EXECUTE, RESUME
+from planlog._frontends.mcp.tools import EXECUTE, RESUME, UPDATE, Offer
 
 _WAITING = ("held", "running")
 
 
-def reply(
-    report: Report, folder: str, *, remark: str = "", can_start: bool = True, offer_page: bool = False
+def of_report(
+    report: Report, offer: Offer, *, remark: str = "", can_start: bool = True, offer_page: bool = False
 ) -> dict[str, Any]:
     """`can_start` is false for a plan that no release can start, as it is not staged and a target is unknown."""
     whole = report.to_json()
     advice, commands = _next(report, can_start)
+    if offer.in_draft:
+        advice = _next_in_a_draft(report) or advice
     if offer_page and report.run:
+        advice += " The second command shows the review in a browser instead."
         commands.append(["review", "--run", report.run])
-    typed = [shlex.join(["planlog", *words, "--workspace", folder]) for words in commands]
+    typed = [shlex.join(["planlog", *words, "--workspace", offer.folder]) for words in commands]
     advice = f"{remark} {advice}".strip()
     # What to do stands first, as a client may cut a long result short.
     return {"status": report.status} | ({"next": {"advice": advice, "commands": typed}} if advice else {}) | whole
+
+
+def of_update(updated: Updated) -> dict[str, Any]:
+    advice = (
+        "Settle each file in `conflicts`: edit away its markers, or delete the NAME~workspace that stands beside it. "
+        "Then run the tests again."
+    )
+    return ({} if updated.passed else {"next": {"advice": advice, "commands": []}}) | updated.to_json()
 
 
 def is_error(report: Report) -> bool:
@@ -72,6 +84,28 @@ def _next(report: Report, can_start: bool) -> tuple[str, list[list[str]]]:
         "held": f"Call {RESUME} to have it checked again.",
         "interrupted": f"Call {RESUME} to go on.",
     }.get(report.status, ""), []
+
+
+def _next_in_a_draft(report: Report) -> str:
+    """Where it is not the same as in a workspace."""
+    kinds, landing = {problem.kind for problem in report.errors}, report.landing
+    if "conflict" in kinds and report.run is None and (landing or not report.steps):
+        return f"Call {UPDATE}, settle the conflicts in the draft, run the tests, and land again."
+    if landing is None:
+        return ""
+    if report.status == "held" and report.run is None and not report.misfits:
+        return f"{_lacking_evidence(landing)}Call {EXECUTE} with land true to put it up for review."
+    if report.status == "failed" and all(step.status == "completed" for step in report.steps[: len(landing.steps)]):
+        return (
+            f"The files have landed, and a step that follows failed. Call {RESUME} to try it again, or mend the cause "
+            f"in the draft and land again with the steps that are left."
+        )
+    return ""
+
+
+def _lacking_evidence(landing: Landing) -> str:
+    has_some = any(each.current and each.exit_code == 0 for each in landing.evidence)
+    return "" if has_some else "No command has passed on exactly these files, as the review will say. Test first. "
 
 
 def _in_doubt(steps: Sequence[StepReport], prefix: str = "") -> Iterator[str]:
