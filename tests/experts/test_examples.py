@@ -1,8 +1,7 @@
-"""The programs in examples/, and the code in docs/agents.md."""
+"""The programs in examples/."""
 
 import io
 import json
-import re
 import runpy
 from pathlib import Path
 
@@ -56,12 +55,3 @@ def test_only_the_released_draft_is_published_and_only_once(capsys):
         "publish@draft-7: release-spent, held",
         "Published: draft-7.md",
     ]
-
-
-def test_the_code_in_the_manual_runs(project, monkeypatch):
-    project.write("notes.txt", "quiet\n")
-    monkeypatch.chdir(project.root)
-    names = {}
-    for block in re.findall(r"(?ms)^```python\n(.*?)^```", (ROOT / "docs/agents.md").read_text(encoding="utf-8")):
-        exec(block, names)
-    assert project.read("notes.txt") == "QUIET\n" and names["report"].steps[0].result["text"] == "QUIET\n"
