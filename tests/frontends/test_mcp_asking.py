@@ -2,7 +2,7 @@
 
 import pytest
 from mcp.types import ElicitResult, ErrorData
-from support.mcp_clients import YES, Person, awaited, call, in_process, until
+from support.mcp_clients import KEEP, YES, Person, awaited, call, in_process, until
 
 from planlog._frontends.mcp.asking import LONGEST_REVIEW
 
@@ -65,7 +65,32 @@ async def test_a_reason_declines_the_run_and_reaches_the_agent(project, mode):
         report = await call(client, "typed_plan_execute", plan="delete(f).")
     [error] = report["errors"]
     assert (report["status"], error["kind"], project.exists("f")) == ("aborted", "declined", True)
-    assert "Move it instead." in error["message"] and "declined" in report["next"]["advice"]
+    assert "Move it instead." in error["message"] and "Move it instead." in report["next"]["advice"]
+
+
+@awaited
+async def test_a_no_from_the_terminal_outranks_the_open_dialog_and_its_reason_reaches_the_agent(project):
+    project.write("f")
+    person = Person(meanwhile=lambda: project.operator().decline(None, "Keep f."))
+    async with in_process(project, ask=True, elicitation_callback=person) as client:
+        report = await call(client, "typed_plan_execute", plan="delete(f).")
+        later = [await call(client, tool, run=report["run"]) for tool in ("run_status", "run_resume")]
+    assert all(each["status"] == "aborted" and "Keep f." in each["next"]["advice"] for each in (report, *later))
+    assert project.exists("f") and project.operator().releases() == []
+
+
+@awaited
+async def test_kept_commands_are_on_a_short_lease_which_is_renewed_unless_a_person_revoked_it(project, monkeypatch):
+    person, operator = Person(KEEP), project.operator()
+    async with in_process(project, ask=True, elicitation_callback=person) as client:
+        await call(client, "typed_plan_execute", plan="run([true, a]). run([true, b]).")
+        kept, withdrawn = operator.releases()
+        operator.revoke(withdrawn)
+        monkeypatch.setattr("planlog._frontends.cli.dialog.LEASE_SECONDS", 86_400)
+        checked = await call(client, "plan_check", plan="run([true, a]). run([true, b]).")
+    [renewed] = [release for release in operator.releases() if release.state == "active"]
+    assert kept.expires - kept.created == 3_600_000 and (renewed.target, renewed.expires > kept.expires) == ("true a", True)
+    assert [check["pass"] for check in checked["checks"]] == [True, False]
 
 
 @awaited

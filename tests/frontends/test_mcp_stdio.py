@@ -8,8 +8,7 @@ import subprocess
 
 import psutil
 import pytest
-from mcp.types import ElicitResult
-from support.mcp_clients import Person, awaited, call, over_stdio, until
+from support.mcp_clients import KEEP, Person, awaited, call, over_stdio, until
 from support.project import PLANLOG
 from support.waiting import wait_until
 
@@ -106,7 +105,7 @@ def test_a_server_that_is_ended_leaves_a_run_that_resumes(project, ending):
 @pytest.mark.parametrize("ending", ["stdin", signal.SIGTERM])
 @awaited
 async def test_commands_that_are_kept_released_are_revoked_when_the_server_ends(project, ending):
-    person = Person(ElicitResult(action="accept", content={"release": False, "keep_commands": True}))
+    person = Person(KEEP)
     async with over_stdio(project, "--ask", elicitation_callback=person) as client:
         for plan in ("create(a, x). run([true]).", "run([true]). read(a)."):
             assert (await call(client, "typed_plan_execute", plan=plan))["status"] == "completed"
@@ -128,6 +127,7 @@ async def test_commands_that_are_kept_released_are_revoked_when_the_server_ends(
         (["--reply-limit", "10"], "invalid_args"),
         (["--caps", ","], "invalid_args"),
         (["--policy", "absent.pl"], "not_found"),
+        (["--draft", "../up"], "invalid_args"),
     ],
 )
 def test_flags_that_cannot_work_are_refused_at_launch(project, capsys, flags, kind):

@@ -44,8 +44,10 @@ def listed(offer):
     return json.dumps([[tool.name, tool.description, tool.input_schema] for tool in catalogue(offer).values()])
 
 
-def test_the_list_is_short_and_plain_enough_for_every_client():
-    widest = Offer(None, ["publish"], has_model=True)
+@pytest.mark.parametrize("in_draft", [False, True])
+@pytest.mark.parametrize("names", [["publish"], [f"t{n}" for n in range(900)], [f"公開{n}" for n in range(90)]])
+def test_the_list_is_short_and_plain_enough_for_every_client(names, in_draft):
+    widest = Offer(None, names, has_model=True, in_draft=in_draft)
     assert len(listed(widest)) < 16_000 and "$ref" not in listed(widest)
     for tool in catalogue(widest).values():
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
@@ -62,11 +64,19 @@ def test_the_list_is_short_and_plain_enough_for_every_client():
         ("delegate", Offer(has_model=True), Offer()),
         ("instruction", Offer(has_model=True), Offer()),
         ("publish", Offer(None, ["publish"]), Offer(["read"], ["publish"])),
+        ("draft_update", Offer(in_draft=True), Offer()),
+        ("You work in a draft", Offer(in_draft=True), Offer()),
         ("tool(", Offer(None, ["publish"]), Offer()),
     ],
 )
 def test_only_what_the_server_can_do_is_taught(word, able, unable):
     assert word in listed(able) and word not in listed(unable)
+
+
+def test_each_direct_tool_has_an_example_that_fits_its_schema():
+    for name, tool in catalogue(Offer()).items():
+        if name not in FOR_PLANS:
+            jsonschema.validate(json.loads(tool.description.partition("For example: ")[2]), tool.input_schema)
 
 
 @awaited
@@ -107,6 +117,7 @@ async def test_a_check_takes_every_spelling_and_stores_nothing(project):
         ("run_resume", {"run": ""}, "invalid_args"),
         ("run_status", {"run": "run-0"}, "not_found"),
         ("typed_plan_execute", {}, "invalid_args"),
+        ("typed_plan_execute", {"plan": "delete(f).", "land": True}, "invalid_args"),
         ("typed_plan_execute", {"plan": 7}, "invalid_args"),
         ("typed_plan_execute", {"plan": "delete(f"}, "syntax_error"),
         ("typed_plan_execute", {"plan": "delete(f).", "staged": "no"}, "invalid_args"),
@@ -129,6 +140,7 @@ async def test_a_key_repeats_no_effect_and_inputs_reach_the_plan(project):
     arguments = {"plan": "tool(note, x, expr(input(n))).", "inputs": {"n": 3}, "key": "once"}
     async with in_process(project, authority=authority) as client:
         first, second = [await call(client, "typed_plan_execute", **arguments) for _ in range(2)]
+        assert (await call(client, "route"))["host_tools"] == ["note"]
     assert (first["status"], first["run"], calls) == ("completed", second["run"], [3])
 
 

@@ -16,6 +16,7 @@ from planlog._frontends.mcp.server import server_of
 from planlog._frontends.mcp.tools import Offer
 
 YES = ElicitResult(action="accept", content={"release": True})
+KEEP = ElicitResult(action="accept", content={"release": False, "keep_commands": True})
 
 
 def awaited(test):
@@ -59,9 +60,10 @@ class Person:
     """Gives one answer to every question, and may do something else first."""
 
     def __init__(self, answer=YES, meanwhile=lambda: None):
-        self.shown, self._answer, self._meanwhile = [], answer, meanwhile
+        self.shown, self.fields, self._answer, self._meanwhile = [], [], answer, meanwhile
 
     async def __call__(self, context, question):
         self.shown.append(question.message)
+        self.fields.append(list(question.requested_schema["properties"]))
         self._meanwhile()
         return self._answer

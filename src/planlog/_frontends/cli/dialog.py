@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 from planlog._api.operator import Operator
+from planlog._core.problems import PlanError
 from planlog._core.releases import Release
 from planlog._core.reports import Check, Report
 from planlog._core.text import visible
@@ -62,7 +63,12 @@ class Dialogs:
     def close(self) -> None:
         with self._lock:
             while self._kept:
-                self._operator.revoke(self._kept.pop())
+                try:
+                    self._operator.revoke(self._kept.pop())
+                except PlanError as error:
+                    # The releases of a draft that was dropped have gone with it.
+                    if error.errors[0].kind != "not_found":
+                        raise
 
     def _release(self, review: Report, checks: Sequence[Check], keep_commands: bool) -> None:
         kept = _commands(checks) if keep_commands else []

@@ -9,6 +9,7 @@ from planlog._core.reports import Report, StepReport
 from planlog._frontends.mcp.tools import EXECUTE, RESUME, UPDATE, Offer
 
 _WAITING = ("held", "running")
+_LONGEST_QUOTE = 250
 
 
 def of_report(
@@ -63,7 +64,7 @@ def _next(report: Report, can_start: bool) -> tuple[str, list[list[str]]]:
     run = report.run
     if report.status == "held" and report.misfits:
         first = report.misfits[0]
-        cause = f"Step {first.step} does not fit the workspace ({first.kind}): {first.message[:200]}"
+        cause = f"Step {first.step} does not fit the workspace ({first.kind}): {first.message[:_LONGEST_QUOTE]}"
         return f"{cause} No release would help, so ask nobody. Mend the plan as `warnings` says, and send it anew.", []
     if report.status == "held" and not (can_start and report.needed) and has_unknown_target(report):
         return f"A target is not known yet. Write it out, or start a new run with {EXECUTE} and staged true.", []
@@ -77,8 +78,8 @@ def _next(report: Report, can_start: bool) -> tuple[str, list[list[str]]]:
         steps = list(_in_doubt(report.steps))[-1:]
         commands = [["resolve", run, step, flag] for step in steps for flag in ("--applied", "--retry", "--abandon")]
         return f"{advice} Then call {RESUME}.", commands
-    if any(problem.kind == "declined" for problem in report.errors):
-        return "The person declined this run, and `errors` has their reason. Take it into account in a new plan.", []
+    if declined := next((problem for problem in report.errors if problem.kind == "declined"), None):
+        return f"The person said no. Do not send it again as it is. {declined.message[:_LONGEST_QUOTE]}", []
     return {
         "failed": f"Write a new plan that mends the cause, or call {RESUME} to try the failed step again.",
         "held": f"Call {RESUME} to have it checked again.",
@@ -88,11 +89,14 @@ def _next(report: Report, can_start: bool) -> tuple[str, list[list[str]]]:
 
 def _next_in_a_draft(report: Report) -> str:
     """Where it is not the same as in a workspace."""
-    kinds, landing = {problem.kind for problem in report.errors}, report.landing
-    if "conflict" in kinds and report.run is None and (landing or not report.steps):
-        return f"Call {UPDATE}, settle the conflicts in the draft, run the tests, and land again."
+    problems, landing = (*report.errors, *report.misfits), report.landing
+    # A landing that clashes at once is refused before it has any step.
+    own = landing.steps if landing else (None,)
+    if any(problem.kind == "conflict" and problem.step in own for problem in problems):
+        return f"The person's files have changed. Call {UPDATE}, settle any conflicts, run the tests, and land again."
     if landing is None:
-        return ""
+        syncs = report.status == "invalid" and any(check.effect == "sync_remote" for check in report.checks)
+        return f"A draft cannot sync. To push, give those steps to {EXECUTE} with land true." * syncs
     if report.status == "held" and report.run is None and not report.misfits:
         return f"{_lacking_evidence(landing)}Call {EXECUTE} with land true to put it up for review."
     if report.status == "failed" and all(step.status == "completed" for step in report.steps[: len(landing.steps)]):
