@@ -89,7 +89,10 @@ async def test_kept_commands_are_on_a_short_lease_which_is_renewed_unless_a_pers
         monkeypatch.setattr("planlog._frontends.cli.dialog.LEASE_SECONDS", 86_400)
         checked = await call(client, "plan_check", plan="run([true, a]). run([true, b]).")
     [renewed] = [release for release in operator.releases() if release.state == "active"]
-    assert kept.expires - kept.created == 3_600_000 and (renewed.target, renewed.expires > kept.expires) == ("true a", True)
+    assert kept.expires - kept.created == 3_600_000 and (renewed.target, renewed.expires > kept.expires) == (
+        "true a",
+        True,
+    )
     assert [check["pass"] for check in checked["checks"]] == [True, False]
 
 

@@ -133,7 +133,9 @@ def _own(offer: Offer) -> list[Tool]:
     key = {"type": "string", "description": "The same key returns or continues the same run, and repeats no effect."}
     plan = {"description": f"{_AS_JSON}\n\n{details}", **_PLAN}
     options, required = (_OPTIONS | _LANDING, []) if offer.in_draft else (_OPTIONS, ["plan"])
-    untold = {name: {word: option[word] for word in option if word != "description"} for name, option in options.items()}
+    untold = {
+        name: {word: option[word] for word in option if word != "description"} for name, option in options.items()
+    }
     lands = " It works in your draft, until you set land." * offer.in_draft
     update = _tool(
         UPDATE,
