@@ -4,7 +4,7 @@ import pytest
 from support.plans import faults
 
 from planlog._api.language import parse
-from planlog._core.expressions import fill
+from planlog._core.expressions import as_declared, fill
 from planlog._kb.language import ground_arguments, unordered_writes
 
 READ = {"path": "a", "text": "hello", "truncated": False, "lossy": False}
@@ -12,7 +12,7 @@ READ = {"path": "a", "text": "hello", "truncated": False, "lossy": False}
 
 def grounded(term, value):
     (step,) = parse(term.replace("V", "expr(input(v))")).steps
-    args, waiting = fill(step.args, {"v": value})
+    args, waiting = fill(step.args, {"v": as_declared(value)})
     assert not waiting
     return json.loads(json.dumps(ground_arguments(step.op, args)))
 

@@ -31,11 +31,11 @@ _PLAN = {"anyOf": [{"type": "string"}, {"type": "object"}]}
 _TEXT = {"type": "string"}
 _AS_JSON = """The plan as text. An object is read as JSON: {"steps": [{"id", "op", "args"}], "depends_on": \
 [{"step", "requires"}]}, in which steps have no order but that."""
-_OPTIONS = {
+_OPTIONS: dict[str, _Schema] = {
     "inputs": {"type": "object", "description": "A value for each input(Name) that no step binds."},
     "staged": {"type": "boolean", "description": "Start although a target depends on an earlier step."},
 }
-_LANDING = {
+_LANDING: dict[str, _Schema] = {
     "land": {
         "type": "boolean",
         "description": "Put the draft's changes up for review, to reach the real files. `plan` is then optional: "
