@@ -32,6 +32,7 @@ class Machine:
         self.stand_in("temporal")
         self.stand_in("node")
         self.stand_in("npm")
+        self.stand_in(self.checkout / ".tools/git/bin/git")
         for name in ("python", "planlog"):
             self.stand_in(self.checkout / ".venv/bin" / name)
 
