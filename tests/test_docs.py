@@ -62,7 +62,7 @@ def test_links_and_paths_lead_somewhere():
 def test_the_readme_links_every_page_and_shows_the_demos_plan():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
-    assert (ROOT / "examples/fix.plan").read_text() in readme
+    assert (ROOT / "examples/draft/round3.plan").read_text() in readme
 
 
 def test_the_attempt_table_in_the_docs_is_the_real_one():

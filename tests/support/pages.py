@@ -5,7 +5,6 @@ The lines below it are what it prints, where `...` stands for anything. A comman
 Blocks inside an HTML comment count too, so a page can set its scene unseen.
 """
 
-import doctest
 import os
 import re
 import shlex
@@ -44,6 +43,11 @@ def commands(page):
             yield from ((re.sub(r"(?m)^> ?", "", typed), shown) for typed, shown in _COMMAND.findall(block.text))
 
 
+def matches(shown, printed):
+    pieces = (re.escape(" ".join(piece.split())) for piece in shown.split("..."))
+    return re.fullmatch(".*?".join(pieces), " ".join(printed.split()))
+
+
 def play(page, folder):
     """Type the page into one shell, and say where it answers otherwise."""
     typed = list(commands(page))
@@ -54,6 +58,5 @@ def play(page, folder):
     done = subprocess.run(["bash", "-c", script], cwd=folder, env=environment, timeout=300, check=False, **options)
     parts = done.stdout.split(_END)
     for (command, shown), printed, status in zip(typed, parts[:-1:2], parts[1::2], strict=True):
-        flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-        as_shown = doctest.OutputChecker().check_output(shown, printed, flags) if shown.strip() else status == "0"
+        as_shown = matches(shown, printed) if shown.strip() else status == "0"
         assert as_shown, f"$ {command}exited with {status} and printed:\n{printed}\nThe page shows:\n{shown}"
