@@ -180,7 +180,7 @@ def test_secrets_do_not_pass(shop, monkeypatch, unconfined):
     names = "PLANLOG_MODEL_KEY PLANLOG_LEDGER GH_TOKEN AWS_SECRET_ACCESS_KEY PGPASSWORD MYSQL_PWD npm_config__auth"
     secret = dict.fromkeys(names.split(), "hush") | {"DATABASE_URL": "postgresql://me:hush@db/x"}
     plain = "VIRTUAL_ENV GIT_AUTHOR_NAME TOKENIZERS_PARALLELISM KEYBOARD PYTHONPATH GIT_CONFIG_KEY_0"
-    for name, value in (secret | dict.fromkeys(plain.split(), "plain")).items():
+    for name, value in (secret | dict.fromkeys(plain.split(), "plain") | {"GIT_CONFIG_COUNT": "1"}).items():
         monkeypatch.setenv(name, value)
     lines = shop.run("env", unconfined=unconfined).result["stdout"].splitlines()
     assert not any("hush" in line for line in lines)

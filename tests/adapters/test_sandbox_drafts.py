@@ -74,12 +74,21 @@ def test_what_was_lent_is_copied_when_overlays_go(real, monkeypatch):
     assert (lent().borrowed, lent().changed()) == ([], ["deps"])
 
 
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can give a file to any group")
+def test_a_folder_of_another_group_can_be_changed(real):
+    for path in (real.root / "deps").rglob("*"):
+        os.lchown(path, -1, 12345)
+    draft, lent = drafted(real)
+    assert draft.sh("echo more >> deps/pkg/lib").status == "observed" and "deps" not in lent().borrowed
+
+
 def test_git_works_on_the_draft_and_its_settings_stay(real, overlays):
     real.with_repository().put(".gitignore", "deps\nmodules\n")
     draft, _ = drafted(real)
     outcome = draft.sh("git add -A && git commit -qm inside && git ls-files && git config a.b c")
     assert outcome.result["stdout"].split() == [".gitignore", "small/f", "src/app", "web/index"]
-    assert "git's config" in outcome.problem.hint and real.git("log", "--format=%s") == "first"
+    assert "git's config" in outcome.problem.hint and "after the landing" in outcome.problem.hint
+    assert real.git("log", "--format=%s") == "first"
 
 
 def test_temporary_files_and_caches_last_for_the_draft_alone(real):

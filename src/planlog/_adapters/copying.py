@@ -17,12 +17,16 @@ _NOT_IN_KERNEL = (errno.EXDEV, errno.ENOSYS, errno.EINVAL, errno.EOPNOTSUPP, err
 
 def is_small(path: str) -> bool:
     """Whether a copy of the file or folder costs next to nothing."""
+    return is_within(path, _SMALL_ENTRIES, _SMALL_BYTES)
+
+
+def is_within(path: str, most_entries: int, most_bytes: int) -> bool:
     size = os.path.getsize(path) if os.path.isfile(path) else 0
     for count, (_, status) in enumerate(entries_under(path), 1):
         size += status.st_size if stat.S_ISREG(status.st_mode) else 0
-        if count > _SMALL_ENTRIES or size > _SMALL_BYTES:
+        if count > most_entries or size > most_bytes:
             return False
-    return size <= _SMALL_BYTES
+    return size <= most_bytes
 
 
 class Copier:

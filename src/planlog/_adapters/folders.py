@@ -1,4 +1,4 @@
-"""Plain work on folders in the home, which a command may have written or may be writing."""
+"""Plain work on folders that a command may have written, or may be writing."""
 
 import contextlib
 import fcntl
@@ -6,10 +6,19 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator
+from itertools import islice
+
+_MOST_ASKED = 20
 
 
 def is_folder(path: str) -> bool:
     return os.path.isdir(path) and not os.path.islink(path)
+
+
+def has_other_owners(folder: str) -> bool:
+    """Going by its first entries. A sandbox knows one user and one group, and an overlay cannot change another's."""
+    owners = {(status.st_uid, status.st_gid) for _, status in islice(entries_under(folder), _MOST_ASKED)}
+    return bool(owners - {(os.getuid(), os.getgid())})
 
 
 def remove_tree(path: str) -> None:

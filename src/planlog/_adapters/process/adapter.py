@@ -8,6 +8,7 @@ from planlog._adapters.paths import within
 from planlog._adapters.process.command import Command
 from planlog._adapters.process.pins import pins
 from planlog._adapters.sandbox import working_sandbox
+from planlog._adapters.sandbox.port import OR_UNCONFINED
 from planlog._core.effects import Admitted, Effect, Outcome, Preview
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View, Watch
@@ -23,8 +24,11 @@ class CommandAdapter:
         self._roots, self._defaults = roots, defaults
 
     def ready(self, args: Args) -> None:
-        if not args.get("unconfined"):
-            working_sandbox(self._roots.shown)
+        try:
+            if not args.get("unconfined"):
+                working_sandbox(self._roots.shown)
+        except PlanError as error:
+            raise PlanError([self._fitted(problem) for problem in error.errors]) from None
 
     def preview(self, args: Args, view: View) -> Preview:
         command = Command.of(args, self._defaults, self._roots.root)
@@ -52,7 +56,8 @@ class CommandAdapter:
                 raise refusal("unsupported", message, "Name the place itself.")
         with spooling(self._roots.home, admitted.attempt, watch) as spool:
             start = partial(launch, command, admitted, self._roots, spool)
-            return CommandWatch(self._roots).around(admitted.attempt, _reach(command), watch, start)
+            outcome = CommandWatch(self._roots).around(admitted.attempt, _reach(command), watch, start)
+        return outcome._replace(problem=outcome.problem and self._fitted(outcome.problem))
 
     def settle(self, attempt: str, effect: Effect) -> Outcome | None:
         return None
@@ -61,6 +66,14 @@ class CommandAdapter:
         from planlog._adapters.process.records import Records
 
         return bool(Records(self._roots.home, self._roots.root).survivors(attempt))
+
+    def _fitted(self, problem: Problem) -> Problem:
+        """The usual last resort is none in a draft."""
+        if not self._roots.draft or "--unconfined" not in problem.hint:
+            return problem
+        if OR_UNCONFINED in problem.hint:
+            return problem._replace(hint=problem.hint.replace(OR_UNCONFINED, "or do without commands in the draft."))
+        return problem._replace(hint=f"{problem.hint} A draft allows no unconfined step, so put it after the landing.")
 
     def _needless_writes(self, command: Command) -> Iterator[Problem]:
         for path in command.writes:
@@ -74,7 +87,8 @@ class CommandAdapter:
             return ()
         from planlog._adapters.git import foresight
 
-        return foresight.warnings(command.argv, command.cwd, command.writes, command.variables, self._roots.root)
+        found = foresight.warnings(command.argv, command.cwd, command.writes, command.variables, self._roots.root)
+        return tuple(map(self._fitted, found))
 
     def _misfit(self, command: Command, cwd: str, view: View) -> Problem | None:
         if cwd != "." and view.kind(cwd) != "folder":

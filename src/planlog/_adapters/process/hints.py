@@ -109,7 +109,11 @@ def _sandbox_hints(command: Command, said: str, bounds: Bounds) -> Iterator[str]
     if _NO_LOGIN.search(said):
         yield f"The sandbox hides your credentials. {_LAST_RESORT}"
     if "cross-device link" in said:
-        yield f"In the sandbox, files can be copied but not renamed or linked between some folders. {_LAST_RESORT}"
+        lent = bounds.lent and bounds.lent.reaches(".")
+        way = "With PLANLOG_OVERLAYS=0 a draft gets copies of its ignored folders." if lent else _LAST_RESORT
+        yield f"In the sandbox, some files and folders can be copied but not renamed or linked. {way}"
+    if "Value too large for defined data type" in said:
+        yield "An overlay cannot change files of another group than yours. With PLANLOG_OVERLAYS=0 they are copied."
     if os.getuid() == 0 and "Permission denied" in said and os.stat(command.cwd).st_uid != 0:
         yield "In the sandbox, root has no rights over other users' files. Run planlog as the workspace's owner."
 

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from typing import IO
 
+from planlog._adapters.folders import has_other_owners
 from planlog._adapters.paths import within
 from planlog._adapters.process.child import Limits, run
 from planlog._adapters.sandbox import usage
@@ -71,7 +72,7 @@ class Bubblewrap:
         # The command's variables are among the options, since LD_PRELOAD would otherwise load into bwrap itself.
         options += [word for name, value in plain.environment.items() if name for word in ("--setenv", name, value)]
         notes = {cache.path: f"{cache.kept_in}/no-overlay" for cache in bounds.caches}
-        unlayered = {path for path, note in notes.items() if os.path.exists(note)}
+        unlayered = {path for path, note in notes.items() if os.path.exists(note) or has_other_owners(path)}
         if not self.overlays():
             unlayered = {*notes, *bounds.copies}
         tried: list[list[str]] = []

@@ -12,10 +12,9 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 
-from planlog._adapters.copying import Copier, is_small
-from planlog._adapters.folders import entries_under, is_folder, locked, remove_tree
+from planlog._adapters.copying import Copier, is_small, is_within
+from planlog._adapters.folders import entries_under, has_other_owners, is_folder, locked, remove_tree
 from planlog._adapters.paths import within
 from planlog._adapters.sandbox import working_sandbox
 from planlog._adapters.sandbox.credentials import credential_paths
@@ -25,6 +24,8 @@ from planlog._core.problems import PlanError, refusal
 Progress = Callable[[int, int], None]
 
 _MOST_LINKS = 40
+_WORTH_A_COPY = 200_000, 5 * 10**9
+"""Entries and bytes. A larger folder of another group's is most likely data, which commands only read."""
 _CLOCK_TICK_NS = 10**7
 
 
@@ -61,23 +62,19 @@ class Lent:
         """Give the draft those of the workspace's ignored folders that it has not had yet. What is there wins."""
         new = [folder for folder in folders if folder not in self._marks and not self._is_covered(folder)]
         with self._changing():
+            copier, small = self._copier(), {folder for folder in new if is_small(f"{self.lower}/{folder}")}
             for folder in new:
-                there = entries_under(f"{self.upper}/{folder}")
-                files = {
-                    os.path.relpath(path, self.upper) for path, status in there if not stat.S_ISDIR(status.st_mode)
-                }
-                self._watched |= files
-                self._owned |= files
-                self._make_folders(folder)
+                if folder in small and not os.path.lexists(upper := f"{self.upper}/{folder}"):
+                    self._make_folders(os.path.dirname(folder))
+                    copier.copy(f"{self.lower}/{folder}", upper)
+                else:
+                    self._borrow(folder)
                 self._marks[folder] = self.mark(folder)
-            self._lent.update(new)
             remove_tree(f"{self._folder}/mask")
-            large = [folder for folder in new if not is_small(f"{self.lower}/{folder}")]
-            for folder in new:
-                # A folder that ignores itself must go on doing so.
-                self._own(f"{folder}/.gitignore" if folder in large else folder)
-            if large and self._must_copy():
-                self._copy(large, progress)
+            large = [folder for folder in new if folder not in small]
+            # A folder that ignores itself must go on doing so.
+            self._own([*small & self._lent, *(f"{folder}/.gitignore" for folder in large)])
+            self._copy(large if large and self._lacks_overlays() else list(filter(self._is_foreign, large)), progress)
 
     def surface(self, path: str) -> None:
         """Make the draft's tree true at and under a path in a lent folder, so that plain file calls work there."""
@@ -85,7 +82,7 @@ class Lent:
             link = next((above for above in _downwards(path) if self._is_link(above)), None)
             if self._shows(link or path):
                 with self._changing():
-                    self._own(link or path)
+                    self._own([link or path])
             if link is None or not os.path.islink(f"{self.upper}/{link}"):
                 return
             onward = os.path.join(self.lower, os.path.dirname(link), os.readlink(f"{self.upper}/{link}"))
@@ -148,33 +145,50 @@ class Lent:
         with self._changing():
             self._copy(self.borrowed, lambda done, total: None)
 
-    def _must_copy(self) -> bool:
+    def _lacks_overlays(self) -> bool:
         try:
             return not working_sandbox(self.lower).overlays(self.lower)
         except PlanError:
             return False  # No command can run, and file ops bring up what they need.
 
+    def _is_foreign(self, folder: str) -> bool:
+        top = f"{self.lower}/{folder}"
+        return has_other_owners(top) and os.access(top, os.W_OK) and is_within(top, *_WORTH_A_COPY)
+
+    def _borrow(self, folder: str) -> None:
+        there = entries_under(f"{self.upper}/{folder}")
+        files = {os.path.relpath(path, self.upper) for path, status in there if not stat.S_ISDIR(status.st_mode)}
+        self._watched |= files
+        self._owned |= files
+        self._make_folders(folder)
+        self._lent.add(folder)
+
+    def _copier(self, tick: Callable[[], None] = lambda: None) -> Copier:
+        return Copier(f"{self._folder}/staging", {self._home, *credential_paths()}, tick)
+
     def _copy(self, folders: list[str], progress: Progress) -> None:
         total = sum(1 for folder in folders for _ in entries_under(f"{self.lower}/{folder}"))
         done = iter(range(1, total))
         for folder in folders:
-            self._own(folder, lambda: progress(next(done, total), total))
+            self._own([folder], lambda: progress(next(done, total), total))
 
-    def _own(self, path: str, tick: Callable[[], None] = lambda: None) -> None:
-        if not self._shows(path):
-            return
-        folder = next(above for above in _downwards(path) if above in self._lent)
-        untouched = self.mark(folder) == self._marks[folder]
-        parent = os.path.dirname(path)
-        if not (parent and self._is_covered(parent)):
-            self._make_folders(parent)
-            self._merge(path, Copier(f"{self._folder}/staging", self._secrets, tick))
-        if untouched:
-            self._marks[folder] = self.mark(folder)
-        self._lent.discard(path)
-        self._owned = {other for other in self._owned if not within(other, path)} | ({path} - {folder})
-        self._save()
-        self._remove_whiteouts(path, deep=True)
+    def _own(self, paths: Iterable[str], tick: Callable[[], None] = lambda: None) -> None:
+        """None of the paths lies in another."""
+        copier, taken = self._copier(tick), set(filter(self._shows, paths))
+        for path in taken:
+            folder, parent = next(above for above in _downwards(path) if above in self._lent), os.path.dirname(path)
+            untouched = self.mark(folder) == self._marks[folder]
+            if not (parent and self._is_covered(parent)):
+                self._make_folders(parent)
+                self._merge(path, copier)
+            if untouched:
+                self._marks[folder] = self.mark(folder)
+        if taken:
+            kept = {other for other in self._owned if taken.isdisjoint(_downwards(other))}
+            self._lent, self._owned = self._lent - taken, kept | (taken - self._lent)
+            self._save()
+        for path in taken:
+            self._remove_whiteouts(path, deep=True)
 
     def _merge(self, top: str, copier: Copier) -> None:
         pending = [top]
@@ -229,10 +243,6 @@ class Lent:
         folder = os.path.dirname(f"{self.lower}/{path}")
         return os.path.realpath(folder) == folder
 
-    @cached_property
-    def _secrets(self) -> set[str]:
-        return {self._home, *credential_paths()}
-
     @contextlib.contextmanager
     def _changing(self) -> Iterator[None]:
         try:
@@ -243,7 +253,9 @@ class Lent:
                 self._save()
         except OSError as error:
             message = f"The draft's ignored folders cannot be set up: {error.strerror}."
-            raise refusal("setup", message, f"Make room in {self._home}, or set PLANLOG_HOME elsewhere.") from error
+            hint = f"Make room in {self._home}, or set PLANLOG_HOME elsewhere."
+            spared = " With bubblewrap 0.11 or later, the large ones need no copy." * self._lacks_overlays()
+            raise refusal("setup", message, hint + spared) from error
 
     def _load(self) -> None:
         with contextlib.suppress(FileNotFoundError), open(f"{self._folder}/state.json", encoding="ascii") as file:
