@@ -16,9 +16,9 @@ def is_folder(path: str) -> bool:
 
 
 def has_other_owners(folder: str) -> bool:
-    """Going by its first entries. A sandbox knows one user and one group, and an overlay cannot change another's."""
-    owners = {(status.st_uid, status.st_gid) for _, status in islice(entries_under(folder), _MOST_ASKED)}
-    return bool(owners - {(os.getuid(), os.getgid())})
+    """Whether we may write entries of another user or group, as an overlay in the sandbox could not. It asks a few."""
+    first, ours = islice(entries_under(folder), _MOST_ASKED), (os.getuid(), os.getgid())
+    return any((status.st_uid, status.st_gid) != ours and os.access(path, os.W_OK) for path, status in first)
 
 
 def remove_tree(path: str) -> None:

@@ -153,7 +153,7 @@ class Lent:
 
     def _is_foreign(self, folder: str) -> bool:
         top = f"{self.lower}/{folder}"
-        return has_other_owners(top) and os.access(top, os.W_OK) and is_within(top, *_WORTH_A_COPY)
+        return has_other_owners(top) and is_within(top, *_WORTH_A_COPY)
 
     def _borrow(self, folder: str) -> None:
         there = entries_under(f"{self.upper}/{folder}")
