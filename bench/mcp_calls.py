@@ -3,7 +3,8 @@
     python bench/mcp_calls.py [FILES]
 
 The workspace is a repository of 10,000 files. Both servers are warm, and each turn is 50 calls, one after another.
-planlog syncs every run and every change to disk, and the reference server syncs nothing.
+planlog syncs every run and every change to disk, and the reference server syncs nothing. After a pause of some
+seconds a call of planlog's also opens the ledger, which is not measured here.
 """
 
 import itertools

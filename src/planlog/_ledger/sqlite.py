@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from planlog._core.problems import PlanError, refusal
 from planlog._ledger.database import Rows, checked_version, clash, damaged, migrations
+from planlog._ledger.spares import SPARES, Opened
 
 _APPLICATION_ID = 0x706C6F67  # "plog"
 _WAIT_SECONDS = 30
@@ -20,14 +21,14 @@ class SqliteDatabase:
     def __init__(self, path: str, make_folder: Callable[[], None]) -> None:
         self.name = path
         self._make_folder = make_folder
-        self._connection: sqlite3.Connection | None = None
+        self._opened: Opened | None = None
 
     def exists(self) -> bool:
-        return self._connection is not None or os.path.lexists(self.name)
+        return self._opened is not None or os.path.lexists(self.name)
 
     def execute(self, sql: str, parameters: Sequence[Any] = ()) -> Rows:
         try:
-            return (self._connection or self._connect()).execute(sql, parameters).fetchall()
+            return (self._opened or self._connect()).connection.execute(sql, parameters).fetchall()
         except (sqlite3.Error, OSError) as error:
             raise self._unusable(error) from error
         except UnicodeDecodeError as error:
@@ -41,9 +42,9 @@ class SqliteDatabase:
         self.execute("COMMIT")
 
     def rollback(self) -> None:
-        if self._connection:
+        if self._opened:
             with suppress(sqlite3.Error):
-                self._connection.rollback()
+                self._opened.connection.rollback()
 
     def now(self) -> int:
         return time.time_ns() // 1_000_000
@@ -52,14 +53,13 @@ class SqliteDatabase:
         return [line for (line,) in self.execute("PRAGMA integrity_check(5)") if line != "ok"]
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
+        if self._opened:
+            SPARES.keep_or_close(self.name, self._opened)
+            self._opened = None
 
-    def _connect(self) -> sqlite3.Connection:
-        if not self.exists():
-            self._create()
-        connection = _open(self.name)
+    def _connect(self) -> Opened:
+        opened = SPARES.take(self.name) or self._open_anew()
+        connection = opened.connection
         try:
             if self._version(connection) < len(migrations()):
                 # Another process may have migrated it while this one waited for the lock.
@@ -68,8 +68,14 @@ class SqliteDatabase:
         except BaseException:
             connection.close()
             raise
-        self._connection = connection
-        return connection
+        self._opened = opened
+        return opened
+
+    def _open_anew(self) -> Opened:
+        if not self.exists():
+            self._create()
+        connection = _open(self.name)
+        return Opened(connection, os.stat(self.name))
 
     def _version(self, connection: sqlite3.Connection) -> int:
         if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
@@ -107,7 +113,7 @@ class SqliteDatabase:
 
 def _open(path: str) -> sqlite3.Connection:
     address = f"file:{quote(os.fsencode(path))}?mode=rw"
-    connection = sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
+    connection = sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
     # The default raises an error that quotes the row and has no code.
     connection.text_factory = bytes.decode
     try:

@@ -26,7 +26,8 @@ def git_folders(root: str) -> tuple[str, ...]:
 def _is_repository(folder: str) -> bool:
     if not os.path.isfile(os.path.join(folder, "HEAD")):
         return False
-    return all(os.path.isdir(os.path.join(common_folder(folder), name)) for name in ("objects", "refs"))
+    common = common_folder(folder)
+    return all(os.path.isdir(os.path.join(common, name)) for name in ("objects", "refs"))
 
 
 def own_folder(top: str) -> str | None:
@@ -42,6 +43,8 @@ def common_folder(own: str) -> str:
 
 def pointed_at(file: str, prefix: str = "") -> str | None:
     """The real path that one of git's pointer files names, read as git reads it."""
+    if not os.path.lexists(file):
+        return None
     text = os.fsdecode(small_file(os.path.realpath(file)).partition(b"\0")[0].rstrip(b"\r\n"))
     if not text.startswith(prefix) or text == prefix:
         return None

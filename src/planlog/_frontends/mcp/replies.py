@@ -68,6 +68,8 @@ def _next(report: Report, can_start: bool) -> tuple[str, list[list[str]]]:
         return f"{cause} No release would help, so ask nobody. Mend the plan as `warnings` says, and send it anew.", []
     if report.status == "held" and not (can_start and report.needed) and has_unknown_target(report):
         return f"A target is not known yet. Write it out, or start a new run with {EXECUTE} and staged true.", []
+    if report.status == "busy":
+        return "Only one call at a time may change things. Send this again when the other has ended.", []
     if run is None:
         return (f"Call {EXECUTE} to put it up for release." if report.status == "held" else ""), []
     if report.status == "held" and report.needed:

@@ -12,6 +12,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.types import ListToolsResult, PaginatedRequestParams
 
+from planlog._api.serving import keeping_connections
 from planlog._api.workspace import Workspace
 from planlog._frontends.mcp.asking import Reviewer
 from planlog._frontends.mcp.calls import Calls
@@ -59,7 +60,8 @@ async def _until_signalled(serving: "asyncio.Task[None]", reviewer: Reviewer | N
     for number in _SIGNALS:
         loop.add_signal_handler(number, stop, number)
     try:
-        await asyncio.wait([serving])
+        with keeping_connections():
+            await asyncio.wait([serving])
     finally:
         at_end()
     if received:
