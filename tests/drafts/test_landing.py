@@ -23,9 +23,11 @@ def test_every_kind_of_change_lands_and_is_undone(project, draft):
     )
     assert files_in(project.root) == before
     held = draft.workspace.land()
-    assert ("new", "moved", 0, 0, "from old", "old") in held.landing.files
-    assert "rename from old\nrename to new\n" in held.diff
+    assert ("new", "moved", "old") in [(line.path, line.change, line.origin) for line in held.landing.files]
     done = draft.land()
+    for diff in (held.diff, done.diff):
+        assert "rename from old\nrename to new\n" in diff
+        assert "--- a/old" not in diff
     assert files_in(project.root) == files_in(draft.tree)
     assert not project.exists("dir")
     assert not project.exists("hollow")

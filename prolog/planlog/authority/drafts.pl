@@ -1,4 +1,4 @@
-:- module(planlog_drafts, [in_draft/2, draft_fault/2]).
+:- module(planlog_drafts, [in_draft/2, draft_fault/2, issuing_rule/2]).
 :- encoding(utf8).
 
 /** <module> The rule that issues a draft's releases
@@ -9,6 +9,7 @@ releases of the workspace that it was made from are never among the stored ones.
 */
 
 :- use_module(library(lists), [member/2]).
+:- autoload(library(listing), [portray_clause/3]).
 :- use_module(paths, [within/2]).
 :- use_module(target_words).
 
@@ -22,12 +23,32 @@ in_draft(effect(Name, Target, Seen), effect(Name, Target, Ruled)) :-
     ;   Ruled = Seen
     ).
 
-stays_inside(Name, _) :-
-    memberchk(Name, ["edit", "create", "delete", "index"]).
+stays_inside(Effect, _Target) :-
+    memberchk(Effect, ["edit", "create", "delete", "index"]).
 stays_inside("run", Target) :-
     string(Target),
     target_words(Target, Options, _),
     forall(member(Option, Options), ( option_parts(Option, Name, _), memberchk(Name, ["cwd", "env"]) )).
+
+%!  issuing_rule(+Pair:list, -Rule:list) is det.
+%
+%   Rule is [Line, Text] for the clause above that issues the release of [Effect, Target], or `null` if none does.
+
+issuing_rule([Name, Target], [Line, Text]) :-
+    clause(stays_inside(Name, Target), Body, Clause),
+    call(Body),
+    !,
+    clause_property(Clause, file(File)),
+    clause_property(Clause, line_count(Line)),
+    setup_call_cleanup(open(File, read, In, [encoding(utf8)]), written_at(In, Line, Text), close(In)).
+issuing_rule(_, null).
+
+written_at(In, Line, Text) :-
+    repeat,
+    read_term(In, Term, [variable_names(Names), term_position(Position)]),
+    ( Term == end_of_file ; stream_position_data(line_count, Position, Line) ),
+    !,
+    with_output_to(string(Text), portray_clause(current_output, Term, [variable_names(Names)])).
 
 %!  draft_fault(+Case:dict, -Fault:pair) is nondet.
 %

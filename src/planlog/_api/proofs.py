@@ -13,7 +13,7 @@ from planlog._engine.recovery import as_it_stands
 from planlog._engine.reporting import report_check
 from planlog._engine.steps import StepPreview
 from planlog._kb.policy import explain
-from planlog._kb.routing import route, routing_proof
+from planlog._kb.routing import draft_rule, route, routing_proof
 from planlog._kb.verdict import is_granted
 
 Node = dict[str, Any]
@@ -42,6 +42,8 @@ def proof_of_plan(ports: Ports, run: Run, step: str | None) -> Node:
     checks = _by_step((check.step, check) for check in report.checks)
     problems = _by_step((problem.step, problem) for _, problem in checked.decision.findings)
     rules = _by_step(_rule_nodes(checked, step))
+    if ports.local and ports.here.workspace.guard().drafted:
+        rules = _with_draft_rule(rules, report.checks)
     because = [*_problem_nodes(problems.get(None, ()), rules.get(None, ())), *rules.get(None, ())]
     for previewed in (checked.previews[index] for index in indices):
         name = previewed.name
@@ -102,6 +104,17 @@ def _rule_nodes(checked: PlanCheck, only: str | None) -> list[tuple[str | None, 
             node = _node(f"policy: the rule at {proof['file']}:{proof['line']} {what}", not denies, because)
             nodes.append((proof["step"], node | {key: proof[key] for key in ("verdict", "file", "line", "rule")}))
     return nodes
+
+
+def _with_draft_rule(rules: dict[str | None, list[Node]], checks: Sequence[Check]) -> dict[str | None, list[Node]]:
+    """In a draft it alone issues releases, and a policy only denies."""
+    nodes = [(step, node) for step, listed in rules.items() for node in listed if node["verdict"] == "deny"]
+    for check in checks:
+        if rule := check.known_target is not None and draft_rule(check.effect, check.target):
+            fields = {"verdict": "issue", "file": "authority/drafts.pl", "line": rule[0], "rule": rule[1]}
+            claim = f"draft: the rule at {fields['file']}:{rule[0]} issues a release"
+            nodes.append((check.step, _node(claim, True, [_node(rule[1], None)]) | fields))
+    return _by_step(nodes)
 
 
 def _goal_node(goal: Node) -> Node:

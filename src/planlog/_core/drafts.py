@@ -43,6 +43,11 @@ class FileLine(NamedTuple):
     note: str = ""
     origin: str = ""
     """Where a moved file was."""
+    rename: str = ""
+    """The diff of that move."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in self._asdict().items() if key != "rename"}
 
 
 class Landing(NamedTuple):
@@ -68,10 +73,15 @@ class Landing(NamedTuple):
     def paths(self) -> list[str]:
         return [path for line in self.files for path in (line.path, line.origin) if path]
 
+    def diffs_of_moves(self) -> dict[tuple[str, str], str]:
+        """By effect and target. The step that makes the new file shows the whole move."""
+        moved = [line for line in self.files if line.origin]
+        return {("delete", line.origin): "" for line in moved} | {("create", line.path): line.rename for line in moved}
+
     def to_json(self) -> dict[str, Any]:
         return {
             "draft": self.draft,
-            "files": [line._asdict() for line in self.files],
+            "files": [line.to_json() for line in self.files],
             "evidence": [each._asdict() for each in self.evidence],
             "left_out": list(self.left_out),
         }

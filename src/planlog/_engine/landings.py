@@ -1,5 +1,7 @@
 """The evidence for a landing: which commands have run on the very files that the workspace will have."""
 
+from collections.abc import Callable
+
 from planlog._core.attempts import Attempt
 from planlog._core.changes import files_digest
 from planlog._core.drafts import Evidence, Landing, draft_id
@@ -18,6 +20,13 @@ def refresh_landing(ports: Ports, run: Run) -> None:
     if landing and run.state and any(run.status_of(step) != "completed" for step in landing.steps):
         landing = landing._replace(outdated=not _still_gives_its_result(ports, landing))
         run.options = run.options._replace(landing=with_evidence(ports, landing))
+
+
+def moves_shown(run: Run) -> Callable[[str, str, str], str | None]:
+    """Gives the diff of a step with an effect and a target, if it is one end of a file that a landing moves."""
+    landing = run.options.landing
+    diffs, steps = (landing.diffs_of_moves(), set(landing.steps)) if landing else ({}, set())
+    return lambda step, effect, target: diffs.get((effect, target)) if step in steps else None
 
 
 def passed_on_result(ports: Ports, landing: Landing) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from typing import Any
 
+from planlog._core.attempts import UNDO
 from planlog._core.options import RunOptions
 from planlog._core.plan import Plan
 from planlog._core.problems import PlanError, Problem, refusal
@@ -15,6 +16,7 @@ from planlog._engine.ports import Ports
 from planlog._engine.recovery import as_it_stands, exclusively, found_run, set_state
 from planlog._engine.reporting import checks_of, report_check, report_run, standing, warnings_of
 from planlog._engine.runner import Runner, Stop
+from planlog._engine.undo import take_back
 
 
 def start(ports: Ports, plan: Plan, options: RunOptions, key: str | None, watcher: Watcher, file: str = "") -> Report:
@@ -88,7 +90,7 @@ def _go_on(ports: Ports, run_id: str, options: RunOptions, watcher: Watcher, *, 
         checked = check_plan(ports, run, "execute", starting=True, retry=retry)
         if checked.status in ("invalid", "unavailable"):
             return report_check(ports, checked)
-        state = _opening_state(ports, checked)
+        state = _without_denied_changes(ports, run, _opening_state(ports, checked))
         # A held run may be asked about for days, and the ledger must not grow by that.
         if state.status == "running" or run.options != kept or not _says_the_same(state, run.state):
             set_state(ports, run, state)
@@ -123,7 +125,7 @@ def _drive(ports: Ports, checked: PlanCheck, watcher: Watcher, *, retry: bool) -
         checks = run.state.checks
         if runner.checked is not checked:
             checks = checks_of(ports, runner.checked, show=False)
-        state = _closing_state(ports, run, stop, checks)
+        state = _without_denied_changes(ports, run, _closing_state(ports, run, stop, checks))
         warnings = tuple(dict.fromkeys((*checked.rules.warnings, *state.warnings)))
         set_state(ports, run, state._replace(warnings=warnings), own_work=True)
     except PlanError as error:
@@ -147,6 +149,18 @@ def _closing_state(ports: Ports, run: Run, stop: Stop | None, checks: tuple[Chec
         for check in checks_of(ports, checked)
     )
     return State("held", checks=checks, warnings=(*checked.errors, *checked.warnings))
+
+
+def _without_denied_changes(ports: Ports, run: Run, state: State) -> State:
+    """Nobody is typing in a draft, so there the command that a policy's denial follows is taken back at once."""
+    if not any(problem.kind == "policy_denied" for problem in state.errors) or not ports.here.workspace.guard().drafted:
+        return state
+    last = [(member, attempt) for member, attempt in run.family_attempts() if attempt.effect.op != UNDO][-1:]
+    if not (last and last[0][1].seen):
+        return state
+    undone = take_back(ports, run, last)
+    extent = ", as far as they could be" if undone.conflicts or undone.not_undoable else ""
+    return state._replace(summary=f"The policy denies it, so the command's changes were taken back{extent}.")
 
 
 def _broken_off(ports: Ports, run: Run, error: PlanError) -> Report:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from planlog._core.attempts import UNDO, Attempt, AttemptState, Receipt
+from planlog._core.drafts import draft_of
 from planlog._core.problems import refusal
 from planlog._core.reports import Report, Status
 from planlog._core.runs import Resolution, Run, State
@@ -32,6 +33,9 @@ def found_run(ports: Ports, run_id: str, *, anywhere: bool = False) -> Run:
     if run.workspace != ports.here.workspace.id and not anywhere:
         message = f"The run {run_id} belongs to another workspace, {run.workspace}."
         moved = ports.here.home.way_back_to(run.workspace)
+        if draft := draft_of(run.workspace):
+            message = f"The run {run_id} belongs to the draft {draft[1]} of {draft[0]}."
+            moved = "It can go on only there, and only until that draft is dropped."
         raise refusal("not_found", message, moved or "Go there, or name it with --workspace.")
     return run
 

@@ -1,6 +1,6 @@
 """Reports: of a check, and of a run as the ledger has it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +12,7 @@ from planlog._core.reports import Check, Report, Status, StepReport, StepStatus
 from planlog._core.runs import Progress, Run, State
 from planlog._engine.check import PlanCheck
 from planlog._engine.explain import Explainer, performed
+from planlog._engine.landings import moves_shown
 from planlog._engine.ports import Ports
 
 _NO_PROGRESS = Progress()
@@ -20,7 +21,18 @@ _SUBJECT_KEYS = "source pattern symbol left spec task path span file ref name re
 
 def checks_of(ports: Ports, checked: PlanCheck, *, show: bool = True) -> tuple[Check, ...]:
     checker = Explainer(ports, checked.decision, checked.issuers)
-    return tuple(checker.checks(checked.previews, show=show and ports.local is not None and not checked.refused))
+    checks = checker.checks(checked.previews, show=show and ports.local is not None and not checked.refused)
+    return tuple(_with_moves(checked.run, checks) if checked.run.options.landing else checks)
+
+
+def _with_moves(run: Run, checks: Iterable[Check]) -> Iterator[Check]:
+    moved = moves_shown(run)
+    for check in checks:
+        diff = moved(check.step, check.effect, check.target)
+        if diff is None or not (check.shown and check.shown.diff):
+            yield check
+        else:
+            yield check._replace(shown=check.shown._replace(diff=diff, note="moved here" if diff else "moved away"))
 
 
 def warnings_of(ports: Ports, checked: PlanCheck) -> tuple[Problem, ...]:
@@ -76,7 +88,7 @@ def report_run(ports: Ports, run: Run, *, running: bool = False) -> Report:
         workspace=run.workspace,
         errors=[*(state.errors if current else ()), *_step_problems(run)],
         warnings=[*(state.warnings if current else ()), *_not_watched(attempts), *_step_warnings(ports, run)],
-        diff=_diff(checks) if status == "held" else joined(attempt.diff for _, attempt in attempts),
+        diff=_diff(checks) if status == "held" else joined(_diffs_made(run, attempts)),
         landing=run.options.landing,
         checks=lambda: checks,
         steps=lambda: step_reports(ports, run),
@@ -202,6 +214,15 @@ def _in_doubt(run: Run, step: str) -> Problem:
     name = run.prefix + step
     hint = f"Look, then say which: planlog resolve {run.root.id} {name} --applied, --retry or --abandon."
     return Problem("indeterminate", "The step was admitted, and its process ended before it was observed.", hint, name)
+
+
+def _diffs_made(root: Run, attempts: Sequence[tuple[Run, Attempt]]) -> Iterator[str]:
+    """A landing that broke off may have done only one end of a move."""
+    landing, moved = root.options.landing, moves_shown(root)
+    is_whole = landing is not None and all(root.status_of(step) == "completed" for step in landing.steps)
+    for run, attempt in attempts:
+        diff = moved(run.prefix + attempt.step, attempt.effect.name, attempt.effect.target) if is_whole else None
+        yield attempt.diff if diff is None or not attempt.diff else diff
 
 
 def _diff(checks: Sequence[Check]) -> str:

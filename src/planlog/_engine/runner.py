@@ -21,7 +21,6 @@ from planlog._engine.ports import Ports
 from planlog._engine.preview import Previewer, known_values
 from planlog._engine.reporting import step_report
 from planlog._engine.steps import PlannedEffect, StepPreview
-from planlog._engine.undo import take_back
 
 
 class Stop(Exception):
@@ -172,16 +171,7 @@ class Runner:
             self._stop_if_asked()
             raise Stop("interrupted")
         elif answer.is_watched:
-            self._check_changes(previewed, answer)
-
-    def _check_changes(self, previewed: StepPreview, command: Attempt) -> None:
-        """Nobody is typing in a draft, so there what a policy denies is taken back at once."""
-        try:
             self._check_again([previewed])
-        except Stop as stop:
-            if stop.status == "denied" and self._here.workspace.guard().drafted:
-                take_back(self._ports, self._root, [(previewed.run, command)])
-            raise
 
     def _stop_unadmitted(self, previewed: StepPreview, planned: PlannedEffect, decision: Decision) -> None:
         self._stop_if_refused(decision)

@@ -45,6 +45,12 @@ def routing_proof(name: str) -> list[tuple[str, list[str]]]:
     return [(claim, goals) for claim, goals in ask("authority/routing_proofs", "routing_proof", name)]
 
 
+def draft_rule(effect: str, target: str) -> tuple[int, str] | None:
+    """The line and the text of the clause that issues a pair's release in a draft, if one does."""
+    found = ask("authority/drafts", "issuing_rule", [effect, target])
+    return (found[0], found[1].rstrip()) if found else None
+
+
 def check_expert_mapping(ops: Iterable[str]) -> None:
     """Refuse to give an op to an expert unless an expert owns it."""
     names = [route(op).name for op in ops]

@@ -68,7 +68,7 @@ LANDING = Record(
     Landing,
     "draft token steps files left_out only staying basis result evidence outdated",
     steps=_LIST,
-    files=_list_of(Record(FileLine, "path change", optional="added removed note origin")),
+    files=_list_of(Record(FileLine, "path change", optional="added removed note origin rename")),
     left_out=_LIST,
     only=_LIST,
     evidence=_list_of(Record(Evidence, "target exit_code current changed")),

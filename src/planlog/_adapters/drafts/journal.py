@@ -46,7 +46,7 @@ class Journal:
 
     @classmethod
     def read(cls, draft: Draft, store: Store) -> Self:
-        value = store.held(held_as(draft))
+        value = store.held(held_as(draft.token))
         if value is None:
             hint = f"Its files are in {draft.root}. Take what you need, and drop it."
             raise refusal("setup", f"What the draft {draft.name} started from is gone from {store.folder}.", hint)
@@ -61,12 +61,13 @@ class Journal:
 
     def write(self, draft: Draft, store: Store) -> None:
         with store.saving():
-            store.hold_saved(f"{held_as(draft)}/{self.base.partition(':')[2]}", self.base)
-            store.hold(held_as(draft), vars(self))
+            store.hold_saved(f"{held_as(draft.token)}/{self.base.partition(':')[2]}", self.base)
+            store.hold(held_as(draft.token), vars(self))
 
     def offer(self, path: str, offer: Offer) -> None:
         earlier = self.offers.setdefault(path, [])
-        if not earlier or earlier[-1][1:] != offer[1:]:
+        alike = [each for each in earlier if each.result == offer.result]
+        if not alike or alike[-1].drafted != offer.drafted:
             earlier.append(offer)
 
     def follow(self, attempts: Iterable[Attempt], base: Scan) -> None:
@@ -93,8 +94,8 @@ class Journal:
         return None
 
 
-def held_as(draft: Draft) -> str:
-    return f"draft/{draft.token}"
+def held_as(token: str) -> str:
+    return f"draft/{token}"
 
 
 def _fulfils(made: State, offered: State) -> bool:

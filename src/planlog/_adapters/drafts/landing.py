@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from planlog._adapters.changes.scan import Scan, scan
+from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.trees import EMPTY_FOLDER, measure
 from planlog._adapters.drafts.journal import Offer
 from planlog._adapters.drafts.merging import Clash, merged, same
@@ -13,6 +14,7 @@ from planlog._adapters.drafts.work import FOLDER, Work, differing, is_under, lin
 from planlog._adapters.view import Overlay
 from planlog._core.changes import Change, ChangeSet, FileState, files_digest
 from planlog._core.drafts import FileLine
+from planlog._core.patches import line_counts
 from planlog._core.problems import PlanError, refusal
 
 Op = tuple[str, dict[str, Any]]
@@ -47,6 +49,9 @@ def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
         if not work.journal.offers:
             work.journal.read_to = seq
         for change in changes:
+            if change.after and _is_deleted_first(change):
+                # If the landing stops in between, what is left to land is the new file.
+                work.journal.offer(change.path, Offer(seq, None, None))
             work.journal.offer(change.path, Offer(seq, change.after, drafted[change.path]))
         work.journal.write(draft, store)
     offer(draft.home, draft.workspace, [change.after.digest for change in changes if change.after])
@@ -111,7 +116,7 @@ def _obstructed(root: str, changes: ChangeSet, emptied: Sequence[str]) -> Iterat
 
 def _ops(work: Work, changes: ChangeSet, emptied: Sequence[str]) -> Iterator[Op]:
     """What goes makes room first. Every op that replaces something names its version."""
-    replaced = {path for path, old, new, _ in changes if old and not (new and old.kind == new.kind == "file")}
+    replaced = {change.path for change in changes if _is_deleted_first(change)}
     for path, before, _, _ in changes:
         if before and path in replaced:
             basis = before.digest if before.kind == "file" else measure(path, Overlay(work.draft.workspace)).digest
@@ -128,14 +133,20 @@ def _ops(work: Work, changes: ChangeSet, emptied: Sequence[str]) -> Iterator[Op]
             yield "create", {"path": path, "content": {"executable": stored} if after.executable else stored}
 
 
+def _is_deleted_first(change: Change) -> bool:
+    """An edit takes only a file that can be read whole, and gives only a file."""
+    _, old, new, _ = change
+    return old is not None and not (new and old.kind == new.kind == "file" and is_saved(old))
+
+
 def _edits(path: str, before: FileState, after: FileState) -> Iterator[Op]:
-    gains = after.executable and not before.executable
-    if before.digest != after.digest:
-        content = {"executable": {"stored": after.digest}} if gains else {"stored": after.digest}
-        yield "edit", {"target": {"path": path, "basis": before.digest}, "content": content}
+    """The content comes last, since the path counts as landed once it has that."""
+    place, gains = {"path": path, "basis": before.digest}, after.executable and not before.executable
     if before.executable != after.executable and not (gains and before.digest != after.digest):
-        mode = {"mode": "executable" if gains else "plain"}
-        yield "edit", {"target": {"path": path, "basis": after.digest}, "content": mode}
+        yield "edit", {"target": place, "content": {"mode": "executable" if gains else "plain"}}
+    if before.digest != after.digest:
+        stored = {"stored": after.digest}
+        yield "edit", {"target": place, "content": {"executable": stored} if gains else stored}
 
 
 def _lines(work: Work, changes: ChangeSet, merges: Collection[str]) -> Iterator[FileLine]:
@@ -152,10 +163,11 @@ def _lines(work: Work, changes: ChangeSet, merges: Collection[str]) -> Iterator[
             "no longer executable": before and after and before.executable and not after.executable,
             "not shown": diff.startswith("("),
         }
-        body = diff.partition("\n@@")[2]
         note = ", ".join(note for note, holds in notes.items() if holds)
-        verb = "moved" if path in moves else change.verb
-        yield FileLine(path, verb, body.count("\n+"), body.count("\n-"), note, moves.get(path, ""))
+        if path in moves:
+            yield FileLine(path, "moved", 0, 0, note, moves[path], diff)
+        else:
+            yield FileLine(path, change.verb, *line_counts(diff), note)
 
 
 def _digest_after(work: Work, present: Scan, changes: ChangeSet) -> str:

@@ -1,9 +1,10 @@
 """Which of the store's contents a workspace's drafts have offered for landing. A plan can name no others."""
 
+import glob
 import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from planlog._core.ports import Roots
 from planlog._disk import sync_path
@@ -22,6 +23,12 @@ def offer(home: str, workspace: str, digests: Iterable[str]) -> None:
 def offered(roots: Roots, digest: str) -> bool:
     found = _DIGEST.fullmatch(digest)
     return found is not None and os.path.exists(os.path.join(_folder(roots.home, roots.shown), found[1]))
+
+
+def forget_offers(home: str, is_stored: Callable[[str], bool]) -> None:
+    for path in glob.glob(os.path.join(glob.escape(home), "offers", "*", "*")):
+        if not is_stored(f"sha256:{os.path.basename(path)}"):
+            os.unlink(path)
 
 
 def _folder(home: str, workspace: str) -> str:

@@ -1,5 +1,6 @@
 """Make a draft, and free one."""
 
+import os
 from contextlib import suppress
 
 from planlog._adapters.changes.scan import LAST_SCAN, Scan, scan
@@ -7,9 +8,9 @@ from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts.copying import Progress, copy_watched
 from planlog._adapters.drafts.journal import Journal, held_as
 from planlog._adapters.drafts.repositories import git_entries, mirror_git
-from planlog._adapters.drafts.shelf import Draft, Shelf, unlabel, with_clear_errors
-from planlog._adapters.drafts.work import is_under
+from planlog._adapters.drafts.shelf import Draft, Shelf, leftovers, unlabel, with_clear_errors
 from planlog._adapters.folders import remove_tree
+from planlog._adapters.git.folders import git_folders
 from planlog._adapters.paths import within
 from planlog._adapters.sandbox.lending import Lent
 from planlog._core.problems import refusal
@@ -26,20 +27,22 @@ def open_draft(shelf: Shelf, name: str, progress: Progress, *, trial: bool = Fal
     with with_clear_errors(f"The draft {name} could not be made"), shelf.locked():
         store = Store(shelf.home)
         try:
-            _clear_leftovers(shelf, store)
+            clear_leftovers(shelf.folder, store)
             return shelf.find(name) or _made(shelf.new(name, trial=trial), store, progress)
         except BaseException:
             with suppress(OSError):
-                _clear_leftovers(shelf, store)
+                clear_leftovers(shelf.folder, store)
             raise
 
 
-def drop_draft(shelf: Shelf, draft: Draft | None) -> None:
-    """What dead processes have left on the shelf goes as well."""
+def drop_draft(shelf: Shelf, draft: Draft) -> None:
+    """Its index of symbols goes as well, and what dead processes have left on the shelf."""
+    from planlog._adapters.observe.symbols.store import location
+
     with with_clear_errors("The draft's folder could not be removed"), shelf.locked():
-        if draft:
-            unlabel(draft)
-        _clear_leftovers(shelf, Store(shelf.home))
+        unlabel(draft)
+        remove_tree(location(draft.roots))
+        clear_leftovers(shelf.folder, Store(shelf.home))
 
 
 def ignored_folders(scanned: Scan) -> list[str]:
@@ -49,13 +52,13 @@ def ignored_folders(scanned: Scan) -> list[str]:
 def _made(draft: Draft, store: Store, progress: Progress) -> Draft:
     before = scan(draft.workspace, store, progress=progress)
     lent, ignored = Lent(draft.roots), ignored_folders(before)
-    tracked = (
-        {path for path in before.contents if is_under(path, before.unwatched)}
-        if before.folders.keys() & ignored
-        else set()
-    )
-    folders = [folder for folder in before.folders if not is_under(folder, before.unwatched)]
-    copy_watched(before, folders, before.contents.keys() - tracked, draft.workspace, draft.root, progress)
+    inside = tuple(f"{folder}/" for folder in ignored if folder in before.folders)
+    tracked = {path for path in before.contents if path.startswith(inside)}
+    folders = {folder: mode for folder, mode in before.folders.items() if not f"{folder}/".startswith(inside)}
+    copy_watched(folders, before.contents.keys() - tracked, draft.workspace, draft.root, progress)
+    if git_folders(draft.folder):
+        # Neither git nor the ignore rules may look past this for a repository that the home lies in.
+        open(os.path.join(draft.folder, ".git"), "x").close()
     lent.lend(ignored, progress)
     for path in tracked:
         lent.own(path)
@@ -69,13 +72,16 @@ def _made(draft: Draft, store: Store, progress: Progress) -> Draft:
     return draft
 
 
-def _clear_leftovers(shelf: Shelf, store: Store) -> None:
-    for draft in shelf.leftovers():
+def clear_leftovers(shelf: str, store: Store) -> None:
+    """The caller holds the shelf's lock."""
+    for folder in leftovers(shelf):
+        token = os.path.basename(folder)
         # The files first, since the store cannot be written on a full disk.
-        remove_tree(draft.mirror)
-        if names := [name for name in store.holds() if name.startswith((held_as(draft), LAST_SCAN + draft.folder))]:
+        for name in os.listdir(folder) if os.path.isdir(folder) else ():
+            remove_tree(os.path.join(folder, name))
+        if names := [name for name in store.holds() if name.startswith((held_as(token), LAST_SCAN + folder))]:
             with store.saving():
-                if journal := store.held_digest(held_as(draft)):
-                    store.hold_saved(DROPPED + draft.token, journal)
+                if journal := store.held_digest(held_as(token)):
+                    store.hold_saved(DROPPED + token, journal)
                 store.release(*names)
-        remove_tree(draft.folder)
+        remove_tree(folder)

@@ -8,6 +8,7 @@ import hashlib
 import json
 import os
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
@@ -67,7 +68,7 @@ class Shelf:
         self.folder = os.path.join(home, "drafts", hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16])
 
     def drafts(self) -> list[Draft]:
-        return sorted(filter(None, map(_labelled, self._folders())))
+        return sorted(filter(None, map(_labelled, _folders(self.folder))))
 
     def find(self, name: str) -> Draft | None:
         checked_name(name)
@@ -75,6 +76,10 @@ class Shelf:
 
     def require(self, name: str) -> Draft:
         if draft := self.find(name):
+            # A command can close the draft's top folder, which nobody could then lock, read or mend.
+            with suppress(OSError):
+                if not os.access(draft.root, os.R_OK | os.X_OK):
+                    os.chmod(draft.root, stat.S_IRWXU)
             return draft
         others = ", ".join(draft.name for draft in self.drafts()[:20])
         hint = f"Open it with `planlog draft open {name}`." + f" There are: {others}." * bool(others)
@@ -91,15 +96,9 @@ class Shelf:
         with locked(self.folder):
             yield
 
-    def leftovers(self) -> list[Draft]:
-        unlabelled = (folder for folder in self._folders() if not os.path.lexists(os.path.join(folder, _LABEL)))
-        return [Draft("", self.workspace, folder) for folder in unlabelled]
 
-    def _folders(self) -> list[str]:
-        try:
-            return [os.path.join(self.folder, name) for name in os.listdir(self.folder) if name != "lock"]
-        except (FileNotFoundError, NotADirectoryError):
-            return []
+def leftovers(shelf: str) -> list[str]:
+    return [folder for folder in _folders(shelf) if not os.path.lexists(os.path.join(folder, _LABEL))]
 
 
 def checked_name(name: object) -> str:
@@ -121,6 +120,13 @@ def with_clear_errors(doing: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise _unusable(doing, error) from error
+
+
+def _folders(shelf: str) -> list[str]:
+    try:
+        return [os.path.join(shelf, name) for name in os.listdir(shelf) if name != "lock"]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
 
 
 def _labelled(folder: str) -> Draft | None:

@@ -72,7 +72,7 @@ def finish_update(draft: Draft, progress: Progress) -> Draft:
         journal.update = None
         with store.saving():
             journal.write(draft, store)
-            bases = (name for name in store.holds() if name.startswith(f"{held_as(draft)}/"))
+            bases = (name for name in store.holds() if name.startswith(f"{held_as(draft.token)}/"))
             store.release(*(name for name in bases if store.held_digest(name) != journal.base))
     draft = draft._replace(updating=False)
     draft.label()

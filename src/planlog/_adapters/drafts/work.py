@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from planlog._adapters.changes.scan import Scan, scan, stored_scan
@@ -12,11 +13,13 @@ from planlog._adapters.drafts.journal import Journal, State
 from planlog._adapters.drafts.merging import has_markers, same
 from planlog._adapters.drafts.repositories import git_entries
 from planlog._adapters.drafts.shelf import Draft
+from planlog._adapters.folders import entries_under
 from planlog._adapters.sandbox.lending import Lent
 from planlog._core.attempts import Attempt
 from planlog._core.changes import Change, ChangeSet, FileState, spelled
 from planlog._core.drafts import DraftDiff
 from planlog._core.problems import PlanError
+from planlog._core.text import is_utf8
 
 FOLDER = FileState("folder", "")
 
@@ -38,12 +41,12 @@ class Work:
     def pending(self) -> ChangeSet:
         return self._sorted_out[0]
 
-    @property
+    @cached_property
     def left_out(self) -> tuple[str, ...]:
-        landing = {change.path for change in self.pending}
-        lent = Lent(self.draft.roots)
-        folders = (self.now.unwatched - {*lent.folders, *git_entries(self.base)}) | set(lent.changed())
-        paths = (self._sorted_out[1] | folders) - landing
+        lent, git = Lent(self.draft.roots), {*git_entries(self.base), *git_entries(self.now)}
+        doubtful = (self.now.unwatched - git).difference(lent.folders).union(lent.changed())
+        paths = self._sorted_out[1] | {folder for folder in doubtful if self._hides_a_change(folder, lent)}
+        paths -= {change.path for change in self.pending}
         return tuple(spelled(path) for path in sorted(paths) if not is_under(os.path.dirname(path), paths))
 
     @cached_property
@@ -82,19 +85,57 @@ class Work:
 
     @cached_property
     def _sorted_out(self) -> tuple[ChangeSet, set[str]]:
-        pending, left_out = [], self._nested_repositories()
-        nested, hidden = set(left_out), self.base.unwatched | self.now.unwatched
+        pending, left_out, too_odd = [], self._nested_repositories(), set()
+        closed, hidden = {*left_out, *self.now.survey.unreadable}, self.base.unwatched | self.now.unwatched
         for change in self._changes(hidden):
             path, after = change.path, change.after
-            if is_under(path, nested) or same(after, state_at(self.draft.workspace, path)):
+            if is_under(path, closed) or same(after, state_at(self.draft.workspace, path)):
                 continue
             ignored = path in self.now.ignored or path in self.base.ignored
             ignored |= is_under(path, hidden) and path not in self.base.contents and not self._is_added(path)
-            if (ignored and not self.is_named(path)) or (after and not is_saved(after)) or spelled(path) != path:
+            if ignored and not self.is_named(path):
                 left_out.add(outermost(path, hidden) or path)
-            else:
+            elif self._can_be_stated(change):
                 pending.append(change._replace(ignored=ignored))
-        return ChangeSet.of(pending), left_out
+            else:
+                left_out.add(path)
+                too_odd.add(after.digest if after else "")
+        # Half of a move would only lose the file.
+        left_out |= {
+            path for path, before, after, _ in pending if before and not after and before.digest in too_odd - {""}
+        }
+        return ChangeSet.of(each for each in pending if each.path not in left_out), left_out | closed
+
+    def _can_be_stated(self, change: Change) -> bool:
+        """A plan is Unicode text, and names contents by their digests."""
+        path, before, after, _ = change
+        if (before and is_unread(before)) or (after and not is_saved(after)):
+            return False
+        target = self.store.read(after.digest) if after and after.kind == "link" else b""
+        return is_utf8(os.fsencode(path) + b"/" + target)
+
+    def _hides_a_change(self, folder: str, lent: Lent) -> bool:
+        """Whether an ignored folder differs from the workspace's in more than what is watched or was named."""
+
+        def files(root: str) -> Iterator[tuple[str, tuple[int, ...]]]:
+            for absolute, status in entries_under(os.path.join(root, folder)):
+                path = absolute[len(root) :].lstrip("/")
+                is_known = path in self.base.contents or path in self.now.contents or self._covers(path)
+                if not (stat.S_ISDIR(status.st_mode) or is_known):
+                    yield path, _looks(status)
+
+        own = set()
+        for path, looks in files(self.draft.root):
+            with suppress(OSError):
+                if looks == _looks(os.lstat(os.path.join(self.draft.workspace, path))):
+                    own.add(path)
+                    continue
+            return True
+        return any(path not in own and not lent.reaches(path) for path, _ in files(self.draft.workspace))
+
+    def _covers(self, path: str) -> bool:
+        """Whether an op's change to the path is landed, or has been."""
+        return path in self._named or (is_under(path, self._named) and self.state(path) is None)
 
     def _is_added(self, path: str) -> bool:
         """Whether it is watched although its folder is ignored, because git tracks it."""
@@ -139,6 +180,16 @@ class Work:
         if state is None or sign != path:
             return state is not None
         return state.kind == "file" and has_markers(self.read(path, state) or b"")
+
+
+def is_unread(state: FileState) -> bool:
+    """Whether a scan knows the file only by its stamp, as it is huge or may not be read."""
+    return state.digest.startswith("stamp:")
+
+
+def _looks(status: os.stat_result) -> tuple[int, ...]:
+    """What a copy has of its original. That of a link is made anew."""
+    return status.st_mode, status.st_size, 0 if stat.S_ISLNK(status.st_mode) else status.st_mtime_ns
 
 
 def differing(old: Scan, new: Scan) -> set[str]:
