@@ -50,7 +50,9 @@ def main(folder: Path) -> None:
         proxied, direct = side("proxy", folder, fetch, network=[host]), side("direct", folder, fetch, network=True)
         compare(f"a step that downloads {SIZE // 10**6} MB by {way}", proxied, direct, rounds=15)
     closed, shared = side("no network", folder, ["true"]), side("all of it", folder, ["true"], network=True)
-    compare("a step with no network, against one with no proxy", closed, shared, rounds=15)
+    compare("a step with no network, against one with all of it and so no proxy", closed, shared, rounds=25)
+    named = side("named hosts", folder, ["true"], network=[host])
+    compare("a step that names hosts and asks for none, against one with no network", named, closed, rounds=25)
 
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -101,6 +101,16 @@ def test_worktrees_are_pruned_and_removed_and_one_outside_is_left_whole(project,
     assert "step of its own" in foretold(project, sh("git worktree prune"))
 
 
+def test_removing_a_worktree_is_no_reason_to_open_the_home_folder(project, root):
+    git(root, "worktree", "add", "--quiet", beside := os.path.expanduser("~/beside"))
+    assert foretold(project, step("worktree", "remove", beside)).endswith("Remove it yourself.")
+
+
+def test_a_missing_message_and_a_renamed_branch_are_explained(project, root):
+    assert "-m" in project.release_and_run(step("commit", "--allow-empty")).errors[0].hint
+    assert "git switch -c" in foretold(project, step("branch", "-m", "other"))
+
+
 @pytest.mark.usefixtures("each_git")
 def test_submodule_update_works_and_leaves_the_submodules_settings_as_they_were(project, root):
     source = init(project.base / "source")

@@ -1,6 +1,8 @@
 """The sandbox as the API and the command line offer it."""
 
+import shutil
 import uuid
+from unittest.mock import Mock
 
 import pytest
 
@@ -21,20 +23,32 @@ def test_temporary_files_outlast_a_resume_and_go_with_their_run(project):
 
 
 def test_prune_frees_caches(project):
+    draft = project.workspace(draft="d")
     assert project.release_and_run(sh("touch ~/.cache/kept")).passed
-    for age, left in (("1h", 1), ("0s", 0)):
+    assert draft.run(sh("touch ~/.cache/kept /tmp/of-the-draft")).passed
+    for age, left in (("1h", 2), ("0s", 0)):
         project.operator().prune(age)
         assert len(list(project.home.rglob("kept"))) == left
+    assert draft.run(sh("cat /tmp/of-the-draft")).passed
 
 
 def test_a_limit_is_a_flag_and_is_given_anew(project):
-    plan = project.save(sh("head -c 3000000 /dev/zero > big"))
-    releases = project.save([{"effect": "run", "target": "sh -c 'head -c 3000000 /dev/zero > big'"}])
-    code, report = project.answer("run", plan, "--releases", releases, "--max-disk", "1.5MiB")
+    draft, plan = project.workspace(draft="d"), project.save(sh("head -c 3000000 /dev/zero > big"))
+    code, report = project.answer("run", plan, "--draft", "d", "--max-disk", "1.5MiB")
     assert (code, report["errors"][0]["kind"]) == (1, "limit_exceeded") and "1.6 MB" in report["errors"][0]["message"]
-    assert project.answer("resume", "--releases", releases, "--max-disk", "4m")[0] == 0
+    assert draft.resume().passed and not project.exists("big")
     code, report = project.answer("run", plan, "--max-memory", "lots")
     assert (code, report["errors"][0]["kind"]) == (2, "invalid_args")
+
+
+def test_a_draft_leaves_a_tenth_of_the_disk_free(project, monkeypatch):
+    draft, usage = project.workspace(draft="d"), shutil.disk_usage
+    monkeypatch.setattr(
+        "planlog._adapters.sandbox.limits.shutil", Mock(disk_usage=lambda path: usage(path)._replace(free=10**6))
+    )
+    [error] = draft.run(sh("head -c 950000 /dev/zero > /tmp/big")).errors
+    assert "900.0 kB" in error.message and "nearly full" in error.hint
+    assert draft.run(sh("rm /tmp/big")).passed
 
 
 @pytest.mark.parametrize("limits", [planlog.Limits(memory=0), planlog.Limits(disk="1G"), {"memory": 1}])

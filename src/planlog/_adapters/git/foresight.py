@@ -9,7 +9,9 @@ from planlog._adapters.git.folders import git_folders
 from planlog._adapters.git.in_sandbox import BY_HAND, KIND, subcommand
 from planlog._adapters.git.program import Config, Git
 from planlog._adapters.paths import within
+from planlog._adapters.process.hints import is_too_wide
 from planlog._core.problems import PlanError, Problem
+from planlog._core.syntax.quoting import quoted
 
 _WRITES_SETTINGS = re.compile(
     r"remote (?:add|remove|rm|rename|set-url|set-branches)|submodule (?:add|deinit|sync|set-url)|config (?:set|unset)"
@@ -18,6 +20,7 @@ _WRITES_SETTINGS = re.compile(
 _SETS_AN_UPSTREAM = re.compile(r"-u|-t|--track(?:=.*)?|--set-upstream(?:-to(?:=.*)?)?")
 _NEEDS_A_STEP = re.compile(r"\bgit (?:worktree (?:remove|prune)|submodule update)\b")
 _CREATING = frozenset(("-b", "-B", "-c", "-C", "--create", "--force-create"))
+_RENAMING = frozenset(("-m", "-M", "--move"))
 _CONFIG_ELSEWHERE = re.compile(r"-f|--file(?:=.*)?|--get.*|--list|-l|get|list")
 
 
@@ -50,6 +53,9 @@ def _of_settings(git: Git, words: Sequence[str], plain: list[str]) -> Iterator[t
         return
     if _WRITES_SETTINGS.fullmatch(named) or sets_a_value or _registers_a_submodule(git, words, named):
         yield f"`git {named}` changes git's settings, which no confined command may do.", BY_HAND
+    elif verb == "branch" and not _RENAMING.isdisjoint(words):
+        hint = "Start a branch of the new name with `git switch -c`, and delete the old one."
+        yield "`git branch` will rename the branch and then fail, since it may not change git's settings.", hint
     elif verb in ("switch", "checkout", "branch", "push") and _sets_an_upstream(git, words, plain):
         hint = "Add --no-track and name the start, as in `git switch --no-track -c B origin/B`. " * (verb != "push")
         message = f"`git {verb}` cannot set the branch's upstream in the sandbox, although it may say that it has."
@@ -86,7 +92,8 @@ def _of_worktrees(git: Git, plain: list[str], writable: Sequence[str]) -> Iterat
     checkout = os.path.realpath(os.path.join(git.folder, plain[2]))
     if os.path.isdir(checkout) and not within(parent := os.path.dirname(checkout), *writable):
         message = f"The worktree {checkout} is not inside what this command may write, so git cannot remove it."
-        yield message, f"Remove it yourself, or add the option write('{parent}')."
+        option = "" if is_too_wide(parent) else f", or add the option write({quoted(parent)})"
+        yield message, f"Remove it yourself{option}."
 
 
 def _is_signed(git: Git, options: list[str], words: Sequence[str]) -> bool:

@@ -124,7 +124,7 @@ class Guard:
             )
             yield Problem(KIND, message, f"{hint}{updating}{BY_HAND}")
         if _UNREMOVED_WORKTREE.search(output):
-            hint = "For one inside the workspace, run git as a step of its own. For one outside, add write(ItsParent)."
+            hint = "For one inside the workspace, run git as a step of its own. Remove one outside yourself."
             yield Problem(KIND, "git could not remove a worktree, or only a part of it.", hint)
         for folder, before in self._hooks.items():
             if differing := sorted({name for name, _ in before.items() ^ _listing(folder).items()}):

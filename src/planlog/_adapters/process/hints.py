@@ -21,6 +21,7 @@ _NO_NETWORK = re.compile(
     re.IGNORECASE,
 )
 _NO_LOGIN = re.compile(r"publickey|host key verification|failed to sign|unable to locate credentials", re.IGNORECASE)
+_NO_MESSAGE = re.compile(r"due to empty commit message|fatal: no tag message")
 _QUOTED_OR_BARE = re.compile(r"""['"\u2018`]([^'"\u2018\u2019`\n]+)['"\u2019`]|([^\s'"\u2018\u2019`:,()]+)""")
 _SOCKET = re.compile(r"(?<![\w.])(?:/var)?/run/[\w./-]*(?:sock|socket|bus|PGSQL\.\d+)\b")
 _SHARED_BY_TOOLS = (".local/share", ".local/state")
@@ -108,6 +109,8 @@ def _sandbox_hints(command: Command, said: str, bounds: Bounds) -> Iterator[str]
         yield _hiding(hidden, bounds)
     if _NO_LOGIN.search(said):
         yield f"The sandbox hides your credentials. {_LAST_RESORT}"
+    if _NO_MESSAGE.search(said):
+        yield "No editor opens for a command. Give the message with -m."
     if "cross-device link" in said:
         lent = bounds.lent and bounds.lent.reaches(".")
         way = "With PLANLOG_OVERLAYS=0 a draft gets copies of its ignored folders." if lent else _LAST_RESORT
@@ -138,14 +141,14 @@ def _hiding(path: str, bounds: Bounds) -> str:
     return f"The sandbox hides {path}." + ("" if within(path, *bounds.writable) else f" {_LAST_RESORT}")
 
 
+def is_too_wide(path: str) -> bool:
+    """To propose for `write(P)`: a home folder, or one in it that all tools share. Start-up files lie there."""
+    shared = map(os.path.realpath, user_paths(_SHARED_BY_TOOLS, ["."]))
+    return bool(_ANY_HOME.fullmatch(path)) or any(within(folder, path) for folder in shared)
+
+
 def _way_to_write(path: str) -> str:
-    """Never a whole home folder, nor one in it that all tools share: their start-up files run outside the sandbox."""
-    shared = [os.path.realpath(folder) for folder in user_paths(_SHARED_BY_TOOLS, ["."])]
-    narrow = [
-        place
-        for place in (path, *parents(path))
-        if not _ANY_HOME.fullmatch(place) and not any(within(folder, place) for folder in shared)
-    ]
+    narrow = [place for place in (path, *parents(path)) if not is_too_wide(place)]
     if existing := next(filter(os.path.exists, narrow), None):
         return f"The option write({quoted(existing)}) would allow it."
     if narrow:

@@ -21,6 +21,7 @@ _REST_FOR_WORK = 10
 """Looking may take a tenth of the time."""
 _FREED_BY_OTHERS = 10**9
 """Others may make this much room on the disk while a command fills it."""
+_NEARLY_FULL = "What it wrote stays, and the disk is nearly full. Delete that, or make room in another way."
 
 
 def limits_of(roots: Roots) -> Limits:
@@ -75,7 +76,8 @@ class Gauge:
         if last or began >= self._files_due or free < self._alarming:
             written = self._written() + (0 if last else launch.unnamed_files())
             if written > most:
-                return _problem(f"wrote more than {byte_size(most)} to disk", f"--max-disk {_twice(most)}")
+                problem = _problem(f"wrote more than {byte_size(most)} to disk", f"--max-disk {_twice(most)}")
+                return problem if 2 * most < self._free_at_first else problem._replace(hint=_NEARLY_FULL)
             self._files_due, self._alarming = _after_a_rest(began), free - (most - written)
         return None
 

@@ -44,7 +44,7 @@ class Scratch:
 def prune(home: str, seconds: float) -> int:
     """Free what no command has used for so long, and count the workspaces and drafts whose caches went."""
     freed, before = 0, time.time() - seconds
-    for pattern in ("scratch/*", "drafts/*/scratch"):
+    for pattern in ("scratch/*", "drafts/*/*/scratch"):
         for folder in glob.glob(f"{glob.escape(home)}/{pattern}"):
             with contextlib.suppress(OSError), locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB):
                 _free(_runs(folder), before)
