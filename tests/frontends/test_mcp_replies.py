@@ -63,6 +63,14 @@ async def test_output_keeps_its_head_and_tail_and_a_failed_step_is_kept_among_ma
 
 
 @awaited
+async def test_the_last_step_is_kept_among_many_that_passed(project):
+    project.write("f", "x"), project.write("g", "the verdict")
+    async with in_process(project, limit=LIMIT) as client:
+        steps = (await executed(client, "read(f). " * 60 + "read(g)."))["steps"]
+    assert (len(steps) < 30, steps[0]["id"], steps[-1]["result"]["text"]) == (True, "s1", "the verdict")
+
+
+@awaited
 async def test_a_list_keeps_whole_items_and_a_check_is_paged_though_it_has_no_run(project):
     project.write("f", ROWS)
     async with in_process(project, limit=LIMIT) as client:

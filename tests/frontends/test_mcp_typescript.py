@@ -45,6 +45,12 @@ def test_the_dialogs_three_answers_and_progress(project, line, options):
     assert not options or heard["version"] > "2026"
 
 
+def test_a_draft_lands_after_one_dialog(project):
+    calls = [["create", {"path": "a", "content": "x"}], ["typed_plan_execute", {"land": True}]]
+    heard = session(project, "sdk", ["--draft", "d", "--ask"], calls, [{"release": True}])
+    assert (len(heard["questions"]), project.read("a")) == (1, "x")
+
+
 def test_large_reads_do_not_close_the_connection_and_a_broken_dialog_is_no_refusal(project):
     text = '"quoted" \\ line\n' * 60_000
     project.write("f", text)

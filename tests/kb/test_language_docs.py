@@ -45,9 +45,11 @@ def test_each_ops_two_examples_are_one_plan():
 
 def test_every_kind_that_the_source_raises_has_an_entry():
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.py"))
-    raised = set(re.findall(r'(?:\brefusal|\bProblem)\(\s*"([a-z_]+)",', source))
+    raised = set(re.findall(r'\b(?:refusal|denial|Problem)\(\s*"([a-z_]+)",', source))
+    for constant in set(re.findall(r"\b(?:refusal|denial|Problem)\(\s*([A-Z_]+),", source)):
+        raised |= set(re.findall(rf'^{constant} = "([a-z_]+)"$', source, re.MULTILINE))
     documented = set(re.findall(r"^\| `(\w+)` \|", (ROOT / "docs" / "errors.md").read_text(), re.MULTILINE))
-    assert {"setup", "no_match"} <= raised <= documented
+    assert {"setup", "no_match", "risky_push"} <= raised <= documented
 
 
 if __name__ == "__main__":

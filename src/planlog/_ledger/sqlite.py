@@ -113,7 +113,9 @@ class SqliteDatabase:
 
 def _open(path: str) -> sqlite3.Connection:
     address = f"file:{quote(os.fsencode(path))}?mode=rw"
-    connection = sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(
+        address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+    )
     # The default raises an error that quotes the row and has no code.
     connection.text_factory = bytes.decode
     try:

@@ -50,7 +50,9 @@ class Cutter:
         return kept | _FLAG
 
     def _list(self, value: list[Any] | tuple[Any, ...], room: int, way: Way) -> list[Any]:
-        order = sorted(range(len(value)), key=lambda index: not _went_wrong(value[index]))
+        # A plan's last step is most often the one that tests the others.
+        last = len(value) - 1 if way[-1] == "steps" else None
+        order = sorted(range(len(value)), key=lambda index: (not _went_wrong(value[index]), index != last))
         shares = self._shares({index: size(value[index]) + 2 for index in order}, room, room // _PARTS_OF_A_LIST, way)
         return [self.fitted(value[index], shares[index] - 2, (*way, index)) for index in sorted(shares)]
 
