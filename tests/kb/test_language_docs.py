@@ -17,7 +17,7 @@ TABLE = re.compile(r"(?<=<!-- ops -->\n).*?(?=<!-- /ops -->)", re.DOTALL)
 def op_table():
     language = described(())
     rows = [("op", "does", "example", "JSON keys", "result fields", "route"), ("---",) * 6]
-    for route, term in language.ops:
+    for route, term, _ in language.ops:
         required, optional = language.shapes[route.name].parts
         keys = [*(key for key, _ in required), *(f"{key}?" for key, _ in optional)]
         fields = ", ".join(route.result_fields) or "the tool's own"
