@@ -48,7 +48,7 @@ case([ModeText, Staged, PlanRows, ExpertRow, [Steps, MostRow], GuardRow, [Writte
     experts(ExpertRow, Experts),
     or(MostRow, unlimited, Most),
     findall(Entry, guarded(GuardRow, Entry), Guard),
-    phrase(( paths(Written, write), paths(Read, read), paths(Entered, enter), paths(Opened, open) ), Paths),
+    phrase(accesses(Written, Read, Entered, Opened), Paths),
     maplist(effect, EffectRows, Effects),
     ( VouchedRows = [_-_|_] -> Vouched = VouchedRows ; maplist(pair, VouchedRows, Vouched) ),
     maplist(release, StoredRows, Stored).
@@ -66,6 +66,9 @@ guarded([_, _, Folders|_], git(Path)) :- member(Path, Folders).
 guarded([_, _, _, Workspace|_], drafted(Workspace)) :- string(Workspace).
 guarded([_, _, _, _, Patterns, _], hide(Pattern)) :- member(Pattern, Patterns).
 guarded([_, _, _, _, _, Paths], hidden(Path)) :- member(Path, Paths).
+
+accesses(Written, Read, Entered, Opened) -->
+    paths(Written, write), paths(Read, read), paths(Entered, enter), paths(Opened, open).
 
 paths([], _) --> [].
 paths([Step, Path|Paths], How) --> { Access =.. [How, Step, Path] }, [Access], paths(Paths, How).

@@ -21,15 +21,18 @@ coverage(_, Effects, authority(Vouched, Stored, Now), Covers, Gap) :-
     ( ground(Effects-Vouched-Stored) -> true ; throw(error(instantiation_error, _)) ),
     ( Stored == [] -> Shelf = empty ; shelved(Stored, Shelf) ),
     setup_call_cleanup(trie_new(Trie),
-                       ( forall(member(Pair, Vouched), trie_update(Trie, Pair, true)),
-                         covers(Effects, Trie, Now, Shelf, Covers)
-                       ),
+                       ( entered(Vouched, Trie), covers(Effects, Trie, Now, Shelf, Covers) ),
                        trie_destroy(Trie)),
     sort(Covers, Distinct),
     (   member(Cover, Distinct), Cover \== unknown, \+ passes(Cover) -> Gap = missing
     ;   memberchk(unknown, Distinct) -> Gap = unknown
     ;   Gap = none
     ).
+
+entered([], _).
+entered([Pair|Pairs], Trie) :-
+    trie_update(Trie, Pair, true),
+    entered(Pairs, Trie).
 
 covers([], _, _, _, []).
 covers([Effect|Effects], Trie, Now, Shelf0, [Cover|Covers]) :-

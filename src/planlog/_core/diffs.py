@@ -30,8 +30,7 @@ def unified(
     """
     if before == after:
         return ""
-    old, new, skipped = _lines_that_matter(narrowed(before or b"")[0], narrowed(after or b"")[0])
-    hunks = "".join(_hunk(old, new, group, skipped) for group in _grouped(_changes(old, new)))
+    hunks = _hunks(narrowed(before or b"")[0], narrowed(after or b"")[0])
     names = f"--- {_label(f'a/{left}', before)}\n+++ {_label(f'b/{right or left}', after)}\n"
     if hunks or None not in (before, after):
         return fit_to_show(header + names + hunks, written)
@@ -64,11 +63,11 @@ def copy_diff(source: str, path: str, modes: Mapping[str, str], verb: str = "cop
 
 def quoted(name: str) -> str:
     """git's quoting. A line break in a name must not be able to pass for a line of the diff."""
-    return name if all(map(_is_plain, name)) else '"' + "".join(map(_escaped, name)) + '"'
+    return name if _is_plain(name) else '"' + "".join(map(_escaped, name)) + '"'
 
 
-def _is_plain(character: str) -> bool:
-    return character.isprintable() and character not in '"\\'
+def _is_plain(text: str) -> bool:
+    return text.isprintable() and '"' not in text and "\\" not in text
 
 
 def _escaped(character: str) -> str:
@@ -80,6 +79,14 @@ def _escaped(character: str) -> str:
 def _label(name: str, data: bytes | None) -> str:
     """A tab marks the end of a name that has spaces."""
     return "/dev/null" if data is None else quoted(name) + "\t" * (" " in name)
+
+
+def _hunks(before: bytes, after: bytes) -> str:
+    if after and not before:
+        lines = _lines(after)
+        return f"@@ -0,0 +{_range(0, len(lines))} @@\n{_marked('+', lines)}"
+    old, new, skipped = _lines_that_matter(before, after)
+    return "".join(_hunk(old, new, group, skipped) for group in _grouped(_changes(old, new)))
 
 
 def _lines_that_matter(old: bytes, new: bytes) -> tuple[list[bytes], list[bytes], int]:

@@ -93,7 +93,8 @@ def _cut(diff: str) -> str:
 
 def shared_start(left: str | bytes, right: str | bytes, *, backwards: bool = False) -> int:
     """The length of what two texts start, or end, with alike."""
-    same, step, most = 0, 1 << 16, min(len(left), len(right))
+    same, most = 0, min(len(left), len(right))
+    step = 1 << min(most.bit_length(), 16)
     while step:
         end = same + step
         part = slice(-end, -same or None) if backwards else slice(same, end)

@@ -22,23 +22,16 @@ class Token(NamedTuple):
     end: int
 
 
+def _leaf(terminal: str) -> type[Term]:
+    return type(terminal, (Term,), {"__slots__": (), "type": terminal})
+
+
+Name, Quoted, Number, Bare = map(_leaf, ("NAME", "QUOTED", "NUMBER", "BARE"))
+"""A word is its own token, and passes through the parser as it is."""
+
+
 class _Builder:
-    """What each terminal and rule of the grammar yields."""
-
-    def NAME(self, token: Token) -> Term:
-        _, word, start, end = token
-        return new(Term, ("bare" if word[0].isupper() else "name", word, (), start, end))
-
-    def QUOTED(self, token: Token) -> Term:
-        _, text, start, end = token
-        return new(Term, ("text", text, (), start, end))
-
-    def NUMBER(self, token: Token) -> Term:
-        _, spelling, start, end = token
-        return new(Term, ("number", spelling, (), start, end))
-
-    def BARE(self, token: Token) -> Term:
-        return Term("bare", token.value, (), token.start, token.end)
+    """What each rule of the grammar yields."""
 
     def clause(self, parts: list[Term]) -> Term:
         return parts[0]
@@ -51,13 +44,15 @@ class _Builder:
         return earlier
 
     def compound(self, parts: list[Any]) -> Term:
-        return _nest("compound", parts[0].value.strip("'("), parts)
+        _, name, start, _ = parts[0]
+        inner = (*parts[1], parts[3]) if len(parts) == 5 else tuple(parts[1:-1])
+        return new(Term, ("compound", name.strip("'("), inner, start, parts[-1].end))
 
     def dict(self, parts: list[Any]) -> Term:
-        return _nest("dict", parts[0].value[:-1], parts)
+        return self.items(parts)._replace(kind="dict", value=parts[0].value[:-1])
 
     def items(self, parts: list[Any]) -> Term:
-        return _nest("list", "", parts)
+        return new(Term, ("list", "", tuple(parts[1]) if len(parts) == 3 else (), parts[0].start, parts[-1].end))
 
     def pair(self, parts: list[Any]) -> Term:
         """Two terms and a sign, unless they are pieces of one word, as in my-file.txt, a-b-c or http://host."""
@@ -68,10 +63,6 @@ class _Builder:
         if is_keyed:
             return Term("pair", ":", (left, Term("bare", "", (), right.start, last.end)), left.start, last.end)
         return Term("bare", "", (), left.start, last.end)
-
-
-def _nest(kind: str, name: str, parts: list[Any]) -> Term:
-    return new(Term, (kind, name, tuple(parts[1]) if len(parts) == 3 else (), parts[0].start, parts[-1].end))
 
 
 @cache

@@ -19,12 +19,13 @@ from planlog._core.syntax.limits import (
 from planlog._core.syntax.quoting import QUOTED_OR_COMMENT, BadEscape, unquoted
 from planlog._core.syntax.source import Source, all_of
 from planlog._core.syntax.term_faults import Lexeme, Stuck, diagnosis, needs_quotes
-from planlog._core.syntax.term_grammar import Token, grammar, new
+from planlog._core.syntax.term_grammar import Bare, Name, Number, Quoted, Token, grammar, new
 from planlog._core.syntax.terms import Reading, Term
 
 _OPENING = frozenset(("FUNCTOR", "OPEN_SQUARE", "TAG"))
 _CLOSING = frozenset(("CLOSE_ROUND", "CLOSE_SQUARE", "CLOSE_CURLY"))
-_REVIEWED = frozenset(("BARE", "TAG", "SIGN"))
+_REVIEWED = frozenset(("BARE", "SIGN"))
+_COMMA = Token("COMMA", ",", 0, 0)
 _NO_MORE = Token("$END", "", 0, 0)
 
 
@@ -77,35 +78,38 @@ class _Reader:
         needs_review = False
         for found in self._pattern.finditer(self._source.text, at):
             kind = found.lastgroup or ""
-            word, (start, end) = found[kind], found.span(kind)
-            if kind == "QUOTED":
-                word = self._text(word, start)
-            elif kind == "COMMENT":
-                self.comments.append((start, end))
-                continue
-            else:
-                needs_review = needs_review or kind in _REVIEWED or (kind == "NAME" and not word[0].islower())
+            start, end = found.span(kind)
             try:
-                if kind != "EOF":
-                    feed(new(Token, (kind, word, start, end)))
-                elif not state.value_stack:
-                    break
-                clause = feed(_NO_MORE, True) if kind == "END" or kind == "EOF" else None
+                if kind == "COMMA":
+                    feed(_COMMA)
+                elif kind == "QUOTED":
+                    word = found[kind]
+                    text = word[1:-1] if "\\" not in word and word.count(word[0]) == 2 else self._text(word, start)
+                    feed(new(Quoted, ("text", text, (), start, end)))
+                elif kind in _CLOSING:
+                    feed(new(Token, (kind, "", start, end)))
+                    opened.pop()
+                elif kind in _OPENING:
+                    feed(new(Token, (kind, word := found[kind], start, end)))
+                    opened.append(word)
+                    needs_review = needs_review or kind == "TAG"
+                    if len(opened) > MAX_DEPTH:
+                        raise too_deep(self._source.position(start, end))
+                elif kind == "END" or (kind == "EOF" and state.value_stack):
+                    clause = feed(_NO_MORE, True)
+                    self.clauses.append(self._reviewed(clause) if needs_review else clause)
+                    if len(self.faults) > MAX_FAULTS:
+                        break
+                    # Starting the parser afresh would cost as much as a short clause.
+                    del state.state_stack[1:], state.value_stack[:]
+                    at, needs_review = end, False
+                elif kind == "COMMENT":
+                    self.comments.append((start, end))
+                elif kind != "EOF":
+                    feed(_word(kind, word := found[kind], start, end))
+                    needs_review = needs_review or kind in _REVIEWED or (kind == "NAME" and not word[0].islower())
             except UnexpectedToken:
                 return self._recovered(at, Lexeme(kind, start, end), opened[-1] if opened else None)
-            if kind in _OPENING:
-                opened.append(word)
-                if len(opened) > MAX_DEPTH:
-                    raise too_deep(self._source.position(start, end))
-            elif kind in _CLOSING:
-                opened.pop()
-            elif clause:
-                self.clauses.append(self._reviewed(clause) if needs_review else clause)
-                if len(self.faults) > MAX_FAULTS:
-                    break
-                # Starting the parser afresh would cost as much as a short clause.
-                del state.state_stack[1:], state.value_stack[:]
-                at, needs_review = end, False
         return len(self._source.text)
 
     def _text(self, written: str, start: int) -> str:
@@ -147,6 +151,14 @@ class _Reader:
                     hint = "Write it like symbol_ref{name:main}."
                     self.faults.append(source.fault("A dict holds key:value pairs.", hint, entry.start, entry.end))
         return clause
+
+
+def _word(kind: str, word: str, start: int, end: int) -> Term | Token:
+    if kind == "NAME":
+        return new(Name, ("bare" if word[0].isupper() else "name", word, (), start, end))
+    if kind == "NUMBER":
+        return new(Number, ("number", word, (), start, end))
+    return new(Bare, ("bare", word, (), start, end)) if kind == "BARE" else Token(kind, word, start, end)
 
 
 def _after_full_stop(text: str, start: int) -> int:
