@@ -1,6 +1,7 @@
 """One try at one effect, and the states that it can pass through."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from planlog._core.changes import ChangeSet
@@ -73,7 +74,7 @@ class Attempt:
         """What it was admitted to do to files."""
         return ChangeSet.of_evidence(self.effect.evidence)
 
-    @property
+    @cached_property
     def changes_file(self) -> bool:
         return self.effect.op != UNDO and bool(self.changes)
 
