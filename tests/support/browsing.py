@@ -38,7 +38,7 @@ def chromium(home):
 
 def actions_of(project, file=None, **authority):
     plan = file and PlanFile(Path(file).name, Path(file).read_bytes, {}, str(file))
-    return Actions(project.operator(), project.workspace(**authority), plan)
+    return Actions(project.operator(), lambda draft: project.workspace(draft=draft, **authority), plan)
 
 
 @contextmanager

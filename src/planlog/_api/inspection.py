@@ -5,12 +5,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from planlog._adapters.drafts.shelf import with_clear_errors
 from planlog._adapters.process.spool import spooled
 from planlog._api.arguments import PlanSource, file_bytes, with_inputs
+from planlog._api.drafted import DraftWorkspace
 from planlog._api.language import parse
 from planlog._api.operator import Operator, with_states
-from planlog._api.wiring import Session, session
+from planlog._api.wiring import Session, session, session_of
 from planlog._core.attempts import UNDO, Attempt
+from planlog._core.changes import ChangeSet
 from planlog._core.diffs import unified
 from planlog._core.effects import NOTHING, Json
 from planlog._core.options import RunOptions
@@ -30,6 +33,8 @@ _EARLIER_RUNS = 20
 
 class RunDetails(NamedTuple):
     origin: Origin = Origin()
+    here: bool = True
+    """Whether it is a run of this workspace or of one of its drafts."""
     diffs: Mapping[str, str] = NOTHING
     """What each step changed."""
     outputs: Mapping[str, Sequence[tuple[str, Json]]] = NOTHING
@@ -38,6 +43,13 @@ class RunDetails(NamedTuple):
     undo_tried: bool = False
     conflicts: Sequence[Problem] = ()
     """What an undo would have to leave as it is."""
+
+
+class DraftWork(NamedTuple):
+    diffs: Sequence[str]
+    """One for each file, so that many files do not cut one another short."""
+    left_out: Sequence[str]
+    changed: ChangeSet
 
 
 class LedgerState(NamedTuple):
@@ -51,7 +63,7 @@ class Inspector:
         self._home = Home(self._wiring.home, self._wiring.root)
 
     def details(self, run: str) -> RunDetails:
-        with session(self._wiring) as now:
+        with session_of(self._wiring, run) as now:
             found, running = as_it_stands(now.ports, run, anywhere=True)
             root = found.root
             tried = [(run.prefix + each.step, each) for run, each in root.family_attempts() if each.effect.op != UNDO]
@@ -61,8 +73,9 @@ class Inspector:
                 diffs[step] = diffs.get(step, "") + attempt.diff
                 if attempt.effect.op == "run":
                     outputs.setdefault(step, []).append((_ending(attempt, running), _printed(now, attempt)))
-            details = RunDetails(root.origin, diffs, outputs, undo_tried=_closed_by_undo(root))
-            if running or root.workspace != now.workspace.id or not tried:
+            here = root.workspace == now.workspace.id
+            details = RunDetails(root.origin, here, diffs, outputs, undo_tried=_closed_by_undo(root))
+            if running or not here or not tried:
                 return details
             try:
                 undone = take_back(
@@ -91,7 +104,7 @@ class Inspector:
 
     def changed_plan_file(self, run: str | None) -> str:
         """The name of the file that an open run was read from, if that holds another plan by now."""
-        with session(self._wiring) as now:
+        with session_of(self._wiring, run) as now:
             root = found_run(now.ports, now.run_or_latest(run)).root
         if standing(root) in ("completed", "aborted") or not os.path.isfile(root.origin.file):
             return ""
@@ -133,9 +146,16 @@ class Inspector:
             listed = with_states(now, now.ledger.active_releases(everywhere=everywhere))
         return [release for release in listed if release.state == "active"]
 
-    def as_created(self, run: str | None, path: str) -> str:
-        """A workspace file as a diff that makes it, so that it is decoded, masked and bounded like any other."""
-        with session(self._wiring) as now:
+    def draft_work(self, name: str) -> DraftWork:
+        with session(self._wiring._replace(draft=name)) as now, with_clear_errors(f"The draft {name} cannot be read"):
+            assert isinstance(now.workspace, DraftWorkspace)
+            work = now.workspace.work()
+            shown = ChangeSet(change._replace(ignored=False) for change in work.pending)
+            return DraftWork([diff for _, diff in shown.diffs(work.read, authored=True)], work.left_out, work.pending)
+
+    def as_created(self, path: str, run: str | None, draft: str | None = None) -> str:
+        """A file as a diff that makes it, so that it is decoded, masked and bounded like any other."""
+        with session_of(self._wiring._replace(draft=draft), run) as now:
             view = now.workspace.view()
             if view.resolve(path, follow=True) != path or path.startswith("/"):
                 raise refusal("outside_workspace", f"{path} is not a file of the workspace.")
@@ -143,7 +163,7 @@ class Inspector:
 
     def removed(self, run: str | None, step: str, path: str) -> list[str]:
         """Every file that a step deletes with a folder, or has deleted."""
-        with session(self._wiring) as now:
+        with session_of(self._wiring, run) as now:
             tried = as_it_stands(now.ports, run)[0].root.family_attempts() if run else []
             done = [
                 each.id

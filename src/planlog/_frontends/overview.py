@@ -9,8 +9,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from planlog._core.diffs import unified
+from planlog._core.drafts import Evidence, Landing
 from planlog._core.effects import NOTHING
 from planlog._core.reports import Check, Report
+from planlog._core.text import counted
 from planlog._frontends.outline import Node, outline
 from planlog._frontends.patches import EXECUTABLE, LINK, Patch, Verb, patches_of
 
@@ -27,6 +29,8 @@ FLAGS = (
     "writes outside",
     "hooks",
     "host tool",
+    "merged",
+    "ignored",
 )
 """Why something deserves a look, in the order in which it is put first."""
 
@@ -45,6 +49,7 @@ _TESTS = re.compile(
 _OPTIONS = re.compile(r"""\[((?:'[^']*'|"[^"]*"|[^'"\]])*)\] """)
 _FLAG_OF_OPTION = {"network": "network", "unconfined": "unconfined", "write": "writes outside", "hooks": "hooks"}
 _VERB_OF_OP: dict[str, Verb] = {"create": "created", "edit": "edited", "delete": "deleted"}
+_SHORT_PLAN = 20
 _MOVE_CANDIDATES = 20
 _ALIKE_FILES = 0.6
 
@@ -60,6 +65,22 @@ class Entry:
     moved_to: str = ""
     """Set for the deletion that ends a move. The file's patch is with the step that makes it."""
     flags: list[str] = field(default_factory=list)
+    lands: bool = False
+    """Whether it brings a draft's change."""
+    plain: bool = False
+    """Whether its file says all that is to be said of it, in a review too long for a verdict on each step."""
+
+    @property
+    def implied(self) -> bool:
+        """A step of a landing that follows from others: the end of a move, or the removal of an emptied folder."""
+        return self.lands and self.plain and not self.patches
+
+    @property
+    def caption(self) -> str:
+        """What the files of a step that names none have to do with it."""
+        if self.node.op == "sync_remote":
+            return "sends" if "push" in self.flags else "brings"
+        return "runs on the draft's changes to" if any(check.shown for check in self.node.checks) else "changed"
 
 
 class FileLine(NamedTuple):
@@ -87,13 +108,31 @@ class Overview(NamedTuple):
     files: list[FileLine]
     """What the plan's own steps name. What a command changed or a push sends stays with its step."""
 
+    @property
+    def emptied(self) -> list[str]:
+        """The folders that a landing removes, since it leaves nothing in them."""
+        return sorted(each.path for each in self.entries if each.path and each.implied and not each.moved_to)
+
+
+class Finding(NamedTuple):
+    """A piece of evidence in words."""
+
+    target: str
+    ending: str
+    files: str
+    passed: bool
+    current: bool
+
 
 def overview(report: Report, performed: Mapping[str, str] = NOTHING) -> Overview:
     """`performed` has the diffs of the steps that are over."""
     entries = [_entry(node, performed) for node in outline(report)]
+    if report.landing:
+        _mark_landing(entries, report.landing)
     _join_moves(entries)
     first: dict[str | None, int] = {}
     for entry in entries:
+        entry.plain = (entry.lands or len(entries) > _SHORT_PLAN) and _is_plain(entry)
         entry.flags = _ordered([*_step_flags(entry), *(flag for each in entry.patches for flag in flags_of(each))])
         path = entry.moved_to or entry.path
         first[path] = min(first.get(path, len(FLAGS)), _rank(entry.flags))
@@ -105,6 +144,18 @@ def overview(report: Report, performed: Mapping[str, str] = NOTHING) -> Overview
     entries.sort(key=position)
     named = ((entry.node.name, patch) for entry in entries if entry.path for patch in entry.patches)
     return Overview(entries, by_file(named))
+
+
+def finding(evidence: Evidence) -> Finding:
+    target, code, current, changed = evidence
+    ending = "passed" if code == 0 else "stopped" if code is None else f"exit {code}"
+    other = f"changed {counted(changed, 'file')}" if changed else "on other files"
+    return Finding(target, ending, "on exactly these files" if current else other, code == 0, current)
+
+
+def outer_first(paths: Iterable[str]) -> list[str]:
+    """For what a landing leaves out. Caches abound, and must not push a changed .venv or node_modules out of sight."""
+    return sorted(paths, key=lambda path: (path.count("/"), path))
 
 
 def in_order(patches: Iterable[Patch]) -> list[Patch]:
@@ -134,7 +185,7 @@ def flags_of(patch: Patch) -> list[str]:
         "CI or hook": any(map(_AUTOMATION.search, paths)),
         "test": any(map(_TESTS.search, paths)),
     }
-    return [flag for flag, holds in found.items() if holds]
+    return [flag for flag, holds in found.items() if holds] + [*patch.circumstances]
 
 
 def tree_order(path: str) -> list[tuple[bool, str]]:
@@ -153,10 +204,31 @@ def _entry(node: Node, performed: Mapping[str, str]) -> Entry:
     if path is None:
         return Entry(node, None, in_order(patches))
     # A step whose content is not known yet still has its place among the files.
-    patches = patches or [Patch()]
+    patches = patches or [Patch()] * (node.step.status != "completed")
     for patch in (patch for patch in patches if not patch.path):
         patch.path, patch.verb = path, _VERB_OF_OP[node.op]
     return Entry(node, path, patches)
+
+
+def _mark_landing(entries: Sequence[Entry], landing: Landing) -> None:
+    """A landing knows what no diff tells: the moves of files that cannot be shown, and the merges."""
+    own, paths, lines = set(landing.steps), set(landing.paths), {line.path: line for line in landing.files}
+    deleted = {entry.path: entry.patches[0] for entry in entries if entry.node.op == "delete" and entry.patches}
+    for entry in (entry for entry in entries if entry.node.name in own):
+        entry.lands, line = True, lines.get(entry.path or "")
+        if entry.path not in paths:
+            entry.patches = []
+        elif line and line.origin in deleted and entry.node.op == "create" and entry.patches:
+            modes = deleted[line.origin].old_mode, entry.patches[0].mode
+            entry.patches = [Patch(line.path, "moved", line.origin, *modes)]
+        for patch in entry.patches if line and not line.origin else ():
+            patch.circumstances = [note for note in line.note.split(", ") if note in ("merged", "ignored")]
+
+
+def _is_plain(entry: Entry) -> bool:
+    details = {check.detail for check in entry.node.checks}
+    usual = entry.node.step.status in ("pending", "completed", "abandoned", "blocked")
+    return entry.path is not None and usual and details <= {"release-missing", "exact-release"}
 
 
 def _file_line(path: str, group: Sequence[tuple[str, Patch]]) -> FileLine:
@@ -200,7 +272,8 @@ def _join_moves(entries: Sequence[Entry]) -> None:
     single = [entry for entry in entries if entry.path and len(entry.patches) == 1]
     # A path that another step writes too has not simply moved.
     gone = {each.path: each for each in single if each.path and steps_at[each.path] == 1 and each.node.op == "delete"}
-    texts = {path: lines for path, end in gone.items() if (lines := _lines(end.patches[0]))}
+    stated = {each.patches[0].origin for each in single}
+    texts = {path: lines for path, end in gone.items() if path not in stated and (lines := _lines(end.patches[0]))}
     by_lines = {frozenset(lines.items()): path for path, lines in texts.items()}
     by_name: dict[str, list[str]] = {}
     for path in texts:

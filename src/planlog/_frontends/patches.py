@@ -21,7 +21,7 @@ _REMARK = re.compile(
     r"\((?:The file|The diff is cut at|The mode of) (.*)"
     r"(?<!, which)(?:(?:, which)? is (created|edited|deleted)[.:] | goes from )[^/]*\)$"
 )
-_LOOSE_REMARK = "(The diff is cut before "
+_LOOSE_REMARKS = ("(The diff is cut before ", "(The draft ", "(It has also changed ")
 
 Verb = Literal["created", "edited", "deleted", "moved", "copied"]
 
@@ -49,6 +49,8 @@ class Patch:
     """More than one for a deleted folder."""
     commit: Commit | None = None
     """For a push: the commit that it is part of."""
+    circumstances: Sequence[str] = ()
+    """For a landing: whether it is merged with the person's own edits, or ignored."""
     source: list[str] = field(default_factory=list)
     """The lines of the diff that it was read from."""
 
@@ -109,7 +111,7 @@ def _starts_another(line: str, patch: Patch) -> bool:
     if line.startswith("--- "):
         last = patch.source[-1]
         return bool(patch.hunks) or not (last.startswith(("index ", "diff --git ")) or _HEADER.match(last))
-    return line.startswith(("diff --git ", _LOOSE_REMARK)) or bool(_FOLDER.match(line) or _REMARK.match(line))
+    return line.startswith(("diff --git ", *_LOOSE_REMARKS)) or bool(_FOLDER.match(line) or _REMARK.match(line))
 
 
 def _read_header(line: str, patch: Patch) -> None:

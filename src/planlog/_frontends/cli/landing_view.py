@@ -1,27 +1,39 @@
-"""A landing for people: its files with their counts, then the evidence, then what is left out."""
+"""A summary by file, and a landing for people: its files with their counts, then the evidence, then what is left out."""
 
 from collections.abc import Sequence
 
-from planlog._core.drafts import Evidence, FileLine, Landing
+from planlog._core.diffs import quoted
+from planlog._core.drafts import Landing
 from planlog._core.text import counted
 from planlog._frontends.cli.console import Span, Stream, Styled
+from planlog._frontends.overview import FileLine, Finding, Overview, finding, outer_first, totals
 
 _STYLES = {"created": "green", "deleted": "red", "moved": "cyan", "edited": "yellow"}
-_MOST_LEFT_OUT = 20
+_MOST_LISTED = 20
 
 
-def show_landing(out: Stream, landing: Landing) -> None:
-    added, removed = (sum(line.added for line in landing.files), sum(line.removed for line in landing.files))
-    title = f"Landing {landing.draft}: {counted(len(landing.files), 'file')}"
-    out.line(Styled(title, "bold"), "  ", *_counts(added, removed))
-    out.table([_file_row(line) for line in landing.files])
+def show_files(out: Stream, title: str, lines: Sequence[FileLine], *, steps: bool = False) -> None:
+    files, added, removed = totals(lines)
+    out.line(Styled(f"{title}{counted(files, 'file')}, +{added:,} -{removed:,}", "bold"))
+    rows = [_file_row(line, steps) for line in lines]
+    used = [at for at, column in enumerate(zip(*rows, strict=True)) if any(cell.text for cell in column)]
+    out.table([["", *(row[at] for at in used)] for row in rows])
+
+
+def show_landing(out: Stream, landing: Landing, seen: Overview) -> None:
+    own = set(landing.steps)
+    show_files(out, f"Landing {landing.draft}: ", [line for line in seen.files if own.issuperset(line.steps)])
+    if emptied := seen.emptied:
+        out.line(Styled(f"  Folders that are left empty go too: {', '.join(_some(emptied))}", "dim"))
     if landing.staying:
         out.line(Styled(f"  The draft keeps {counted(landing.staying, 'other change')}.", "dim"))
     out.line()
     out.line(Styled("Evidence", "bold"))
-    out.table([_evidence_row(each) for each in landing.evidence])
+    out.table([_evidence_row(finding(each)) for each in landing.evidence])
     if not landing.evidence:
         out.line("  ", Styled("No command has run in the draft.", "yellow"))
+    elif landing.outdated:
+        out.line("  ", Styled("The workspace has changed since this landing was worked out.", "yellow"))
     show_left_out(out, landing.left_out)
 
 
@@ -29,30 +41,31 @@ def show_left_out(out: Stream, paths: Sequence[str]) -> None:
     if paths:
         out.line()
         out.line(Styled("Left out", "bold yellow"), Styled("  (changed in the draft, and will not land)", "dim"))
-        more = [f"and {len(paths) - _MOST_LEFT_OUT:,} more; --json has them"] * (len(paths) > _MOST_LEFT_OUT)
-        # Caches abound, and must not push a changed .venv or node_modules off the list.
-        first = sorted(paths, key=lambda path: path.count("/"))[:_MOST_LEFT_OUT]
-        out.table([["", path] for path in (*sorted(first), *more)])
+        out.table([["", path] for path in _some(outer_first(paths))])
 
 
 def changed_word(change: str) -> Styled:
-    return Styled(change, _STYLES[change])
+    return Styled(change, _STYLES.get(change, ""))
 
 
-def _file_row(line: FileLine) -> list[Span]:
-    added, removed = _counts(line.added, line.removed)
-    note = Styled(f"  ({line.note})" if line.note else "", "dim")
-    return ["", changed_word(line.change), added._replace(text=added.text.strip()), removed, line.path, note]
+def _some(paths: Sequence[str]) -> list[str]:
+    more = len(paths) - _MOST_LISTED
+    return [*paths[:_MOST_LISTED], *[f"and {more:,} more; --json has them"] * (more > 0)]
 
 
-def _counts(added: int, removed: int) -> tuple[Styled, Styled]:
-    return Styled(f"+{added:,} " * bool(added), "green"), Styled(f"-{removed:,}" * bool(removed), "red")
+def _file_row(line: FileLine, steps: bool) -> list[Styled]:
+    counts = [counted(line.files, "file")] * (line.files != 1)
+    counts += [f"{sign}{number:,}" for sign, number in (("+", line.added), ("-", line.removed)) if number]
+    return [
+        changed_word(line.verb),
+        Styled(" ".join(counts)),
+        Styled(",".join(line.steps) * steps, "dim"),
+        Styled(", ".join(flag for flag in line.flags if flag != "deletion"), "yellow"),
+        Styled(f"{quoted(line.origin)} -> {quoted(line.path)}" if line.origin else line.path),
+    ]
 
 
-def _evidence_row(each: Evidence) -> list[Span]:
-    ending = "passed" if each.exit_code == 0 else "stopped" if each.exit_code is None else f"exit {each.exit_code}"
-    if each.current:
-        files = Styled("on exactly these files", "green" if each.exit_code == 0 else "red")
-    else:
-        files = Styled(f"changed {counted(each.changed, 'file')}" if each.changed else "on other files", "dim")
-    return ["", Styled(ending, "green" if each.exit_code == 0 else "red"), files, Styled(each.target, "bold")]
+def _evidence_row(found: Finding) -> list[Span]:
+    tone = "green" if found.passed else "red"
+    files = Styled(found.files, tone if found.current else "dim")
+    return ["", Styled(found.ending, tone), files, Styled(found.target, "bold")]

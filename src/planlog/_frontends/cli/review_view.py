@@ -8,16 +8,17 @@ from collections.abc import Sequence
 import click
 
 from planlog._core.diffs import quoted
+from planlog._core.drafts import draft_of
 from planlog._core.reports import Check, Report
 from planlog._core.text import counted
 from planlog._frontends.cli.console import Console, Span, Stream, Styled, show_problems
+from planlog._frontends.cli.landing_view import show_files, show_landing
 from planlog._frontends.cli.report_view import show_diff, show_steps
-from planlog._frontends.overview import Entry, FileLine, Overview, by_file, overview, totals
+from planlog._frontends.overview import Overview, by_file, overview
 from planlog._frontends.patches import Patch
 
-_STEPS_IN_A_TABLE = 20
 _SCREENS_WITHOUT_A_PAGER = 2
-_VERB_STYLES = {"created": "green", "deleted": "red"}
+_MOST_NAMED = 20
 
 
 def show_review(
@@ -41,7 +42,8 @@ def show_summary(out: Stream, review: Report) -> None:
 
 def question(chosen: Sequence[Check], review: Report, ending: str = "") -> str:
     some = len(chosen) < sum(check.shown is not None for check in review.checks)
-    steps = f" ({', '.join(dict.fromkeys(check.step for check in chosen))})" if some else ""
+    names = list(dict.fromkeys(check.step for check in chosen))
+    steps = f" ({', '.join(names)})" if some and len(names) <= _MOST_NAMED else ""
     return f"Release {counted(len(chosen), 'effect')}{steps}{ending}?"
 
 
@@ -72,43 +74,26 @@ def _show_body(out: Stream, review: Report, seen: Overview) -> None:
 
 def _show_summary(out: Stream, review: Report, seen: Overview) -> None:
     if review.run:
-        out.line(Styled(f"{review.run} in {review.workspace}", "dim"))
-    # In a long plan, the summary by file stands for the steps that have nothing else to say.
-    long = len(seen.entries) > _STEPS_IN_A_TABLE
-    listed = {entry.node.name for entry in seen.entries if not (long and _is_plain(entry))}
-    if listed:
+        owner, draft, _ = draft_of(review.workspace or "") or (review.workspace, "", "")
+        out.line(Styled(f"{review.run} in {f'the draft {draft} of ' * bool(draft)}{owner}", "dim"))
+    if review.landing:
+        show_landing(out, review.landing, seen)
+    if listed := {entry.node.name for entry in seen.entries if not entry.plain}:
+        if review.landing:
+            out.line()
         show_steps(out, review, listed)
-    flagged = [entry for entry in seen.entries if entry.flags and entry.path is None]
-    rows: list[list[Span]] = [
-        [Styled(", ".join(entry.flags), "yellow"), entry.node.name, " ".join(entry.node.action)] for entry in flagged
-    ]
+    unnamed = [entry for entry in seen.entries if entry.path is None]
+    flagged = [(", ".join(entry.flags), entry.node) for entry in unnamed if entry.flags]
+    rows = [(Styled(flags, "yellow"), node.name, " ".join(node.action)) for flags, node in flagged]
     _section(out, "Look at these first", rows)
-    _show_files(out, "", seen.files)
-    for entry in (entry for entry in seen.entries if entry.path is None):
-        _show_files(out, f"{entry.node.name}: ", by_file(("", patch) for patch in entry.patches))
-
-
-def _is_plain(entry: Entry) -> bool:
-    details = {check.detail for check in entry.node.checks}
-    return entry.path is not None and details <= {"release-missing", "exact-release"}
-
-
-def _show_files(out: Stream, title: str, lines: Sequence[FileLine]) -> None:
-    if not lines:
-        return
-    files, added, removed = totals(lines)
-    out.line()
-    out.line(Styled(f"{title}{counted(files, 'file')}, +{added:,} -{removed:,}", "bold"))
-    out.table([_file_row(line) for line in lines])
-
-
-def _file_row(line: FileLine) -> list[Span]:
-    counts = [counted(line.files, "file")] * (line.files != 1)
-    counts += [f"{sign}{number:,}" for sign, number in (("+", line.added), ("-", line.removed)) if number]
-    flags = ", ".join(flag for flag in line.flags if flag != "deletion")
-    path = f"{quoted(line.origin)} -> {quoted(line.path)}" if line.origin else line.path
-    verb = Styled(line.verb, _VERB_STYLES.get(line.verb, ""))
-    return ["", verb, " ".join(counts), Styled(",".join(line.steps), "dim"), Styled(flags, "yellow"), path]
+    landed = set(review.landing.steps if review.landing else ())
+    if named := [line for line in seen.files if not landed.issuperset(line.steps)]:
+        out.line()
+        show_files(out, "", named, steps=True)
+    for entry in unnamed:
+        if lines := by_file(("", patch) for patch in entry.patches):
+            out.line()
+            show_files(out, f"{entry.node.name} {entry.caption} ", lines)
 
 
 def _text(patch: Patch) -> str:

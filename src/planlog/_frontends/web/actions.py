@@ -15,8 +15,10 @@ from planlog._core.runs import Origin, Resolution
 from planlog._core.text import counted
 from planlog._frontends.web.job import Job
 from planlog._frontends.web.marks import Marks
-from planlog._frontends.web.page_model import PageModel, key_of
+from planlog._frontends.web.page_model import PageModel, digest, key_of
 from planlog._frontends.web.recent import Recent
+
+_MOST_NAMED = 20
 
 
 class PlanFile(NamedTuple):
@@ -37,15 +39,24 @@ class Notice(NamedTuple):
     """The steps that are no longer what was shown."""
 
 
-class Actions:
-    """Where a method takes `run`, None means the plan file. What cannot be done raises `PlanError`."""
+Outcome = tuple[str | None, Notice | None]
+"""The run to show next, or None to stay on the page, and what came of an action."""
 
-    def __init__(self, operator: Operator, workspace: Workspace, plan: PlanFile | None = None) -> None:
+
+class Actions:
+    """Where a method takes `run`, None means the plan file. What cannot be done raises `PlanError`.
+
+    `workspace_for` gives the workspace with the page's authority, or a draft of it by its name.
+    """
+
+    def __init__(
+        self, operator: Operator, workspace_for: Callable[[str | None], Workspace], plan: PlanFile | None = None
+    ) -> None:
         self.operator, self.plan, self.here = operator, plan, operator.workspace
         self.inspector = Inspector(operator)
         self.marks = Marks(self.inspector)
         self.job: Job | None = None
-        self._workspace = workspace
+        self._workspace, self._workspace_for = workspace_for(None), workspace_for
         self._shown: Recent[tuple[str | None, Mapping[str, str]]] = Recent()
         self._acting = threading.Lock()
 
@@ -69,20 +80,41 @@ class Actions:
         text = "Each release is good for one use, and pinned to what this page showed."
         return Notice("good", f"Released {counted(len(released), 'effect')}", text)
 
-    def start(self, run: str | None, seal: str) -> tuple[str | None, Notice | None]:
-        """Run the plan, or go on with the run. Gives the run to show next."""
+    def start(self, run: str | None, seal: str) -> Outcome:
+        """Run the plan, or go on with the run."""
         with self._acting:
-            if self.job and self.job.going:
-                return self.job.run, Notice("warn", "Nothing more was started", "This run is still going on.")
             model = self.model_of(run)
-            if model.seal != seal:
+            if model.seal != seal and not (self.job and self.job.going):
                 return run, self._stale(model, seal, "Nothing was run")
-            job = self.job = Job(lambda watcher: self._perform(model, watcher))
-        if run is None and (started := job.run or (job.report and job.report.run)):
-            self.marks.hand_on(started)
-        if job.run or job.report is None:
-            return job.run, None
-        return job.report.run or run, Notice("warn", "Nothing was run", job.report.summary, job.report.errors)
+            earlier = self.job
+            started, notice = self._begin(run, lambda watcher: self._perform(model, watcher))
+            if run is None and started and self.job is not earlier:
+                self.marks.hand_on(None, started)
+        return started, notice
+
+    def land(self, run: str, seal: str, keys: Collection[str]) -> Outcome:
+        """Release a landing and perform it. If anything is unticked, the rest becomes a landing of its own."""
+        with self._acting:
+            model = self.model_of(run)
+            if model.seal != seal or not model.can_land:
+                self.marks.tick(seal, keys, ())
+                return run, self._stale(model, seal, "Nothing has landed")
+            steps = {check.step for check in model.waiting}
+            refused = {step for step in steps - model.implied if key_of(step) not in keys}
+            self.marks.tick(seal, keys, map(key_of, refused))
+            if refused:
+                return self._land_part(run, model, refused)
+            self.operator.release(model.report, only=steps)
+            return self._begin(run, lambda watcher: self._perform(model, watcher))
+
+    def send(self, draft: str, seal: str) -> Outcome:
+        """Start the landing of a draft, which holds for its review like any other."""
+        with self._acting:
+            if digest(self.inspector.draft_work(draft).changed) != seal:
+                text = "This is what it holds now. Look at it again."
+                return None, Notice("warn", "Nothing has landed: the draft changed after the page was shown", text)
+            run, notice = self._begin(None, lambda watcher: self._workspace_for(draft).land(watcher=watcher))
+        return run, None if run and notice and not notice.problems else notice
 
     def job_of(self, run: str | None) -> Job | None:
         job = self.job
@@ -144,9 +176,9 @@ class Actions:
         if report.run is None:
             return PageModel(report)
         history, receipts = self.operator.status(report.run), self.operator.receipts(report.run)
-        here, details = report.workspace == self.here, self.inspector.details(report.run)
-        model = PageModel(report, history, receipts, here=here, details=details, streamed=bool(self.job_of(report.run)))
-        if here and model.can_decline:
+        details = self.inspector.details(report.run)
+        model = PageModel(report, history, receipts, details=details, streamed=bool(self.job_of(report.run)))
+        if model.here and model.can_decline:
             model.file_changed = self.inspector.changed_plan_file(report.run)
         return model
 
@@ -158,6 +190,33 @@ class Actions:
             )
         # Without an id, `resume` would take the latest run.
         return self._workspace.resume(model.report.run, watcher=watcher) if model.report.run else model.report
+
+    def _land_part(self, run: str, model: PageModel, refused: Collection[str]) -> Outcome:
+        landed = [entry for entry in model.overview.entries if entry.lands and entry.patches]
+        left = dict.fromkeys(entry.patches[0].path for entry in landed if entry.node.name in refused)
+        kept = [patch for entry in landed for patch in entry.patches if patch.path not in left]
+        if not kept:
+            return run, Notice("warn", "Nothing has landed", "Tick the files to land.")
+        paths = [path for patch in kept for path in (patch.path, patch.origin) if path]
+        steps = sorted(set(refused) - {entry.node.name for entry in landed})
+        part = self.operator.land_part(run, paths, without=steps)
+        if part.run is None:
+            return run, Notice("bad", "Nothing has landed", part.summary, part.errors)
+        self.marks.hand_on(run, part.run)
+        names = [*left, *(f"the step {step}" for step in steps)]
+        more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+        reason = f"Only a part is wanted, as {part.run}. Not wanted: {', '.join(names[:_MOST_NAMED])[:5000]}{more}."
+        self.operator.decline(run, reason)
+        text = "The rest stays in the draft. The evidence below is for this part alone."
+        return part.run, Notice("good", "This is the part that you ticked", text, part.warnings)
+
+    def _begin(self, run: str | None, perform: Callable[[Watcher], Report]) -> Outcome:
+        if self.job and self.job.going:
+            return self.job.run, Notice("warn", "Nothing more was started", "This run is still going on.")
+        job = self.job = Job(perform)
+        if job.run or job.report is None:
+            return job.run, None
+        return job.report.run or run, Notice("warn", "Nothing was run", job.report.summary, job.report.errors)
 
     def _stale(self, model: PageModel, seal: str, outcome: str) -> Notice:
         plan, before = self._shown.get(seal) or (model.report.plan, model.step_seals)

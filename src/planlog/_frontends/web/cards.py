@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from planlog._api.inspection import DraftWork
 from planlog._core.attempts import UNDO
 from planlog._core.reports import Shown
 from planlog._frontends.outline import Node, shortened
@@ -17,7 +18,6 @@ from planlog._frontends.overview import (
     by_file,
     flags_of,
     in_order,
-    overview,
     totals,
     tree_order,
 )
@@ -25,6 +25,8 @@ from planlog._frontends.patches import Patch, patches_of
 from planlog._frontends.results import result_text
 from planlog._frontends.web.marks import Tick
 from planlog._frontends.web.page_model import PageModel, digest, key_of
+
+_LONGEST_OPEN_DELETION = 30
 
 
 class File(NamedTuple):
@@ -38,6 +40,11 @@ class File(NamedTuple):
     @property
     def flags(self) -> list[str]:
         return flags_of(self.patch)
+
+    @property
+    def folded(self) -> bool:
+        """Deletions come first, and a long one would bury all that follows it."""
+        return self.viewed or (self.patch.verb == "deleted" and self.patch.removed > _LONGEST_OPEN_DELETION)
 
 
 class Output(NamedTuple):
@@ -59,6 +66,9 @@ class Card(NamedTuple):
     waiting: int
     """How many of its effects a release would help."""
     tick: Tick | None
+    lands: bool
+    plain: bool
+    caption: str
 
     @property
     def label(self) -> str:
@@ -108,16 +118,17 @@ class Sheet:
 
     cards: Sequence[Card] = ()
     drafted: Sequence[File] = ()
-    """What a draft has changed, which belongs to no step."""
+    """On a draft's own page: what it has changed, which belongs to no step."""
     as_run: Sequence[Card] = ()
     seal: str = ""
     run: str | None = None
     here: bool = True
+    draft: str | None = None
 
     @cached_property
     def files(self) -> list[File]:
-        """Those that the steps name."""
-        return [file for card in self.cards if card.path for file in card.files]
+        """Those that the steps name, or the draft has changed."""
+        return [*(file for card in self.cards if card.path for file in card.files), *self.drafted]
 
     @cached_property
     def by_key(self) -> dict[str, File]:
@@ -126,11 +137,11 @@ class Sheet:
     @cached_property
     def id(self) -> str:
         files = [(file.key, file.mark) for file in self.by_key.values()]
-        return digest([self.run, files, [card.state for card in self.cards]])[:32]
+        return digest([self.run, self.draft, files, [card.state for card in self.cards]])[:32]
 
     @property
     def totals(self) -> Totals:
-        return totals(by_file((file.step, file.patch) for file in self.files or self.drafted))
+        return totals(by_file((file.step, file.patch) for file in self.files))
 
     @cached_property
     def flagged(self) -> list[tuple[str, list[Card]]]:
@@ -182,7 +193,7 @@ def sheet_of(model: PageModel, ticks: Mapping[str, Tick], viewed: Collection[str
     waiting = Counter(check.step for check in model.waiting)
     undone = {row.step for row in model.receipt_rows if row.effect == UNDO and row.status == "observed"}
     workspace, cards = model.report.workspace, {}
-    for entry in overview(model.report, model.details.diffs).entries:
+    for entry in model.overview.entries:
         node, key = entry.node, key_of(entry.node.name)
         state = "undone" if node.name in undone else _state(node, model)
         files = _files(entry.patches, node.name, workspace, viewed)
@@ -190,15 +201,15 @@ def sheet_of(model: PageModel, ticks: Mapping[str, Tick], viewed: Collection[str
             files = [files[0]._replace(key=key)]
         cards[node.name] = Card(
             key, node, state, entry.path, entry.moved_to, entry.flags, files, _outputs(entry, model),
-            waiting[node.name], ticks.get(node.name),
+            waiting[node.name], ticks.get(node.name), entry.lands, entry.plain, entry.caption,
         )  # fmt: skip
-    drafted = draft_files(getattr(model.report, "draft_diff", ""), workspace, viewed)
-    as_run = [cards[node.name] for node in model.nodes]
-    return Sheet(list(cards.values()), drafted, as_run, model.seal, model.report.run, model.here)
+    listed = [card for name, card in cards.items() if name not in model.implied]
+    return Sheet(listed, (), [cards[node.name] for node in model.nodes], model.seal, model.report.run, model.here)
 
 
-def draft_files(diff: str, workspace: str | None, viewed: Collection[str]) -> list[File]:
-    return _files(in_order(patches_of(diff)), "", workspace, viewed)
+def sheet_of_draft(name: str, work: DraftWork, workspace: str, viewed: Collection[str]) -> Sheet:
+    patches = in_order(patch for diff in work.diffs for patch in patches_of(diff))
+    return Sheet(drafted=_files(patches, "", workspace, viewed), seal=digest(work.changed), draft=name)
 
 
 def tree_of(files: Iterable[File]) -> Folder:
@@ -226,7 +237,7 @@ def _joined(folder: Folder) -> Folder:
 
 
 def _files(patches: Sequence[Patch], step: str, workspace: str | None, viewed: Collection[str]) -> list[File]:
-    marks = [digest([workspace, patch.path, patch.origin, patch.text])[:32] for patch in patches]
+    marks = [digest([workspace, patch.path, patch.origin, patch.mode, patch.hunks or patch.text, patch.notes])[:32] for patch in patches]
     return [
         File(f"file-{digest([step, at])[:16]}", patch, step, mark, mark in viewed)
         for at, (patch, mark) in enumerate(zip(patches, marks, strict=True))

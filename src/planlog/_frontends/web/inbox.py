@@ -2,12 +2,17 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from planlog._api.inspection import Inspector
+from planlog._core.drafts import DraftLine
+from planlog._core.problems import PlanError, Problem
 from planlog._core.releases import Release
-from planlog._core.reports import Report
+from planlog._core.reports import Check, Report
 from planlog._core.runs import DECLINED, Origin, RunLine
+from planlog._core.text import counted
 from planlog._frontends.outline import shortened
 from planlog._frontends.overview import overview
 from planlog._frontends.web.markup import plain
@@ -16,9 +21,11 @@ from planlog._frontends.web.page_model import digest
 _MOST_WAITING = 200
 _MOST_PAST = 50
 _MOST_ACTIVE = 300
+_MOST_ORDERED = 200
 
 
-class Row(NamedTuple):
+@dataclass
+class Row:
     line: RunLine
     origin: Origin
     report: Report
@@ -34,9 +41,18 @@ class Row(NamedTuple):
         return next((problem.message for problem in self.report.errors if problem.kind == DECLINED), "")
 
     @property
+    def title(self) -> str:
+        if landing := self.report.landing:
+            return f"Landing {landing.draft}: {counted(len(landing.files), 'file')}"
+        return self.origin.comment.partition("\n")[0]
+
+    @cached_property
     def pairs(self) -> list[tuple[str, str]]:
         """In the review's order, but what is asked for comes before what is done or released."""
-        checks = [check for entry in overview(self.report).entries for check in entry.node.checks]
+        checks: Sequence[Check] = self.report.checks
+        # To order them takes a reading of every diff.
+        if 1 < len(checks) <= _MOST_ORDERED:
+            checks = [check for entry in overview(self.report).entries for check in entry.node.checks]
         return list(dict.fromkeys((check.effect, check.target) for check in sorted(checks, key=lambda c: c.passed)))
 
 
@@ -48,6 +64,8 @@ class Inbox(NamedTuple):
     active_count: int
     ended: Sequence[Release]
     is_cut: bool
+    drafts: Sequence[DraftLine]
+    draft_faults: Sequence[Problem]
 
 
 class Pulse(NamedTuple):
@@ -83,7 +101,7 @@ class PulseTaker:
         if not lines or lines[0].id in self._pulse.waiting[:1]:
             return self._pulse.newest
         [row] = _rows(self._inspector, lines)
-        return plain(shortened(row.origin.comment or ", ".join(map(" ".join, row.pairs[:3])) or row.line.title, 120))
+        return plain(shortened(row.title or ", ".join(map(" ".join, row.pairs[:3])) or row.line.title, 120))
 
 
 def inbox_of(inspector: Inspector, *, everywhere: bool) -> Inbox:
@@ -93,6 +111,12 @@ def inbox_of(inspector: Inspector, *, everywhere: bool) -> Inbox:
     past = [line for line in operator.runs(limit=_MOST_PAST + len(lines)) if line.id not in listed]
     active = inspector.active_releases(everywhere=everywhere)
     ended = [each for each in operator.releases(limit=_MOST_ACTIVE)[::-1] if each.state != "active"]
+    drafts: Sequence[DraftLine] = ()
+    faults: Sequence[Problem] = ()
+    try:
+        drafts = operator.drafts()
+    except PlanError as error:
+        faults = error.errors
     return Inbox(
         [row for row in rows if row.status != "running"],
         [row for row in rows if row.status == "running"],
@@ -101,6 +125,8 @@ def inbox_of(inspector: Inspector, *, everywhere: bool) -> Inbox:
         len(active),
         ended[:_MOST_PAST],
         len(lines) == _MOST_WAITING,
+        drafts,
+        faults,
     )
 
 

@@ -58,9 +58,9 @@ class Marks:
         with self._lock:
             return set(self._inspector.marks())
 
-    def hand_on(self, run: str) -> None:
-        """The run that the plan has become has been seen as far as the plan has."""
-        if known := self._known.get(""):
+    def hand_on(self, earlier: str | None, run: str) -> None:
+        """A run that was made from the plan file, or from an earlier run, has been seen as far as that has."""
+        if known := self._known.get(earlier or ""):
             self._known.put(run, _Known(set(known.pairs), set(known.ticked)))
 
     def tick(self, seal: str, ticked: Iterable[str], unticked: Iterable[str] | None = None) -> None:

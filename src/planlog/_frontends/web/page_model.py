@@ -12,6 +12,7 @@ from planlog._core.problems import Problem
 from planlog._core.reports import Check, Report, Status
 from planlog._core.runs import Origin
 from planlog._frontends.outline import Node, outline
+from planlog._frontends.overview import Overview, overview
 
 
 @dataclass
@@ -23,7 +24,6 @@ class PageModel:
     receipts: Sequence[Mapping[str, Any]] = ()
     source: bytes | None = None
     """The plan file, as it was read for this page."""
-    here: bool = True
     details: RunDetails = field(default_factory=RunDetails)
     earlier: Sequence[tuple[str, Status]] = ()
     """Of a plan: its own runs that are worth knowing of."""
@@ -35,6 +35,26 @@ class PageModel:
     @property
     def origin(self) -> Origin:
         return self.details.origin
+
+    @property
+    def here(self) -> bool:
+        return self.details.here
+
+    @cached_property
+    def overview(self) -> Overview:
+        return overview(self.report, self.details.diffs)
+
+    @property
+    def can_land(self) -> bool:
+        """Whether it is a landing that has not begun, so that it can still be taken whole or in part."""
+        return bool(self.report.landing and self.here and self.waiting and not self.receipts)
+
+    @cached_property
+    def implied(self) -> set[str]:
+        """The steps that the page does not list, as they follow from those that it does. They go with those."""
+        asked = set() if self.can_land else {check.step for check in self.waiting}
+        implied = {entry.node.name for entry in self.overview.entries if entry.implied}
+        return set() if implied & asked else implied
 
     @property
     def ran_before(self) -> bool:

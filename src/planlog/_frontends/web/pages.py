@@ -6,6 +6,7 @@ import secrets
 import time
 from base64 import b64encode
 from collections.abc import Mapping
+from functools import cache
 from importlib.resources import files
 from typing import Any
 from urllib.parse import quote
@@ -13,13 +14,16 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from planlog._core.drafts import draft_of
+from planlog._core.patches import is_cut
 from planlog._core.problems import refusal
 from planlog._core.text import byte_size, counted, timestamp
 from planlog._frontends.outline import shortened
+from planlog._frontends.overview import finding, outer_first
 from planlog._frontends.patches import patches_of
 from planlog._frontends.web import layout, markup
 from planlog._frontends.web.actions import Actions, Notice
-from planlog._frontends.web.cards import File, Sheet, sheet_of, tree_of
+from planlog._frontends.web.cards import File, Sheet, sheet_of, sheet_of_draft, tree_of
 from planlog._frontends.web.diffs import ROWS_PER_BLOCK, Context, Painter
 from planlog._frontends.web.inbox import Pulse, PulseTaker, inbox_of
 from planlog._frontends.web.page_model import ReceiptRow, key_of
@@ -41,35 +45,7 @@ class Pages:
         self._actions, self._token = actions, token
         self.pulse_taker = PulseTaker(actions.inspector)
         self._sheets: Recent[Sheet] = Recent(8)
-        self._templates = Environment(
-            loader=PackageLoader(__package__),
-            autoescape=True,
-            finalize=_seen,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        self._templates.filters |= {
-            "marked": markup.marked,
-            "block": markup.block,
-            "fitted": _fitted,
-            "counted": counted,
-            "number": "{:,}".format,
-            "byte_size": byte_size,
-            "timestamp": timestamp,
-            "from_now": _from_now,
-            "key": key_of,
-            "shortened": shortened,
-            "tree": tree_of,
-        }
-        self._templates.globals |= {
-            "served": token is not None,
-            "link": self.link,
-            "actions": actions,
-            "style": Markup(_STYLE),
-            "script": Markup(_SCRIPT),
-            "policy": content_policy(served=False),
-        }
+        self._usual = {"served": token is not None, "link": self.link, "actions": actions}
 
     def link(self, path: str) -> str:
         return f"{quote(path)}?token={self._token}"
@@ -81,7 +57,7 @@ class Pages:
         model = self._actions.model_of(run)
         marks, job = self._actions.marks, self._actions.job_of(model.report.run)
         sheet = sheet_of(model, marks.ticks(model), marks.viewed()) if self._token else sheet_of(model, {}, ())
-        plan = self._actions.plan if run is None else None
+        plan, landing = self._actions.plan if run is None else None, model.report.landing
         if job and job.report is not None and job.report.status == "unavailable" and not notice:
             # The ledger may know nothing of why the run broke off.
             notice = Notice("bad", "The run broke off", problems=job.report.errors)
@@ -90,17 +66,25 @@ class Pages:
             notice,
             page="plan" if run is None else "run",
             model=model,
-            title=model.report.run or (plan.name if plan else "Nothing to review"),
-            folder=os.path.basename(model.report.workspace or self._actions.here),
+            landing=landing,
+            title=landing.draft if landing else model.report.run or (plan.name if plan else "Nothing to review"),
+            folder=_place(model.report.workspace or self._actions.here, whole=False),
             sheet=self._sheets.put(sheet.id, sheet),
             painter=Painter(
                 _COLOURED_AT_FIRST if self._token else _COLOURED_IN_ALL, buttons=bool(self._token) and model.here
             ),
             blank_receipt=ReceiptRow("running", *[""] * 6),
-            drawing=layout.drawing(model.nodes),
+            drawing=None if landing else layout.drawing(model.nodes),
             box=(layout.WIDTH, layout.HEIGHT),
             job=job,
         )
+
+    def draft(self, name: str, notice: Notice | None = None) -> str:
+        work = self._actions.inspector.draft_work(name)
+        sheet = sheet_of_draft(name, work, self._actions.here, self._actions.marks.viewed())
+        painter = Painter(_COLOURED_AT_FIRST, buttons=True)
+        values = {"sheet": self._sheets.put(sheet.id, sheet), "painter": painter, "left_out": work.left_out}
+        return self._render("draft.html", notice, page="draft", **values)
 
     def inbox(self, notice: Notice | None = None) -> str:
         return self._render(
@@ -118,7 +102,7 @@ class Pages:
         sheet, file = self._file(sheet_id, key)
         context = Context(self._lines(sheet, file), opened) if opened else None
         painted = Painter(_COLOURED_IN_ALL, buttons=sheet.here).diff(file.patch, context)
-        return self._templates.get_template("diff.html").render(file=file, painted=painted)
+        return _templates().get_template("diff.html").render(self._usual, file=file, painted=painted)
 
     def removed(self, sheet_id: str, key: str) -> list[str]:
         sheet, file = self._file(sheet_id, key)
@@ -133,20 +117,19 @@ class Pages:
     def _lines(self, sheet: Sheet, file: File) -> list[str]:
         patch = file.patch
         for path in filter(None, (patch.path, patch.origin) if sheet.here else ()):
-            whole = patches_of(self._actions.inspector.as_created(sheet.run, path))
-            if any(each.notes for each in whole):
+            whole = self._actions.inspector.as_created(path, sheet.run, sheet.draft)
+            if is_cut(whole):
                 raise refusal("unsupported", "The file is too large to be shown whole.")
-            present = [line.text for each in whole for hunk in each.hunks for line in hunk]
+            present = [line.text for each in patches_of(whole) for hunk in each.hunks for line in hunk]
             if (lines := sheet.lines_after(file, present)) is not None:
                 return lines
         raise refusal("conflict", "The file has changed since, so its other lines are not known.")
 
     def _render(self, template: str, notice: Notice | None, **values: Any) -> str:
-        served = self._token is not None
-        usual = {"folder": os.path.basename(self._actions.operator.path), "now": round(time.time() * 1000)}
-        if served and "pulse" not in values:
+        usual = self._usual | {"folder": os.path.basename(self._actions.operator.path), "now": round(time.time() * 1000)}
+        if self._token and "pulse" not in values:
             values["pulse"] = self.pulse_taker.pulse()
-        return self._templates.get_template(template).render(usual | values, notice=notice, nonce=secrets.token_hex(8))
+        return _templates().get_template(template).render(usual | values, notice=notice, nonce=secrets.token_hex(8))
 
 
 def content_policy(*, served: bool) -> str:
@@ -156,6 +139,43 @@ def content_policy(*, served: bool) -> str:
         return "; ".join([*rules, "form-action 'none'"])
     live = [f"script-src {_source(_SCRIPT)}", "connect-src 'self'", "form-action 'self'", "frame-ancestors 'none'"]
     return "; ".join([*rules, *live, "require-trusted-types-for 'script'"])
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        auto_reload=False,
+        finalize=_seen,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "marked": markup.marked,
+        "block": markup.block,
+        "fitted": _fitted,
+        "counted": counted,
+        "number": "{:,}".format,
+        "byte_size": byte_size,
+        "timestamp": timestamp,
+        "from_now": _from_now,
+        "key": key_of,
+        "shortened": shortened,
+        "tree": tree_of,
+        "place": _place,
+        "finding": finding,
+        "outer_first": outer_first,
+    }
+    templates.globals |= {"style": Markup(_STYLE), "script": Markup(_SCRIPT), "policy": content_policy(served=False)}
+    return templates
+
+
+def _place(workspace: str, whole: bool = True) -> str:
+    """A workspace, or a draft of one, as people call it."""
+    owner, draft, _ = draft_of(workspace) or (workspace, "", "")
+    return (owner if whole else os.path.basename(owner)) + f", draft {draft}" * bool(draft)
 
 
 def _source(text: str) -> str:

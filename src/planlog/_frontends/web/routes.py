@@ -19,7 +19,7 @@ from planlog._api.operator import DEFAULT_TTL
 from planlog._core.problems import PlanError, Problem
 from planlog._core.runs import Resolution
 from planlog._frontends.outline import outline
-from planlog._frontends.web.actions import Actions, Notice
+from planlog._frontends.web.actions import Actions, Notice, Outcome
 from planlog._frontends.web.inbox import next_waiting
 from planlog._frontends.web.markup import marked, plain
 from planlog._frontends.web.page_model import digest, key_of, receipt_rows
@@ -30,18 +30,16 @@ from planlog._frontends.web.recent import Recent
 _MAX_FORM_BYTES = 4 << 20
 
 _Form = Mapping[str, list[str]]
-_Outcome = tuple[str | None, Notice | None]
-"""The run to show next, and what came of an action."""
 
 
 class Routes:
     def __init__(self, actions: Actions, token: str, first_run: str | None) -> None:
         self._actions, self._pages = actions, Pages(actions, token)
         self._notices: Recent[Notice] = Recent()
-        self._outcomes: Recent[_Outcome] = Recent()
+        self._outcomes: Recent[Outcome] = Recent()
         self._posting = threading.Lock()
-        posts = ["/plan/release", "/plan/run", "/releases/{id}/revoke"]
-        posts += [f"/runs/{{id}}/{verb}" for verb in ("release", "run", "stop", "undo", "resolve", "decline")]
+        posts = ["/plan/release", "/plan/run", "/releases/{id}/revoke", "/drafts/{id}/send"]
+        posts += [f"/runs/{{id}}/{verb}" for verb in ("release", "run", "land", "stop", "undo", "resolve", "decline")]
         routes = [
             Route("/", lambda request: HTMLResponse(self._pages.first(first_run))),
             Route("/plan", self._review),
@@ -50,6 +48,7 @@ class Routes:
             Route("/runs/{id}/receipts", self._receipts),
             Route("/inbox", lambda request: HTMLResponse(self._pages.inbox(self._notice(request)))),
             Route("/inbox/seal", lambda request: JSONResponse(self._pages.pulse_taker.pulse()._asdict())),
+            Route("/drafts/{id}", self._draft),
             Route("/next", self._next),
             Route("/diff", self._diff),
             Route("/removed", self._removed),
@@ -66,6 +65,9 @@ class Routes:
 
     def _review(self, request: Request) -> Response:
         return HTMLResponse(self._pages.review(request.path_params.get("id"), self._notice(request)))
+
+    def _draft(self, request: Request) -> Response:
+        return HTMLResponse(self._pages.draft(request.path_params["id"], self._notice(request)))
 
     def _progress(self, request: Request) -> Response:
         run, after = request.path_params["id"], request.query_params.get("after", "")
@@ -111,7 +113,7 @@ class Routes:
         await run_in_threadpool(marks.keep, viewed, form.get("unviewed", ()))
         return JSONResponse({})
 
-    def _act_once(self, verb: str, subject: str | None, form: _Form) -> _Outcome:
+    def _act_once(self, verb: str, subject: str | None, form: _Form) -> Outcome:
         """After a double click the browser follows only the second answer, which must tell what the first one did."""
         sent = digest([verb, subject, form])
         with self._posting:
@@ -120,15 +122,19 @@ class Routes:
             try:
                 return self._outcomes.put(sent, self._act(verb, subject, form))
             except PlanError as error:
-                return subject, Notice("bad", "That could not be done", problems=error.errors)
+                return None, Notice("bad", "That could not be done", problems=error.errors)
 
-    def _act(self, verb: str, subject: str | None, form: _Form) -> _Outcome:
+    def _act(self, verb: str, subject: str | None, form: _Form) -> Outcome:
         actions, seal, notice = self._actions, _field(form, "seal"), None
         match verb:
             case "release":
                 notice = actions.release(subject, seal, set(form.get("step", ())), _field(form, "ttl") or DEFAULT_TTL)
             case "run":
                 return actions.start(subject, seal)
+            case "land":
+                return actions.land(str(subject), seal, set(form.get("step", ())))
+            case "send":
+                return actions.send(str(subject), seal)
             case "stop":
                 actions.stop(str(subject))
             case "undo":
@@ -140,12 +146,12 @@ class Routes:
                 notice = actions.decline(str(subject), _field(form, "reason"))
             case "revoke":
                 notice = actions.revoke(str(subject))
-        return subject, notice
+        return None, notice
 
     async def _posted(self, request: Request) -> Response:
-        verb, subject = request.scope["path"].rpartition("/")[2], request.path_params.get("id")
-        subject, notice = await run_in_threadpool(self._act_once, verb, subject, await _form_of(request))
-        address = self._pages.link("/inbox" if verb == "revoke" else "/plan" if subject is None else f"/runs/{subject}")
+        page, _, verb = request.scope["path"].rpartition("/")
+        run, notice = await run_in_threadpool(self._act_once, verb, request.path_params.get("id"), await _form_of(request))
+        address = self._pages.link(f"/runs/{run}" if run else "/inbox" if verb == "revoke" else page)
         if notice:
             self._notices.put(key := secrets.token_hex(8), notice)
             address += f"&notice={key}"
@@ -159,6 +165,8 @@ class Routes:
             return HTMLResponse(self._pages.failure(Notice("bad", error.detail)), error.status_code, error.headers)
         unforeseen = Problem("setup", f"{type(error).__name__}: {error}", "Set PLANLOG_DEBUG=1 to see where.")
         problems = error.errors if isinstance(error, PlanError) else [unforeseen]
+        if problems[0].kind == "not_found":
+            return HTMLResponse(self._pages.failure(Notice("bad", "Not found", problems=problems)), 404)
         return HTMLResponse(self._pages.failure(Notice("bad", "planlog could not go on", problems=problems)), 500)
 
 

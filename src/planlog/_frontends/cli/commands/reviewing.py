@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import redirect_stdout, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -91,7 +92,7 @@ def _actions(call: Call, file: str | None) -> "Actions":
         releases=call.vouched,
         reviewers_only=call.reviewers_only,
     )
-    return Actions(operator, call.open_workspace(), plan)
+    return Actions(operator, lambda draft: replace(call, draft=draft).open_workspace(), plan)
 
 
 def _serve(call: Call, actions: "Actions", run_id: str | None, port: int) -> int:

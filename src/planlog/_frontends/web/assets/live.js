@@ -2,6 +2,15 @@
 
 const KEPT_CHARACTERS = 200000;
 
+// Asking about a long run takes time from the run itself, so each pause is well longer than the question took.
+function resting() {
+  let woke = Date.now();
+  return async (least) => {
+    await pause(Math.min(Math.max(least, 4 * (Date.now() - woke)), 10000));
+    woke = Date.now();
+  };
+}
+
 function showState(elements, state) {
   for (const element of elements.filter((each) => each.dataset.state !== state)) {
     for (const toned of [element, ...all(".pill", element)]) toned.dataset.state = state;
@@ -22,7 +31,7 @@ function showOutput(step, text) {
 }
 
 async function followReceipts(template) {
-  for (let shown = ""; ; await pause(1000)) {
+  for (let shown = "", rest = resting(); ; await rest(1000)) {
     const states = all(".step").map((step) => step.dataset.state).join();
     const receipts = states === shown ? null : await ask(template.dataset.receipts).catch(() => null);
     if (!receipts) continue;
@@ -44,12 +53,17 @@ async function followRun(bar) {
   let led = true;
   for (const move of ["wheel", "keydown", "pointerdown"]) addEventListener(move, () => (led = false), { once: true });
   const marks = Map.groupBy(all("[data-step]"), (element) => element.dataset.step);
-  for (let after = 0; ; await pause(300)) {
+  const implied = new Set(bar.dataset.implied.split(" "));
+  // A reload would cut off the answer to Stop.
+  let leaving = false;
+  addEventListener("submit", () => (leaving = true));
+  for (let after = 0, rest = resting(); ; await rest(300)) {
     const now = await ask(`${bar.dataset.progress}&after=${after}`).catch(() => null);
+    if (leaving) return;
     if (!now) continue;
     // A step that the page lacks belongs to a child plan that has just been written.
-    if (!now.going || Object.keys(now.steps).some((key) => !marks.has(key))) break;
-    for (const [key, state] of Object.entries(now.steps)) showState(marks.get(key), state);
+    if (!now.going || Object.keys(now.steps).some((key) => !marks.has(key) && !implied.has(key))) break;
+    for (const [key, state] of Object.entries(now.steps)) showState(marks.get(key) ?? [], state);
     for (const [key, pieces] of Map.groupBy(now.output, (piece) => piece.step)) {
       showOutput(byId(key), pieces.map((piece) => piece.text).join(""));
       if (led) byId(key).scrollIntoView({ block: "nearest" });

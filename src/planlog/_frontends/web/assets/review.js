@@ -19,7 +19,8 @@ function countTicks() {
   const effects = ticked.reduce((sum, tick) => sum + Number(tick.dataset.effects), 0);
   const listed = ticks.filter((tick) => !tick.closest("[hidden]"));
   const unseen = ticked.length - listed.filter((tick) => tick.checked).length;
-  button.textContent = `Release ${counted(effects, "effect")}`;
+  const landing = ticked.length === ticks.length ? button.dataset.whole : "Go on with the ticked part";
+  button.textContent = button.dataset.whole ? landing : `Release ${counted(effects, "effect")}`;
   button.disabled = effects === 0;
   master.checked = listed.length > 0 && listed.every((tick) => tick.checked);
   master.indeterminate = !master.checked && listed.some((tick) => tick.checked);
@@ -29,7 +30,7 @@ function countTicks() {
 
 function countViews() {
   const done = views.filter((view) => view.checked).length;
-  const steps = all(".step");
+  const steps = all(".step:not(#loose), #loose > .file");
   const listed = steps.filter((step) => !step.hidden).length;
   const viewed = views.length ? `${done.toLocaleString("en")} of ${views.length.toLocaleString("en")} viewed` : "";
   say(byId("tally"), listed < steps.length ? `${listed} of ${counted(steps.length, "step")}` : viewed);
@@ -53,7 +54,7 @@ function changed({ target }) {
     saveMarks([[target.checked ? "viewed" : "unviewed", target.dataset.view]]);
     foldInPlace(target.closest(".file"), target.checked);
     countViews();
-  } else if (target.id === "all" || ticks.includes(target)) {
+  } else if (target.id === "all" || target.name === "step") {
     const chosen = target.id === "all" ? ticks.filter((tick) => !tick.closest("[hidden]")) : [target];
     for (const tick of chosen) {
       tick.checked = target.checked;
