@@ -1,7 +1,12 @@
+import io
 import re
 
 import pytest
+from support.drafts import Drafting
 from support.terminal import Terminal
+
+from planlog._frontends.cli.console import Console, Stream
+from planlog._frontends.cli.review_view import show_review
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 HOSTILE = r"""
@@ -58,3 +63,51 @@ def test_ctrl_c_ends_the_command_and_says_how_to_go_on(project):
     terminal = Terminal(project, "run", project.save(plan)).expect("wait2").type("\x03")
     assert terminal.finish() == 5
     assert "planlog resume run-" in terminal.shown
+
+
+def reviewed(project, run=None, plan=None):
+    review, text, console = project.operator().review(plan, run=run), io.StringIO(), Console(as_json=False)
+    console.out = console.err = Stream(text)
+    show_review(console, console.out, review, review.releasable, None)
+    return [" ".join(line.split()) for line in text.getvalue().splitlines() if line]
+
+
+def test_a_long_review_is_summed_up_by_file_with_what_deserves_a_look_first(project):
+    project.write("z/old", "a\nb\n")
+    plan = "".join(f'create(f{number:02}, "x\\n").\n' for number in range(21))
+    lines = reviewed(project, plan=plan + "delete('z/old'). create('tests/t', \"y\\n\").")
+    assert lines[:4] == ["23 files, +22 -2", "deleted -2 s22 z/old", "created +1 s23 test tests/t", "created +1 s1 f00"]
+    assert [line for line in lines if line.startswith(("-a", "+y", "+x"))][:3] == ["-a", "+y", "+x"]
+
+
+def test_a_landing_leads_with_its_files_then_the_evidence_and_what_is_left_out(project):
+    project.write(".gitignore", "*.log\n")
+    project.write("old/a", "a\n")
+    draft = Drafting(project, "fix")
+    draft.sh("mv old new; echo b > b; date > x.log")
+    draft.sh("true")
+    held = draft.workspace.land("test = run([true]).")
+    summary = [
+        "Landing fix: 2 files, +1 -0",
+        "moved old/a -> new/a",
+        "created +1 b",
+        "Folders that are left empty go too: old",
+        "Evidence",
+        "passed changed 3 files sh -c 'mv old new; echo b > b; date > x.log'",
+        "passed on exactly these files sh -c true",
+        "Left out (changed in the draft, and will not land)",
+        "x.log",
+        "step route state effect@target",
+        "test plan native release-missing run@true (confined)",
+    ]
+    assert reviewed(project, held.run)[1:12] == summary
+    status = project.command("status", held.run).stdout
+    assert [" ".join(line.split()) for line in status.splitlines() if line][:11] == summary
+
+
+def test_a_long_review_is_paged_and_its_summary_stands_above_the_question(project):
+    plan = project.save('create(f, "' + "line\\n" * 60 + '").')
+    terminal = Terminal(project, "release", plan, rows=20, PAGER="sed s/^/paged:/", NO_COLOR="1").expect("[y/N]")
+    paged, _, after = terminal.shown.rpartition("paged:")
+    assert (paged.count("paged:+line"), "1 file, +60 -0" in after, after.count("+line")) == (59, True, 1)
+    assert terminal.type("n\n").finish() == 3

@@ -71,6 +71,11 @@ def saving(page):
         yield
 
 
+def come_back(page):
+    """To its window, at which the page asks at once what is new."""
+    page.evaluate("dispatchEvent(new Event('focus'))")
+
+
 def step(page, name):
     return page.locator(f'article[aria-label="Step {name}"]')
 

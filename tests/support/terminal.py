@@ -4,13 +4,15 @@ import os
 import pty
 import select
 import subprocess
+import termios
 
 from support.project import PLANLOG
 
 
 class Terminal:
-    def __init__(self, project, *arguments, **environment):
+    def __init__(self, project, *arguments, rows=0, **environment):
         self._screen, program = pty.openpty()
+        termios.tcsetwinsize(program, (rows, 120))
         self.shown = ""
         self._process = subprocess.Popen(
             ["setsid", "--ctty", "--wait", *PLANLOG, *arguments],

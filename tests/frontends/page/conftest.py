@@ -5,23 +5,32 @@ import pytest
 from support.browsing import PATIENCE, actions_of, chromium, served
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser(tmp_path_factory):
     with chromium(tmp_path_factory.mktemp("browser")) as browser:
         yield browser
 
 
-@pytest.fixture
-def page(browser):
-    """Any breach of the page's own policy, fault of its script or request to another address fails the test."""
+@pytest.fixture(scope="package")
+def tab(browser):
+    """A new tab costs more than most tests. Each test's server has another port, so they share no storage."""
     page, faults = browser.new_page(), []
     page.set_default_timeout(PATIENCE)
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
     page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
     page.on("request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "file:")) or faults.append(sent.url))
+    return page, faults
+
+
+@pytest.fixture
+def page(tab):
+    """Any breach of the page's own policy, fault of its script or request to another address fails the test."""
+    page, faults = tab
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.emulate_media(color_scheme="light")
+    faults.clear()
     yield page
-    page.context.close()
     assert faults == []
 
 

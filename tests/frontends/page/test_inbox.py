@@ -4,7 +4,7 @@ import re
 import shutil
 
 from playwright.sync_api import expect
-from support.browsing import FIX, expect_accessible, expect_status, press, released, step
+from support.browsing import FIX, actions_of, come_back, expect_accessible, expect_status, press, released, step
 from support.project import Project
 from support.waiting import wait_until
 
@@ -51,6 +51,7 @@ def test_a_run_killed_in_another_workspace_waits_and_is_closed_when_that_is_gone
         finally:
             process.kill()
     shutil.rmtree(other.root)
+    come_back(page)
     page.get_by_role("link", name="Show what is new").click()
     page.locator("#waiting a").click()
     expect_status(page, "indeterminate")
@@ -65,7 +66,7 @@ def test_a_run_killed_in_another_workspace_waits_and_is_closed_when_that_is_gone
 def test_an_old_standing_release_shows_and_its_twin_is_named(project, page, visit, monkeypatch):
     monkeypatch.setattr(inbox, "_MOST_ACTIVE", 3)
     twins = [project.operator().release_pair("run", "make").id for _ in range(2)]
-    project.release_and_run("".join(f"create(f{number}, x)." for number in range(5)))
+    project.release_and_run("".join(f"create(f{number}, x).\n" for number in range(5)))
     visit()
     expect(page.locator("#releases .pair")).to_have_text(["run@make"] * 2)
     with page.expect_navigation():
@@ -76,11 +77,22 @@ def test_an_old_standing_release_shows_and_its_twin_is_named(project, page, visi
     assert released(project) == []
 
 
+def test_a_poll_lists_no_run_until_something_happens(project, monkeypatch):
+    actions, listings = actions_of(project), []
+    listing = actions.inspector.open_runs
+    monkeypatch.setattr(actions.inspector, "open_runs", lambda *a, **k: listings.append(a) or listing(*a, **k))
+    taker, first = inbox.PulseTaker(actions.inspector), project.workspace().run("run([ls]).").run
+    assert [taker.pulse().waiting for _ in range(3)] == [[first]] * 3
+    project.operator().decline(first, "no")
+    assert (taker.pulse().waiting, len(listings)) == ([], 2)
+
+
 def test_a_new_hold_and_a_lost_server_are_said_on_any_page(project, page, visit, servers):
     visit(FIX)
     project.workspace().run("run([rm, 'app.py']).")
     expect(page.get_by_role("status").filter(has_text="Waiting")).to_have_text("Waiting: run rm app.py")
     expect(page).to_have_title(re.compile(r"^\(1\) "))
     servers.close()
+    come_back(page)
     expect(page.get_by_role("alert")).to_contain_text("planlog does not answer")
     expect(page).to_have_title(re.compile(r"^\(no answer\) "))

@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 from support.browsing import FIX, expect_accessible, expect_status, press, saving, step, ticked
+from support.project import Project
 from support.repositories import commit, with_remote
 
 from planlog._frontends.cli.app import run as planlog
@@ -31,13 +32,15 @@ def top_of(locator):
 
 def test_what_deserves_a_look_comes_first(project, page, visit):
     project.write("tests/test_app.py", "assert 1\n")
+    project.write("long.py", LINES)
     visit(
         """plain = run([echo, '[network] x']). get = run(command([curl], [env(a, 'b] '), network])).
         suite = edit('tests/test_app.py', "pass\\n"). ci = create('.github/workflows/ci.yml', "on: push").
-        link = create(latest, link('app.py')). tool = create('go.sh', executable("ls\\n")).\n"""
+        link = create(latest, link('app.py')). tool = create('go.sh', executable("ls\\n")). drop = delete('long.py').\n"""
         + FIX
     )
-    assert order(page) == ["clean", "tool", "link", "ci", "suite", "get", "fix", "plain"]
+    assert order(page) == ["clean", "drop", "tool", "link", "ci", "suite", "get", "fix", "plain"]
+    expect(step(page, "drop").get_by_label("Details")).to_have_attribute("aria-expanded", "false")
     titles = ["Deletion:", "Executable:", "Link:", "CI or hook:", "Test:", "Network:", "Cannot be undone:"]
     expect(page.locator("#cautions strong")).to_have_text(titles)
 
@@ -201,8 +204,6 @@ def test_every_line_of_a_large_review_is_there_and_gets_its_colours(project, pag
 
 
 def test_an_export_stands_alone_with_its_date_and_workspace(project, page, visit):
-    from support.project import Project
-
     other, out = Project(project.base / "other"), project.base / "review.html"
     other.root = other.root.rename(other.base / "billing")
     theirs = other.workspace().run("create(secret_plan, x).").run

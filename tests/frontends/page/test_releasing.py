@@ -91,6 +91,14 @@ def test_unreviewed_content_holds_the_run_for_a_second_look(project, page, visit
     assert project.read("said.txt") == "hello\n"
 
 
+def test_a_tool_that_does_not_wait_and_a_release_that_covers_nothing_are_pointed_out(project, page, visit):
+    project.operator().release_pair("edit", "src/*")
+    test, publish = {"command": ["false"]}, {"name": "publish", "target": "site"}
+    visit({"steps": [{"id": "test", "op": "run", "args": test}, {"id": "ship", "op": "tool", "args": publish}]})
+    expect(page.locator("#warnings")).to_contain_text("ship This step does not wait for the command test")
+    expect(page.locator("#warnings")).to_contain_text("edit@src/* covers nothing")
+
+
 def test_a_wrong_token_shows_nothing(page, visit):
     visit(FIX)
     assert page.goto(page.url[:-1]).status == 403
@@ -155,11 +163,11 @@ def test_a_refusal_outlasts_a_release_a_reload_a_new_step_and_the_server(project
 
     servers.close()
     visit(file)
-    assert ticked(page) == ["s1", "s4"]
+    assert ticked(page) == []
     with saving(page):
         page.get_by_label("Release s3").check()
     page.reload()
-    assert ticked(page) == ["s3", "s1", "s4"]
+    assert ticked(page) == ["s3"]
 
 
 def test_without_scripts_a_refusal_stays_too_and_twins_are_told_apart(project, browser, servers):

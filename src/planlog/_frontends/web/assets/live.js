@@ -82,7 +82,7 @@ async function followRun(bar) {
 async function watchInbox(region) {
   const title = document.title;
   let known = new Set(region.dataset.waiting.split(" ").filter(Boolean));
-  for (; ; await pause(2000)) {
+  for (; ; await Promise.race([pause(2000), new Promise((resolve) => (window.onfocus = resolve))])) {
     const now = await ask(region.dataset.poll).catch(() => null);
     if (now) {
       const news = now.waiting.filter((run) => !known.has(run));
