@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -103,14 +103,14 @@ def landing_plan(wiring: Wiring, only: Paths) -> dict[str, Any]:
     return plan.to_json() if plan else {"steps": [], "depends_on": [], "obligations": []}
 
 
-def land_part(wiring: Wiring, run_id: str, only: Paths) -> Report:
+def land_part(wiring: Wiring, run_id: str, only: Paths, without: Collection[str]) -> Report:
     with session(wiring._replace(draft=None)) as now:
         run = found_run(now.ports, run_id)
     if (whole := run.options.landing) is None:
         raise refusal("invalid_args", f"The run {run_id} is not a landing.", "Start one with `planlog land NAME`.")
     if _shelf(wiring).require(whole.draft).token != whole.token:
         raise refusal("not_found", f"The draft {whole.draft} that {run_id} lands has been dropped.")
-    return land(wiring._replace(draft=whole.draft), run.options, _following(run), only, None, Watcher())
+    return land(wiring._replace(draft=whole.draft), run.options, _following(run, without), only, None, Watcher())
 
 
 def try_command(wiring: Wiring, options: RunOptions, words: Sequence[str], watcher: Watcher) -> Report:
@@ -195,15 +195,20 @@ def _warned(report: Report, made: _Prepared) -> Report:
     return report
 
 
-def _following(run: Run) -> Plan | None:
-    """What a stored landing was given as `then`."""
+def _following(run: Run, without: Collection[str] = ()) -> Plan | None:
+    """What a stored landing was given as `then`, without some steps and those that wait for them."""
     assert run.options.landing is not None
-    own, plan = set(run.options.landing.steps), run.plan.to_json()
+    steps, dropped, plan = run.plan.steps, set(without), run.plan.to_json()
+    for step in (steps[index] for index in run.plan.order):
+        if any(steps[earlier].id in dropped for earlier in step.requires):
+            dropped.add(step.id)
+    gone = dropped.union(run.options.landing.steps)
     needs = (
-        {**each, "requires": [name for name in each["requires"] if name not in own]} for each in plan["depends_on"]
+        {**each, "requires": [name for name in each["requires"] if name not in gone]} for each in plan["depends_on"]
     )
-    plan["steps"] = [step for step in plan["steps"] if step["id"] not in own]
-    plan["depends_on"] = [each for each in needs if each["requires"]]
+    plan["steps"] = [step for step in plan["steps"] if step["id"] not in gone]
+    plan["depends_on"] = [each for each in needs if each["requires"] and each["step"] not in gone]
+    plan["obligations"] = [each for each in plan["obligations"] if each["step"] not in gone]
     return parse(plan) if plan["steps"] else None
 
 

@@ -207,11 +207,14 @@ class Operator:
 
         return drafts.diff(self._wiring._replace(draft=name))
 
-    def land_part(self, run: str, only: Iterable[PathLike]) -> Report:
-        """Start a landing like this one, with the same steps to follow, of only the draft's changes at these paths."""
+    def land_part(self, run: str, only: Iterable[PathLike], *, without: Collection[str] = ()) -> Report:
+        """Start a landing like this one, with the same steps to follow, of only the draft's changes at these paths.
+
+        The following steps named in `without` are dropped, with those that wait for them.
+        """
         from planlog._api import drafts
 
-        return drafts.land_part(self._wiring, run, only)
+        return drafts.land_part(self._wiring, run, only, [without] if isinstance(without, str) else without)
 
     def drop_draft(self, name: str, *, force: bool = False) -> None:
         """Free a draft. It takes `force` to give up changes that have not landed."""

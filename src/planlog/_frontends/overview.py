@@ -67,13 +67,15 @@ class Entry:
     flags: list[str] = field(default_factory=list)
     lands: bool = False
     """Whether it brings a draft's change."""
+    empties: bool = False
+    """Whether it removes a folder that a landing has left empty."""
     plain: bool = False
     """Whether its file says all that is to be said of it, in a review too long for a verdict on each step."""
 
     @property
     def implied(self) -> bool:
         """A step of a landing that follows from others: the end of a move, or the removal of an emptied folder."""
-        return self.lands and self.plain and not self.patches
+        return self.plain and (self.empties or (self.lands and bool(self.moved_to)))
 
     @property
     def caption(self) -> str:
@@ -110,8 +112,7 @@ class Overview(NamedTuple):
 
     @property
     def emptied(self) -> list[str]:
-        """The folders that a landing removes, since it leaves nothing in them."""
-        return sorted(each.path for each in self.entries if each.path and each.implied and not each.moved_to)
+        return sorted(each.path for each in self.entries if each.path and each.empties)
 
 
 class Finding(NamedTuple):
@@ -217,7 +218,7 @@ def _mark_landing(entries: Sequence[Entry], landing: Landing) -> None:
     for entry in (entry for entry in entries if entry.node.name in own):
         entry.lands, line = True, lines.get(entry.path or "")
         if entry.path not in paths:
-            entry.patches = []
+            entry.patches, entry.empties = [], True
         elif line and line.origin in deleted and entry.node.op == "create" and entry.patches:
             modes = deleted[line.origin].old_mode, entry.patches[0].mode
             entry.patches = [Patch(line.path, "moved", line.origin, *modes)]

@@ -70,7 +70,7 @@ def test_a_part_lands_with_evidence_of_its_own_and_the_rest_stays_refused(projec
 
 
 def test_a_draft_is_listed_with_its_diff_and_landed_from_there(project, page, visit, draft):
-    draft.run('edit(lines(\'notes.txt\', 10, 10), "ten").')
+    draft.run("edit(lines('notes.txt', 10, 10), \"ten\").")
     project.write("notes.txt", LINES.replace("line 20", "mine"))
     visit()
     expect(page.locator("#drafts tbody tr")).to_contain_text("edited notes.txt")

@@ -12,7 +12,7 @@ from planlog._core.drafts import draft_of
 from planlog._core.reports import Check, Report
 from planlog._core.text import counted
 from planlog._frontends.cli.console import Console, Span, Stream, Styled, show_problems
-from planlog._frontends.cli.landing_view import show_files, show_landing
+from planlog._frontends.cli.files_view import show_files, show_landing
 from planlog._frontends.cli.report_view import show_diff, show_steps
 from planlog._frontends.overview import Overview, by_file, overview
 from planlog._frontends.patches import Patch
@@ -33,11 +33,6 @@ def show_review(
     if review.warnings:
         show_problems(console, review.warnings, file, "warning")
         console.err.line()
-
-
-def show_summary(out: Stream, review: Report) -> None:
-    """All of a review but its diffs."""
-    _show_summary(out, review, overview(review))
 
 
 def question(chosen: Sequence[Check], review: Report, ending: str = "") -> str:

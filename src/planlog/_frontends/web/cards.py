@@ -237,7 +237,10 @@ def _joined(folder: Folder) -> Folder:
 
 
 def _files(patches: Sequence[Patch], step: str, workspace: str | None, viewed: Collection[str]) -> list[File]:
-    marks = [digest([workspace, patch.path, patch.origin, patch.mode, patch.hunks or patch.text, patch.notes])[:32] for patch in patches]
+    marks = [
+        digest([workspace, patch.path, patch.origin, patch.mode, patch.hunks or patch.text, patch.notes])[:32]
+        for patch in patches
+    ]
     return [
         File(f"file-{digest([step, at])[:16]}", patch, step, mark, mark in viewed)
         for at, (patch, mark) in enumerate(zip(patches, marks, strict=True))

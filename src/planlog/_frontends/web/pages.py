@@ -126,7 +126,10 @@ class Pages:
         raise refusal("conflict", "The file has changed since, so its other lines are not known.")
 
     def _render(self, template: str, notice: Notice | None, **values: Any) -> str:
-        usual = self._usual | {"folder": os.path.basename(self._actions.operator.path), "now": round(time.time() * 1000)}
+        usual = self._usual | {
+            "folder": os.path.basename(self._actions.operator.path),
+            "now": round(time.time() * 1000),
+        }
         if self._token and "pulse" not in values:
             values["pulse"] = self.pulse_taker.pulse()
         return _templates().get_template(template).render(usual | values, notice=notice, nonce=secrets.token_hex(8))

@@ -150,7 +150,9 @@ class Routes:
 
     async def _posted(self, request: Request) -> Response:
         page, _, verb = request.scope["path"].rpartition("/")
-        run, notice = await run_in_threadpool(self._act_once, verb, request.path_params.get("id"), await _form_of(request))
+        run, notice = await run_in_threadpool(
+            self._act_once, verb, request.path_params.get("id"), await _form_of(request)
+        )
         address = self._pages.link(f"/runs/{run}" if run else "/inbox" if verb == "revoke" else page)
         if notice:
             self._notices.put(key := secrets.token_hex(8), notice)

@@ -10,7 +10,7 @@ from planlog._core.drafts import DraftLine
 from planlog._core.reports import Report
 from planlog._core.text import counted
 from planlog._frontends.cli.console import Styled
-from planlog._frontends.cli.landing_view import changed_word, show_left_out
+from planlog._frontends.cli.files_view import changed_word, show_left_out
 from planlog._frontends.cli.options import AUTHORITY, BUDGET, INPUTS, MODEL, RELEASES, Call, command, content_of
 from planlog._frontends.cli.performing import ask_and_go_on, is_live, next_commands, progress_of, watched
 from planlog._frontends.cli.report_view import show_diff, show_next, show_report, show_verdict

@@ -12,17 +12,24 @@ _STYLES = {"created": "green", "deleted": "red", "moved": "cyan", "edited": "yel
 _MOST_LISTED = 20
 
 
-def show_files(out: Stream, title: str, lines: Sequence[FileLine], *, steps: bool = False) -> None:
+def show_files(
+    out: Stream, title: str, lines: Sequence[FileLine], *, steps: bool = False, most: int | None = None
+) -> None:
     files, added, removed = totals(lines)
     out.line(Styled(f"{title}{counted(files, 'file')}, +{added:,} -{removed:,}", "bold"))
-    rows = [_file_row(line, steps) for line in lines]
+    rows = [_file_row(line, steps) for line in lines[:most]]
     used = [at for at, column in enumerate(zip(*rows, strict=True)) if any(cell.text for cell in column)]
     out.table([["", *(row[at] for at in used)] for row in rows])
+    if len(rows) < len(lines):
+        out.line("  ", Styled(_more(len(lines) - len(rows)), "dim"))
 
 
 def show_landing(out: Stream, landing: Landing, seen: Overview) -> None:
-    own = set(landing.steps)
-    show_files(out, f"Landing {landing.draft}: ", [line for line in seen.files if own.issuperset(line.steps)])
+    own, title = set(landing.steps), f"Landing {landing.draft}: "
+    if any(entry.lands and entry.node.step.status != "pending" for entry in seen.entries):
+        _show_as_stored(out, title, landing)
+    else:
+        show_files(out, title, [line for line in seen.files if own.issuperset(line.steps)])
     if emptied := seen.emptied:
         out.line(Styled(f"  Folders that are left empty go too: {', '.join(_some(emptied))}", "dim"))
     if landing.staying:
@@ -48,9 +55,21 @@ def changed_word(change: str) -> Styled:
     return Styled(change, _STYLES.get(change, ""))
 
 
+def _show_as_stored(out: Stream, title: str, landing: Landing) -> None:
+    """Once it has begun, its steps carry no diffs, and its review is over."""
+    lines = [
+        FileLine(each.path, each.change, each.origin, each.added, each.removed, 1, [], []) for each in landing.files
+    ]
+    show_files(out, title, lines, most=_MOST_LISTED)
+
+
 def _some(paths: Sequence[str]) -> list[str]:
     more = len(paths) - _MOST_LISTED
-    return [*paths[:_MOST_LISTED], *[f"and {more:,} more; --json has them"] * (more > 0)]
+    return [*paths[:_MOST_LISTED], *[_more(more)] * (more > 0)]
+
+
+def _more(count: int) -> str:
+    return f"and {count:,} more; --json has them"
 
 
 def _file_row(line: FileLine, steps: bool) -> list[Styled]:
