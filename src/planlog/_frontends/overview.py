@@ -112,7 +112,9 @@ class Overview(NamedTuple):
 
     @property
     def emptied(self) -> list[str]:
-        return sorted(each.path for each in self.entries if each.path and each.empties)
+        """The outermost of the folders that a landing removes."""
+        folders = {each.path for each in self.entries if each.path and each.empties}
+        return sorted(folder for folder in folders if folder.rpartition("/")[0] not in folders)
 
 
 class Finding(NamedTuple):

@@ -1,4 +1,5 @@
 """Drafts and their landings in Chromium."""
+# ruff: noqa: RUF001
 
 import pytest
 from playwright.sync_api import expect

@@ -1,4 +1,5 @@
 """Working through a large review in Chromium: the tree, the order, marks, keys and context."""
+# ruff: noqa: RUF001
 
 import json
 
@@ -36,7 +37,8 @@ def test_what_deserves_a_look_comes_first(project, page, visit):
     visit(
         """plain = run([echo, '[network] x']). get = run(command([curl], [env(a, 'b] '), network])).
         suite = edit('tests/test_app.py', "pass\\n"). ci = create('.github/workflows/ci.yml', "on: push").
-        link = create(latest, link('app.py')). tool = create('go.sh', executable("ls\\n")). drop = delete('long.py').\n"""
+        link = create(latest, link('app.py')). tool = create('go.sh', executable("ls\\n")).
+        drop = delete('long.py').\n"""
         + FIX
     )
     assert order(page) == ["clean", "drop", "tool", "link", "ci", "suite", "get", "fix", "plain"]
@@ -96,7 +98,8 @@ def test_the_keys_act_on_the_step_in_view(project, page, visit):
 def test_context_opens_as_each_step_leaves_the_file_before_and_after_the_run(project, page, visit):
     project.write("v.py", LINES)
     visit(
-        """top = edit(match('v.py', "value_1 = 1\\n"), "a = 0\\nb = 0\\n"). mid = edit(match('v.py', "value_60 = 60"), c)."""
+        """top = edit(match('v.py', "value_1 = 1\\n"), "a = 0\\nb = 0\\n").
+        mid = edit(match('v.py', "value_60 = 60"), c)."""
     )
 
     def new_side(name):
@@ -131,9 +134,7 @@ def test_context_keeps_secrets_masked(project, page, visit):
 
 def test_lines_are_paired_by_likeness(project, page, visit):
     project.write("f.py", "total = add(a, b)\nprint(total, end=x)\n")
-    visit(
-        f"edit('f.py', {json.dumps('import maths' + chr(10) + 'total = add(a, c)' + chr(10) + 'show(total, end=y)' + chr(10))})."
-    )
+    visit(r"""edit('f.py', "import maths\ntotal = add(a, c)\nshow(total, end=y)\n").""")
     expect(page.locator("ins mark")).to_have_text(["c", "show", "y"])
     expect(page.locator(".row:has(.gap)")).to_have_text("import maths")
 

@@ -213,7 +213,8 @@ def test_a_run_that_no_longer_fits_can_still_be_declined(project, page, visit):
 
 def test_a_notice_is_right_after_a_double_click_and_gone_after_a_reload(project, page, visit):
     visit(FIX)
-    first_click = "form => fetch(form.action, {method: 'POST', body: new URLSearchParams(new FormData(form)), redirect: 'manual'})"
+    first_click = """form => fetch(form.action,
+        {method: 'POST', body: new URLSearchParams(new FormData(form)), redirect: 'manual'})"""
     page.locator("#release").evaluate(first_click)
     press(page, "Release 2 effects")
     expect(page.locator("#notice")).to_contain_text("Released 2 effects")

@@ -1,4 +1,4 @@
-"""A summary by file, and a landing for people: its files with their counts, then the evidence, then what is left out."""
+"""A summary by file. That of a landing goes on with the evidence, and then with what is left out."""
 
 from collections.abc import Sequence
 

@@ -27,6 +27,7 @@ from planlog._frontends.web.marks import Tick
 from planlog._frontends.web.page_model import PageModel, digest, key_of
 
 _LONGEST_OPEN_DELETION = 30
+_LONGEST_LABEL = 48
 
 
 class File(NamedTuple):
@@ -72,9 +73,10 @@ class Card(NamedTuple):
 
     @property
     def label(self) -> str:
-        return shortened(
-            self.node.action[1] if len(self.node.checks) == 1 and not self.late_target else self.node.name, 60
-        )
+        if self.path and len(self.path) > _LONGEST_LABEL:
+            return "…" + self.path[1 - _LONGEST_LABEL :]
+        known = len(self.node.checks) == 1 and not self.late_target
+        return shortened(self.node.action[1] if known else self.node.name, _LONGEST_LABEL)
 
     @property
     def _known(self) -> list[Shown]:
@@ -145,9 +147,13 @@ class Sheet:
 
     @cached_property
     def flagged(self) -> list[tuple[str, list[Card]]]:
-        """A failure has a notice of its own."""
-        groups = {flag: {card.label: card for card in self.cards if flag in card.flags} for flag in FLAGS[1:]}
-        return [(flag, list(cards.values())) for flag, cards in groups.items() if cards]
+        """Each group starts with what no earlier one has named. A failure has a notice of its own."""
+        groups = {flag: {c.path or c.label: c for c in self.cards if flag in c.flags} for flag in FLAGS[1:]}
+        return [
+            (flag, sorted(cards.values(), key=lambda card: card.flags[0] != flag))
+            for flag, cards in groups.items()
+            if cards
+        ]
 
     @cached_property
     def cautions(self) -> list[tuple[str, str, list[Card]]]:
@@ -237,10 +243,8 @@ def _joined(folder: Folder) -> Folder:
 
 
 def _files(patches: Sequence[Patch], step: str, workspace: str | None, viewed: Collection[str]) -> list[File]:
-    marks = [
-        digest([workspace, patch.path, patch.origin, patch.mode, patch.hunks or patch.text, patch.notes])[:32]
-        for patch in patches
-    ]
+    # Not the text of the diff: a file that was viewed in its draft has other headers in its landing.
+    marks = [digest([workspace, each.path, each.origin, each.mode, each.hunks or each.text])[:32] for each in patches]
     return [
         File(f"file-{digest([step, at])[:16]}", patch, step, mark, mark in viewed)
         for at, (patch, mark) in enumerate(zip(patches, marks, strict=True))
