@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from planlog._core.drafts import Landing
 from planlog._core.effects import Json
 from planlog._core.reports import Check, Report, StepReport
 from planlog._core.text import counted
@@ -35,7 +36,10 @@ def show_report(
     if streamed and any(step.status != "pending" for step in report.steps):
         console.err.line()
     if report.status not in ("invalid", "denied") or report.run:
-        show_steps(out, report)
+        if report.landing:
+            _show_landing(out, report, report.landing)
+        else:
+            show_steps(out, report)
         if report.diff and report.status in ("planned", "covered", "held"):
             out.line()
             show_diff(out, report.diff)
@@ -57,6 +61,17 @@ def show_verdict(out: Stream, report: Report, then: Sequence[str]) -> int:
 def show_next(out: Stream, commands: Sequence[str]) -> None:
     for number, typed in enumerate(commands):
         out.line(Styled("then: " if number else "next: ", "dim"), Styled(typed, "bold"))
+
+
+def _show_landing(out: Stream, report: Report, landing: Landing) -> None:
+    from planlog._frontends.cli.files_view import show_landing
+    from planlog._frontends.overview import overview
+
+    seen = overview(report)
+    show_landing(out, landing, seen)
+    if listed := {entry.node.name for entry in seen.entries if not (entry.lands and entry.plain)}:
+        out.line()
+        show_steps(out, report, listed)
 
 
 def show_steps(out: Stream, report: Report, only: Collection[str] | None = None) -> None:

@@ -1,5 +1,7 @@
 """A patch as rows of two sides, with its syntax coloured and the changed words marked."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby, pairwise, zip_longest
@@ -32,10 +34,10 @@ _Tokens = list[tuple[str, str]]
 
 class Diff(NamedTuple):
     blocks: list[tuple[int, Markup]]
-    """Each with its number of rows. The browser lays out only those that are in view."""
+    """Each with its number of rows. The browser lays out only those that are in view. An empty one keeps room."""
     one_sided: bool
-    plain: bool
-    """Whether some of it went without colours, because the painter had spent them."""
+    unfinished: bool
+    """Whether it went without its colours or its rows, because the painter had spent them."""
 
 
 class Context(NamedTuple):
@@ -54,17 +56,27 @@ class _Gap(NamedTuple):
 
 
 class Painter:
-    """It colours so many characters, and leaves the rest plain. No changed line is ever left out."""
+    """It colours so many characters, and leaves the rest plain. Past so many rows, it only keeps room for a diff."""
 
-    def __init__(self, characters: int, *, buttons: bool = False) -> None:
-        self._left, self._buttons = characters, buttons
+    def __init__(self, characters: int, rows: float = math.inf, *, buttons: bool = False) -> None:
+        self._left, self._rows_left, self._buttons = characters, rows, buttons
+
+    @property
+    def put_some_off(self) -> bool:
+        return self._rows_left < 0
 
     def diff(self, patch: Patch, context: Context | None = None) -> Diff | None:
         if not patch.hunks:
             return None
+        one_sided = patch.verb in ("created", "deleted")
+        signs = Counter(line.sign for hunk in patch.hunks for line in hunk)
+        about = len(patch.hunks) + signs[" "] + max(signs["+"], signs["-"])
+        self._rows_left -= about
+        if self.put_some_off:
+            sizes = [min(about - at, ROWS_PER_BLOCK) for at in range(0, about, ROWS_PER_BLOCK)]
+            return Diff([(size, Markup()) for size in sizes], one_sided, True)
         self._left -= _COST_OF_A_LEXER
         lexer = _lexer(patch.path.rpartition("/")[2]) if self._left > 0 else None
-        one_sided = patch.verb in ("created", "deleted")
         rows: list[str] = []
         for stretch in patch.hunks if one_sided else _stretches(patch.hunks, context):
             if isinstance(stretch, _Gap):

@@ -1,6 +1,7 @@
 """Render the pages. Without a token they are read-only, and stand alone."""
 
 import hashlib
+import math
 import os
 import secrets
 import time
@@ -35,8 +36,9 @@ _STYLE = "".join((_ASSETS / f"{name}.css").read_text("utf-8") for name in ("page
 _STYLE += "".join(f".r{rows} {{ --rows: {rows}; }}\n" for rows in range(1, ROWS_PER_BLOCK + 1))
 _SCRIPT = "".join((_ASSETS / f"{name}.js").read_text("utf-8") for name in ("page", "review", "live"))
 
-# Characters. A page that is served colours its top, and the rest as the reader comes to it.
-_COLOURED_AT_FIRST, _COLOURED_IN_ALL = 40_000, 400_000
+# A page that is served draws and colours its top, and the rest as the reader comes to it.
+_COLOURED_AT_FIRST, _COLOURED_IN_ALL = 20_000, 400_000
+_ROWS_AT_FIRST = 5000
 _UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
 
 
@@ -53,7 +55,7 @@ class Pages:
     def first(self, run: str | None) -> str:
         return self.review(run) if run or self._actions.plan else self.inbox()
 
-    def review(self, run: str | None, notice: Notice | None = None) -> str:
+    def review(self, run: str | None, notice: Notice | None = None, *, whole: bool = False) -> str:
         model = self._actions.model_of(run)
         marks, job = self._actions.marks, self._actions.job_of(model.report.run)
         sheet = sheet_of(model, marks.ticks(model), marks.viewed()) if self._token else sheet_of(model, {}, ())
@@ -70,21 +72,20 @@ class Pages:
             title=landing.draft if landing else model.report.run or (plan.name if plan else "Nothing to review"),
             folder=_place(model.report.workspace or self._actions.here, whole=False),
             sheet=self._sheets.put(sheet.id, sheet),
-            painter=Painter(
-                _COLOURED_AT_FIRST if self._token else _COLOURED_IN_ALL, buttons=bool(self._token) and model.here
-            ),
+            painter=self._painter(whole=whole, buttons=model.here),
             blank_receipt=ReceiptRow("running", *[""] * 6),
             drawing=None if landing else layout.drawing(model.nodes),
             box=(layout.WIDTH, layout.HEIGHT),
             job=job,
+            address=f"/runs/{model.report.run}" if model.report.run else "/plan",
         )
 
-    def draft(self, name: str, notice: Notice | None = None) -> str:
+    def draft(self, name: str, notice: Notice | None = None, *, whole: bool = False) -> str:
         work = self._actions.inspector.draft_work(name)
         sheet = sheet_of_draft(name, work, self._actions.here, self._actions.marks.viewed())
-        painter = Painter(_COLOURED_AT_FIRST, buttons=True)
+        painter = self._painter(whole=whole, buttons=True)
         values = {"sheet": self._sheets.put(sheet.id, sheet), "painter": painter, "left_out": work.left_out}
-        return self._render("draft.html", notice, page="draft", **values)
+        return self._render("draft.html", notice, page="draft", address=f"/drafts/{name}", **values)
 
     def inbox(self, notice: Notice | None = None) -> str:
         return self._render(
@@ -107,6 +108,11 @@ class Pages:
     def removed(self, sheet_id: str, key: str) -> list[str]:
         sheet, file = self._file(sheet_id, key)
         return [markup.plain(name) for name in self._actions.inspector.removed(sheet.run, file.step, file.patch.path)]
+
+    def _painter(self, *, whole: bool, buttons: bool) -> Painter:
+        if self._token is None:
+            return Painter(_COLOURED_IN_ALL)
+        return Painter(_COLOURED_AT_FIRST, math.inf if whole else _ROWS_AT_FIRST, buttons=buttons)
 
     def _file(self, sheet_id: str, key: str) -> tuple[Sheet, File]:
         sheet = self._sheets.get(sheet_id)

@@ -1,4 +1,4 @@
-"""A mapping that forgets all but its newest entries."""
+"""A mapping that forgets all but the entries that were used last."""
 
 import threading
 from collections import OrderedDict
@@ -21,7 +21,10 @@ class Recent(Generic[_T]):
         return value
 
     def get(self, key: str) -> _T | None:
-        return self._entries.get(key)
+        with self._lock:
+            if key in self._entries:
+                self._entries.move_to_end(key)
+            return self._entries.get(key)
 
     def take(self, key: str) -> _T | None:
         with self._lock:

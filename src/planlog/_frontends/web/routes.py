@@ -64,10 +64,12 @@ class Routes:
         await run_in_threadpool(self._actions.close)
 
     def _review(self, request: Request) -> Response:
-        return HTMLResponse(self._pages.review(request.path_params.get("id"), self._notice(request)))
+        run, whole = request.path_params.get("id"), "whole" in request.query_params
+        return HTMLResponse(self._pages.review(run, self._notice(request), whole=whole))
 
     def _draft(self, request: Request) -> Response:
-        return HTMLResponse(self._pages.draft(request.path_params["id"], self._notice(request)))
+        name, whole = request.path_params["id"], "whole" in request.query_params
+        return HTMLResponse(self._pages.draft(name, self._notice(request), whole=whole))
 
     def _progress(self, request: Request) -> Response:
         run, after = request.path_params["id"], request.query_params.get("after", "")

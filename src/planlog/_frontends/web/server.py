@@ -36,6 +36,8 @@ class Server:
         except OSError as error:
             message = f"The page cannot listen on port {port}: {os.strerror(error.errno or 0)}."
             raise refusal("setup", message, "Leave out --port to get one that is free.") from error
+        # Connections inherit it. Without it, each answer's body waits 40 ms for its headers to be acknowledged.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         token, port = secrets.token_urlsafe(32), self._socket.getsockname()[1]
         self.url = f"http://{_LOOPBACK}:{port}/?token={token}"
         config = uvicorn.Config(

@@ -164,19 +164,19 @@ function clicked({ target }) {
   }
 }
 
-// A large page arrives with colours at its top only. The rest get theirs as they come near.
-function colourOnApproach() {
+// A large page arrives with only its top drawn and coloured. The rest is fetched as it comes near.
+function finishOnApproach() {
   const near = new IntersectionObserver((entries) => {
     for (const { target, isIntersecting } of entries) {
       clearTimeout(target.timer);
       if (!isIntersecting) continue;
       target.timer = setTimeout(() => {
-        near.unobserve(target);
-        redraw(target).catch(() => {});
-      }, 120);
+        const diff = target.querySelector(".diff");
+        redraw(diff).then(() => near.unobserve(target), (error) => (diff.firstElementChild.dataset.fault = error.message));
+      }, 60);
     }
-  }, { rootMargin: "1200px 0px" });
-  all(".diff[data-plain]").forEach((diff) => near.observe(diff));
+  }, { rootMargin: "2500px 0px" });
+  all(".diff[data-unfinished]").forEach((diff) => near.observe(diff.closest(".file")));
 }
 
 function markPlaceInTree() {
@@ -209,7 +209,7 @@ function startReview() {
   countTicks();
   countViews();
   unify(localStorage.unified === "true");
-  colourOnApproach();
+  finishOnApproach();
   markPlaceInTree();
 }
 
