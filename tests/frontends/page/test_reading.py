@@ -10,6 +10,7 @@ from support.project import Project
 from support.repositories import commit, with_remote
 
 from planlog._frontends.cli.app import run as planlog
+from planlog._frontends.web import pages
 
 LINES = "".join(f"value_{number} = {number}\n" for number in range(1, 121))
 
@@ -195,13 +196,21 @@ def test_a_narrow_dark_screen_keeps_the_name_in_sight_and_needs_no_sideways_scro
     expect_accessible(page)
 
 
-def test_every_line_of_a_large_review_is_there_and_gets_its_colours(project, page, visit):
+def test_the_later_diffs_of_a_large_review_come_as_they_are_reached_or_all_at_once(page, visit, servers, monkeypatch):
+    monkeypatch.setattr(pages, "_ROWS_AT_FIRST", 100)
     text = json.dumps("".join(f"import module_{number}\n" for number in range(40)))
-    visit("".join(f"create('f{number:03}.py', {text}).\n" for number in range(150)))
-    assert [page.locator(each).count() for each in (".node", ".step", "ins")] == [150, 150, 6000]
-    assert step(page, "s150").locator(".k").count() == 0
+    visit("".join(f"create('f{number:02}.py', {text}).\n" for number in range(45)))
+    assert (page.locator(".step").count(), step(page, "s45").locator("ins").count()) == (45, 0)
     page.locator("#tree a").last.click()
-    expect(step(page, "s150").locator(".k")).to_have_count(40)
+    expect(step(page, "s45").locator("ins .k")).to_have_count(40)
+    assert top_of(step(page, "s45")) == pytest.approx(0, abs=2)
+    page.get_by_role("link", name="load every diff now").click()
+    expect(page.locator("ins")).to_have_count(45 * 40)
+
+    page.goto(page.url.removesuffix("&whole=1"))
+    servers.close()
+    page.locator("#tree a").nth(25).click()
+    expect(step(page, "s26").locator(".block")).to_have_attribute("data-fault", "planlog does not answer.")
 
 
 def test_an_export_stands_alone_with_its_date_and_workspace(project, page, visit):

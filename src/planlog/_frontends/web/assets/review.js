@@ -1,6 +1,9 @@
 // Working through a review: ticks, viewed marks, folding, the filter, the keys, and more of a diff.
 
-const shown = (element) => element.offsetParent !== null;
+// Only the batches near the window are laid out. To ask where anything else is would undo that, so nothing here does.
+const UNIT = ".step:not(#loose), .file";
+const units = all(UNIT);
+const shown = (element) => !element.closest("[hidden], .folded > .body");
 const ticks = all("input[name=step][type=checkbox]");
 const views = all("[data-view]");
 
@@ -30,7 +33,7 @@ function countTicks() {
 
 function countViews() {
   const done = views.filter((view) => view.checked).length;
-  const steps = all(".step:not(#loose), #loose > .file");
+  const steps = all(".step:not(#loose), #loose .file");
   const listed = steps.filter((step) => !step.hidden).length;
   const viewed = views.length ? `${done.toLocaleString("en")} of ${views.length.toLocaleString("en")} viewed` : "";
   say(byId("tally"), listed < steps.length ? `${listed} of ${counted(steps.length, "step")}` : viewed);
@@ -76,18 +79,26 @@ function filter(words) {
     const keys = item.querySelector(":scope > a")?.dataset.for.split(" ");
     item.hidden = keys ? keys.every((key) => byId(key).hidden) : !item.querySelector("li:not([hidden])");
   }
+  for (const batch of all(".batch")) batch.hidden = [...batch.children].every((each) => each.hidden);
   countTicks();
   countViews();
 }
 
+const lowestInSight = () => (byId("actions")?.getBoundingClientRect().top ?? innerHeight) - 24;
+
+function unitAtTop() {
+  const { left, width } = document.querySelector(".steps").getBoundingClientRect();
+  for (let y = 24, bottom = lowestInSight(); y < bottom; y += 16) {
+    const unit = document.elementFromPoint(left + width / 2, y)?.closest(UNIT);
+    if (unit) return unit;
+  }
+}
+
 // The step or file with the focus if that is in sight, and else the one at the top of the window.
-function unitInView(units) {
-  const bottom = byId("actions")?.getBoundingClientRect().top ?? innerHeight;
-  const inSight = (unit) => unit.getBoundingClientRect().bottom > 24 && unit.getBoundingClientRect().top < bottom - 24;
-  const focused = document.activeElement.closest(".step, .file");
-  if (focused && inSight(focused)) return focused;
-  const visible = units.filter(inSight);
-  return visible.findLast((unit) => unit.getBoundingClientRect().top <= 24) ?? visible[0];
+function unitInView() {
+  const focused = document.activeElement.closest(UNIT);
+  const box = focused?.getBoundingClientRect();
+  return box && box.bottom > 24 && box.top < lowestInSight() ? focused : unitAtTop();
 }
 
 function goTo(unit) {
@@ -101,13 +112,12 @@ function pressed(event) {
   event.preventDefault();
   if (event.key === "/") return byId("filter").focus();
   if (event.key === "a") return (document.querySelector("#actions .primary:enabled") ?? byId("actions"))?.focus();
-  const units = all(".step:not(#loose), .file").filter(shown);
-  const unit = unitInView(units);
+  const [listed, unit] = [units.filter(shown), unitInView()];
   const reached = unit && (unit.contains(document.activeElement) || unit.getBoundingClientRect().top <= 24);
-  const above = units.findLast((each) => each.getBoundingClientRect().top < 0);
+  const past = document.querySelector(".steps").getBoundingClientRect().top < 0;
   const next = {
-    j: reached ? units[units.indexOf(unit) + 1] : (unit ?? (above ? null : units[0])),
-    k: unit ? units[units.indexOf(unit) - (unit.getBoundingClientRect().top < -24 ? 0 : 1)] : above,
+    j: reached ? listed[listed.indexOf(unit) + 1] : (unit ?? (past ? null : listed[0])),
+    k: unit ? listed[listed.indexOf(unit) - (unit.getBoundingClientRect().top < -24 ? 0 : 1)] : past && listed.at(-1),
   }[event.key];
   if (next) return goTo(next);
   const box = { x: unit?.closest(".step")?.querySelector("[name=step][type=checkbox]"), v: unit?.querySelector(":scope > header [data-view]") }[event.key];
@@ -159,38 +169,48 @@ function clicked({ target }) {
   if (button.id === "unify") unify(button.ariaPressed !== "true");
   if (button.id === "fold-all") {
     const folding = button.textContent === "Collapse all";
-    for (const unit of all(".step:not(#loose), .file")) fold(unit, folding);
+    for (const unit of units) fold(unit, folding);
     button.textContent = folding ? "Expand all" : "Collapse all";
   }
 }
 
-// A large page arrives with only its top drawn and coloured. The rest is fetched as it comes near.
-function finishOnApproach() {
-  const near = new IntersectionObserver((entries) => {
-    for (const { target, isIntersecting } of entries) {
-      clearTimeout(target.timer);
-      if (!isIntersecting) continue;
-      target.timer = setTimeout(() => {
-        const diff = target.querySelector(".diff");
-        redraw(diff).then(() => near.unobserve(target), (error) => (diff.firstElementChild.dataset.fault = error.message));
-      }, 60);
+// A large page arrives with only its top drawn and coloured. What is in sight is fetched first, then what lies near.
+function nearestUnfinished(from) {
+  for (const way of [1, -1]) {
+    for (let at = units.indexOf(from); units[at]; at += way) {
+      if (!shown(units[at])) continue;
+      if (units[at] !== from && Math.abs(units[at].getBoundingClientRect().top) > 4 * innerHeight) break;
+      const diff = units[at].querySelector(":scope:not(.folded) > .body > .diff[data-unfinished]");
+      if (diff) return diff;
     }
-  }, { rootMargin: "2500px 0px" });
-  all(".diff[data-unfinished]").forEach((diff) => near.observe(diff.closest(".file")));
+  }
 }
 
-function markPlaceInTree() {
-  const links = new Map(all("[data-for]").flatMap((link) => link.dataset.for.split(" ").map((key) => [key, link])));
+function markInTree(link) {
+  if (!link || link.ariaCurrent) return;
   const sidebar = byId("tree");
-  const atTop = new IntersectionObserver((entries) => {
-    const link = links.get(entries.findLast((entry) => entry.isIntersecting)?.target.id);
-    if (!link) return;
-    sidebar.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    link.setAttribute("aria-current", "location");
-    const [at, frame] = [link.getBoundingClientRect(), sidebar.getBoundingClientRect()];
-    if (at.height && (at.top < frame.top || at.bottom > frame.bottom)) sidebar.scrollTop += at.top - frame.top - frame.height / 2;
-  }, { rootMargin: "-3% 0px -96% 0px" });
-  all(".step, .file").forEach((unit) => atTop.observe(unit));
+  sidebar.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  link.ariaCurrent = "location";
+  const [at, frame] = [link.getBoundingClientRect(), sidebar.getBoundingClientRect()];
+  if (at.height && (at.top < frame.top || at.bottom > frame.bottom)) sidebar.scrollTop += at.top - frame.top - frame.height / 2;
+}
+
+async function followReader() {
+  const links = new Map(all("[data-for]").flatMap((link) => link.dataset.for.split(" ").map((key) => [key, link])));
+  let wake;
+  for (const move of ["scroll", "resize", "click", "input"]) addEventListener(move, () => wake?.(), { passive: true });
+  for (;;) {
+    const unit = unitAtTop();
+    if (unit?.getBoundingClientRect().top <= 24) markInTree(links.get(unit.id));
+    const diff = unit && nearestUnfinished(unit);
+    if (diff) {
+      delete diff.dataset.unfinished;
+      await redraw(diff).catch((error) => (diff.firstElementChild.dataset.fault = error.message));
+    } else {
+      await new Promise((resolve) => (wake = resolve));
+      await pause(50);
+    }
+  }
 }
 
 function showFirstStep(canvas) {
@@ -204,13 +224,12 @@ function startReview() {
   document.addEventListener("click", clicked);
   document.addEventListener("keydown", pressed);
   byId("filter").addEventListener("input", ({ target }) => filter(target.value.toLowerCase().split(" ").filter(Boolean)));
-  byId("filter").addEventListener("keydown", ({ key }) => key === "Enter" && all(".step").find(shown)?.focus());
+  byId("filter").addEventListener("keydown", ({ key }) => key === "Enter" && units.find(shown)?.focus());
   byId("tree").open = !matchMedia("(max-width: 960px)").matches;
   countTicks();
   countViews();
   unify(localStorage.unified === "true");
-  finishOnApproach();
-  markPlaceInTree();
+  followReader();
 }
 
 startOn({ "#review": startReview, ".canvas": showFirstStep });
