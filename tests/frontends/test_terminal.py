@@ -109,5 +109,5 @@ def test_a_long_review_is_paged_and_its_summary_stands_above_the_question(projec
     plan = project.save('create(f, "' + "line\\n" * 60 + '").')
     terminal = Terminal(project, "release", plan, rows=20, PAGER="sed s/^/paged:/", NO_COLOR="1").expect("[y/N]")
     paged, _, after = terminal.shown.rpartition("paged:")
-    assert (paged.count("paged:+line"), "1 file, +60 -0" in after, after.count("+line")) == (59, True, 1)
+    assert (paged.count("paged:+line"), "1 file, +60 -0" in after, after.count("+line")) == (60, True, 0)
     assert terminal.type("n\n").finish() == 3
