@@ -21,7 +21,8 @@ def shop(tmp_path):
 
 
 @pytest.fixture
-def user():
+def user(monkeypatch):
+    monkeypatch.setattr("planlog._adapters.copying._SMALL_ENTRIES", 5)
     return Shop(Path(os.environ["HOME"]))
 
 
@@ -36,19 +37,19 @@ def test_caches_can_be_written_and_are_the_workspaces_own(shop, user, tmp_path, 
 
 
 def test_large_caches_stay_readable_or_start_cold(shop, user, overlays):
-    for number in range(210):
+    for number in range(6):
         user.put(f".cache/models/{number}", "weights"), user.put(f".cache/pip/{number}")
-    outcome = shop.sh("cat ~/.cache/models/7; mkdir -p ~/.cache/pip/new && ls ~/.cache/pip | wc -l")
-    assert outcome.result["stdout"] == ("weights211\n" if overlays else "weights1\n")
+    outcome = shop.sh("cat ~/.cache/models/3; mkdir -p ~/.cache/pip/new && ls ~/.cache/pip | wc -l")
+    assert outcome.result["stdout"] == ("weights7\n" if overlays else "weights1\n")
 
 
 def test_what_the_user_adds_to_a_cache_later_is_read_too(shop, user, overlays):
     user.put(".cache/browsers/list", "old ")
     shop.sh("echo -n mine >> ~/.cache/browsers/list")
-    for number in range(210):
+    for number in range(6):
         user.put(f".cache/browsers/v2/{number}", " browser")
         user.put(f".cache/pypoetry/virtualenvs/app/{number}", " environment")
-    script = "cd ~/.cache; cat browsers/list browsers/v2/7 pypoetry/virtualenvs/app/7; mkdir pypoetry/virtualenvs/new"
+    script = "cd ~/.cache; cat browsers/list browsers/v2/3 pypoetry/virtualenvs/app/3; mkdir pypoetry/virtualenvs/new"
     outcome = shop.sh(script)
     assert (outcome.status, outcome.result["stdout"]) == ("observed", "old mine browser environment")
 

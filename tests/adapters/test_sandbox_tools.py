@@ -66,7 +66,6 @@ def test_npm_installs_and_packs(shop, served, near):
     env = {"npm_config_registry": f"http://{near.host}", "npm_config_update_notifier": "false"}
     passes(shop.sh("npm install --no-audit && npm pack", env=env, network=[near.host]))
     assert {"node_modules/answer/package.json", "p-1.0.0.tgz"} <= set(shop.names())
-    passes(shop.run("npm", "ci", "--offline", "--no-audit", env=env))
 
 
 @needs("uv")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pip
 import pytest
-from support.drafts import sh
+from support.drafts import Drafting, sh
 from support.project import details, kinds
 from support.repositories import commit, init
 from support.sites import certificate_for, needs, publish_wheel, serving, stand_in_resolver
@@ -113,6 +113,32 @@ def test_a_new_project_installs_and_tests_with_one_standing_release(project, dra
     assert installed["hosts"] == [{"host": host, "allowed": True}] and "cache has been" not in installed["stderr"]
     assert draft.pending() == {"requirements.txt": "created", "test_answer.py": "created"}
     assert not project.exists(".venv") and ".cache" not in os.listdir(os.environ["HOME"])
+
+
+def test_nothing_reaches_the_workspace_its_ignored_folders_its_git_or_another_draft(project, draft, overlays):
+    commit(init(project.root), ".gitignore", "deps\n"), commit(project.root, "a", "a")
+    project.write("deps/lib/f", "f"), project.write("deps/lib/g", "g")
+    (
+        (project.root / "deps/absolute").symlink_to(project.root / "a"),
+        os.link(project.root / "a", project.root / "deps/twin"),
+    )
+    other = Drafting(project, "other")
+    before = state(other.tree), state(project.root)
+    draft.sh(f"""
+        for name in lib/f absolute twin; do echo more >> deps/$name; done; chmod 600 deps/lib/g
+        git -c user.name=t -c user.email=t@example.org commit -qam inside && git gc -q --prune=now || exit
+        ln -s {project.root}/deps/lib shortcut; ! touch {other.tree}/a
+    """)
+    draft.run("edit('shortcut/g', new). edit('deps/absolute', new). delete('deps/lib/f').")
+    assert draft.sh("cat a deps/lib/*; git clean -fdxq; rm -rf .git/objects; ls") == "newnewa\n"
+    assert (state(other.tree), state(project.root)) == before
+    assert other.sh("cat a deps/twin deps/lib/*; git log --oneline | wc -l") == "aafg2\n"
+
+
+def test_a_hidden_file_in_a_lent_folder_stays_hidden(project, overlays):
+    project.write(".gitignore", "deps\n"), project.write("deps/lib/key.pem", "hush"), project.write("deps/lib/f", "f")
+    workspace = project.workspace(draft="t", policy="hide('**/*.pem').")
+    assert workspace.run(sh("mv deps/lib deps/moved; cat deps/*/*")).steps[0].result["stdout"] == "f"
 
 
 def test_a_reviewed_release_lapses_when_an_ignored_file_changes(project, draft, overlays):
