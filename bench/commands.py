@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from measure import Side, compare
@@ -17,6 +18,13 @@ import planlog
 
 FILES_IN_A_FOLDER = 20
 WORDS = [f"{word}_{number}" for word in ("value", "result", "item", "count", "name") for number in range(400)]
+CHANGE_AND_UNDO = """
+import planlog, resource, sys
+workspace = planlog.Workspace(".", releases=[("run", "sed -i 1d data")], home=sys.argv[1], ledger="")
+assert workspace.run("run([sed, '-i', '1d', data]).").passed
+assert planlog.Operator(".", home=sys.argv[1], ledger="").undo().restored
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+"""
 
 
 def git(folder, *words):
@@ -49,6 +57,18 @@ def repository(base, tracked, ignored):
     return root
 
 
+def peak_memory(base, megabytes):
+    """Of a new process, in kB."""
+    root = base / f"{megabytes} MB"
+    root.mkdir()
+    with open(root / "data", "w") as file:
+        file.writelines(f"{random.randbytes(500).hex()}\n" for _ in range(megabytes * 1000))
+    done = subprocess.run(
+        [sys.executable, "-c", CHANGE_AND_UNDO, base / "home"], cwd=root, check=True, capture_output=True
+    )
+    return int(done.stdout)
+
+
 def main(tracked=10_000):
     with tempfile.TemporaryDirectory() as scratch:
         base = Path(scratch)
@@ -69,6 +89,20 @@ def main(tracked=10_000):
         compare(f"The first run([true]) on {sizes}, time against git worktree add", first, added)
         status = Side("git", lambda: git(root, "status"))
         compare(f"A warm run([true]) on {sizes}, time against git status", Side("planlog", run), status, rounds=15)
+
+        def ignored_files(present):
+            inside, outside = root / "node_modules", base / "node_modules"
+            if inside.exists() != present:
+                outside.rename(inside) if present else inside.rename(outside)
+            run()
+
+        many, none = (Side(name, run, partial(ignored_files, name == "with")) for name in ("with", "without"))
+        compare(f"A warm run([true]) on {sizes}, time against the same without the ignored ones", many, none)
+        large, small = peak_memory(base, 60), peak_memory(base, 1)
+        sides = f"{large / 2**10:.0f} MB, {small / 2**10:.0f} MB"
+        print(
+            f"A command that changes a 60 MB file, and its undo, peak memory against 1 MB: {large / small:.3g}x ({sides})"
+        )
 
 
 if __name__ == "__main__":

@@ -130,9 +130,10 @@ def test_a_push_that_is_cancelled_or_times_out_midway_is_indeterminate(repos, mo
     assert not adapter(repos.work).alive(ATTEMPT)
 
 
+@pytest.mark.usefixtures("each_git")
 @pytest.mark.parametrize(("hook", "status"), [("pre-receive", "indeterminate"), ("reference-transaction", "observed")])
 def test_a_push_that_loses_its_connection_asks_the_remote(repos, hook, status):
-    script(repos.remote / "hooks" / hook, '[ "$1" = prepared ] || kill -9 $PPID')
+    script(repos.remote / "hooks" / hook, 'case "$1" in prepar*) ;; *) kill -9 $PPID;; esac')
     commit(repos.work)
     assert sync(repos.work, "push").status == status
 

@@ -28,7 +28,7 @@ def held(project, remote, report, shows):
     refs = git(remote, "for-each-ref")
     assert (report.status, details(report)[-1]) == ("held", "content-unreviewed") and shows in report.diff
     assert "sync_remote" not in [receipt["effect"] for receipt in project.operator().receipts(report.run)]
-    assert project.workspace().resume(report.run).status == "held" and git(remote, "for-each-ref") == refs
+    assert git(remote, "for-each-ref") == refs
     review = project.operator().review(run=report.run)
     assert shows in review.diff
     project.operator().release(review)
@@ -54,7 +54,7 @@ def test_a_formatters_work_gets_a_second_review_and_undo_brings_everything_back(
     before, plan = files(project), EDIT + "run([sh, 'fmt.sh']). " + COMMIT + PUSH
     assert "extra" not in project.operator().review(plan).diff
     report = project.release_and_run(plan)
-    assert "-needed" in report.diff
+    assert "-needed" in report.diff and project.workspace().resume(report.run).status == "held"
     held(project, remote, report, "+extra")
     assert project.operator().undo().passed and files(project) == before
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from planlog._core.fingerprints import digest
 from planlog._core.problems import PlanError
 
 _LIMITS = Limits(output_bytes=1 << 30)
+_MOST_CONVERTED_BYTES = 4 << 20
 _INDEXED = re.compile(r"\t([^\0]*)\0")
 
 
@@ -78,12 +79,19 @@ def committed(root: str, folder: str, head: str, changes: list[Change], store: S
 
 def _is_blob(state: FileState, name: str, store: Store) -> bool:
     """A checkout may have CRLF where the commit has LF."""
+
+    def is_named(size: int, pieces: Iterable[bytes]) -> bool:
+        whole = hashlib.new("sha1" if len(name) == 40 else "sha256", b"blob %d\0" % size)
+        for piece in pieces:
+            whole.update(piece)
+        return whole.hexdigest() == name
+
     with suppress(PlanError):
-        data = store.read(state.digest)
-        return any(
-            hashlib.new("sha1" if len(name) == 40 else "sha256", b"blob %d\0%b" % (len(form), form)).hexdigest() == name
-            for form in (data, data.replace(b"\r\n", b"\n"))
-        )
+        if is_named(state.size, store.pieces(state.digest)):
+            return True
+        if state.size <= _MOST_CONVERTED_BYTES:
+            text = store.read(state.digest).replace(b"\r\n", b"\n")
+            return is_named(len(text), [text])
     return False
 
 
