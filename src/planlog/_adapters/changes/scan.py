@@ -67,18 +67,24 @@ class Scan:
         _remember(self)
 
 
-_latest = [Scan()]
-"""A server runs command after command in one workspace, and need not read its own scan back each time."""
+_latest: list[Scan] = []
+"""A server runs command after command in one workspace, and need not read its own scans back each time.
+
+A landing compares three: the draft's, its base and the workspace's.
+"""
 
 
 def _remember(known: Scan) -> Scan:
-    _latest[0] = known if len(known.contents) <= _MOST_REMEMBERED else Scan()
+    recent = [known, *(each for each in _latest[:] if each.record != known.record)][:3]
+    while sum(len(each.contents) for each in recent) > _MOST_REMEMBERED:
+        recent.pop()
+    _latest[:] = recent
     return known
 
 
 def stored_scan(store: Store, record: str) -> Scan:
-    if (latest := _latest[0]).record == record:
-        return latest
+    if known := next((each for each in _latest[:] if each.record == record), None):
+        return _remember(known)
     walked, contents, unsettled, files_digest = json.loads(store.read(record))
     found = Survey.from_json(walked)
     return _remember(Scan(found, dict(zip(found.stamps, contents, strict=True)), unsettled, files_digest, record))

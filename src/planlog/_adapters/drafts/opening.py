@@ -51,17 +51,11 @@ def ignored_folders(scanned: Scan) -> list[str]:
 
 def _made(draft: Draft, store: Store, progress: Progress) -> Draft:
     before = scan(draft.workspace, store, progress=progress)
-    lent, ignored = Lent(draft.roots), ignored_folders(before)
-    inside = tuple(f"{folder}/" for folder in ignored if folder in before.folders)
-    tracked = {path for path in before.contents if path.startswith(inside)}
-    folders = {folder: mode for folder, mode in before.folders.items() if not f"{folder}/".startswith(inside)}
-    copy_watched(folders, before.contents.keys() - tracked, draft.workspace, draft.root, progress)
+    copy_watched(before.folders, before.contents, draft.workspace, draft.root, progress)
     if git_folders(draft.folder):
         # Neither git nor the ignore rules may look past this for a repository that the home lies in.
         open(os.path.join(draft.folder, ".git"), "x").close()
-    lent.lend(ignored, progress)
-    for path in tracked:
-        lent.own(path)
+    Lent(draft.roots).lend(ignored_folders(before), progress)
     draft, refs = mirror_git(draft, before, {})
     # The base is what was really copied. Only what was saved in the workspace meanwhile has to be read again.
     raced = {change.path for change in scan(draft.workspace, store, last=before).changes_since(before)}

@@ -136,10 +136,14 @@ def _borrow(draft: Draft, objects: str, copy: str, borrowed: dict[str, str]) -> 
 
 def _keep_commits(old: str, fresh: str) -> None:
     """Carry over the refs to commits that were made in the draft. One whose name is taken goes under refs/draft/."""
-    before, after = (Git(fresh, variables={"GIT_DIR": folder}) for folder in (old, fresh))
+    before, after = (Git(fresh, variables={"GIT_DIR": folder, "GIT_WORK_TREE": fresh}) for folder in (old, fresh))
     refs, taken = _refs(before), _refs(after)
     differing = {name: commit for name, commit in refs.items() if taken.get(name) != commit}
-    lacking = {name: commit for name, commit in differing.items() if after.find("cat-file", "-e", commit) is None}
+    answers = after.fed("".join(f"{commit}\n" for commit in differing.values()).encode()).find(
+        "cat-file", "--batch-check"
+    )
+    missing = {line.split()[0] for line in (answers or "").splitlines() if line.endswith(" missing")}
+    lacking = {name: commit for name, commit in differing.items() if commit in missing}
     for above, _, names in os.walk(f"{old}/objects"):
         if (inner := above.removeprefix(old)) != "/objects/info":
             os.makedirs(fresh + inner, exist_ok=True)

@@ -22,7 +22,7 @@ _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@\n(?:[^@(].*\n)*
 class DiffObserver:
     def __init__(self, roots: Roots | None = None) -> None:
         """With roots, a home inside the workspace is kept out of the working tree's new files."""
-        self._hidden = (roots.home,) if roots else ()
+        self._hidden = (roots.home,) if roots and not roots.draft else ()
 
     def fit(self, args: Args, view: View) -> None:
         # A revision is not looked up yet, since an earlier fetch may bring it.
