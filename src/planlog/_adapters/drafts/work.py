@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from planlog._adapters.changes.bytecode import outdate_bytecode
-from planlog._adapters.changes.scan import Scan, last_scan, scan, stored_scan
+from planlog._adapters.changes.scan import Scan, scan, stored_scan
 from planlog._adapters.changes.stamps import MODE, content_of, is_saved, stamp_of, state_of
 from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts.journal import Journal, State
@@ -33,11 +32,7 @@ class Work:
     ) -> None:
         self.draft, self.attempts, self.store = draft, attempts, Store(draft.home)
         self.journal = Journal.read(draft, self.store)
-        last = last_scan(draft.root, self.store)
-        self.now = scan(draft.root, self.store, last=last)
-        if self.now is not last:
-            # The next command will not see these changes as new.
-            outdate_bytecode(draft.root, last, self.now)
+        self.now = scan(draft.root, self.store)
         self.base = self.now if self.now.record == self.journal.base else stored_scan(self.store, self.journal.base)
         if self.journal.offers:
             self.journal.follow(workspace_attempts(self.journal.read_to), self.base)
