@@ -81,6 +81,9 @@ def land(
 ) -> Report:
     following, paths = None if then is None else parse(then), _chosen_paths(wiring.root, only)
     with session(wiring._replace(draft=None)) as now:
+        if now.ledger.run_with_open_attempt():
+            with exclusively(now.ports):
+                pass  # What a killed landing has done is settled by that, before the rest is worked out.
         made = _keyed(wiring, now, key, following, paths) or _prepare(wiring, now, following, paths)
         if made.plan is None:
             return _nothing_to_land("completed", now, made)

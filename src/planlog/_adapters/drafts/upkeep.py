@@ -2,6 +2,7 @@
 
 import glob
 import os
+import time
 
 from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts.offers import forget_offers
@@ -10,9 +11,9 @@ from planlog._adapters.drafts.shelf import with_clear_errors
 from planlog._adapters.folders import locked
 
 
-def prune(home: str, latest: float) -> None:
-    """What a dropped draft offered is given up if the draft went before `latest`. The store's next sweep frees it."""
-    store = Store(home)
+def prune(home: str, seconds: float) -> None:
+    """What a dropped draft offered is given up if it went so long ago. The store's next sweep frees it."""
+    store, latest = Store(home), (time.time() - seconds) * 1000
     with with_clear_errors("What old drafts have left could not be removed"):
         for shelf in glob.glob(os.path.join(glob.escape(home), "drafts", "*")):
             with locked(shelf):

@@ -181,6 +181,9 @@ def try_(call: Call, words: tuple[str, ...]) -> int:
     """
     workspace = call.open_workspace()
     report = watched(call, lambda watcher: workspace.try_command(words, watcher=watcher))
+    if report.landing is None:
+        # The draft is gone, so there is nothing to go on with.
+        return show_report(call.console, report, streamed=is_live(call))
     final = ask_and_go_on(call, workspace, report, None)
     if final is None and report.run:
         report = call.operator().decline(report.run, "The command's changes were not wanted.")
