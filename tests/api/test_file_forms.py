@@ -186,3 +186,45 @@ def test_a_hosts_expert_writes_text_and_the_rest_stays_as_stated(project):
     workspace = project.workspace(experts={"create": expert}, releases=[("create", "s"), ("create", "l")])
     assert workspace.run("create(s, executable(x)). create(l, link(s)).").passed
     assert (project.read("l"), os.access(project.root / "s", os.X_OK)) == ("by the host", True)
+
+
+def test_an_edit_by_symbol_is_previewed_done_and_undone(project):
+    project.write("a.py", "class A:\r\n    @cache\r\n    def f(self): pass  # why")
+    plan = 'edit(ref(f), insert_before("x = 1")). edit(ref(f), insert_after(expr(literal("def g(self):\\n  f")))).'
+    shown, after = done_and_undone(project, plan)
+    lines = [b"class A:", b"x = 1", b"@cache", b"def f(self): pass  # why", b"def g(self):", b"  f"]
+    assert (after["a.py"][1], shown.warnings) == (b"\r\n    ".join(lines), ())
+
+
+def test_a_refused_edit_by_symbol_keeps_its_target(project):
+    project.write("a.js", "const a = 1, b = 2;\n")
+    report = project.workspace(releases=[("edit", "a.js")]).run('edit(ref(a), "const a = 5;").')
+    assert (report.status, kinds(report)) == ("invalid", ["unsupported"])
+
+
+def test_an_experts_edit_by_symbol_is_fitted_too(project):
+    def expert(request):
+        return {"target": {"ref": {"name": "f"}}, "operation": "insert_before", "content": "x = 1"}
+
+    project.write("a.py", "@cache\ndef f(): pass\n")
+    assert project.workspace(experts={"edit": expert}, releases=[("edit", "a.py")]).run("edit('a.py', x).").passed
+    assert project.read("a.py") == "x = 1\n@cache\ndef f(): pass\n"
+
+
+def test_a_syntax_error_that_the_plan_would_leave_is_warned_of(project):
+    project.write("a.py", "f(1)\n")
+    workspace, breaking = project.workspace(releases=[("edit", "a.py")]), "edit(match('a.py', '1)'), '2')."
+    assert workspace.plan(f"{breaking} edit(match('a.py', '2'), '3)').").warnings == ()
+    assert workspace.plan("create('b.py', 'f('). edit(match('b.py', f), g).").warnings == ()
+    for report in (workspace.plan(breaking), workspace.run(breaking)):
+        [warning] = report.warnings
+        assert (report.passed, warning.kind, warning.step) == (True, "new_syntax_error", "s1")
+
+
+def test_an_observation_is_made_anew_after_an_effect(project):
+    project.write("a.py", "def f(): pass\n")
+    workspace = project.workspace(
+        tools={"save": lambda *_: project.write("a.py", "\ndef f(): pass")}, releases=[("save", "x")]
+    )
+    steps = workspace.run("locate(f). tool(save, x, 1). locate(f).").steps
+    assert (steps[0].result["line"], steps[2].result["line"]) == (1, 2)

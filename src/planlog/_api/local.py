@@ -2,22 +2,26 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from planlog._adapters.changes.local import LocalChanges
 from planlog._adapters.git.folders import git_folders
 from planlog._adapters.hidden import HiddenFiles
+from planlog._adapters.observe.symbols.languages import checked_language
 from planlog._adapters.registry import LOCATOR, performer
 from planlog._adapters.sandbox.scratch import Scratch
 from planlog._adapters.view import Overlay
 from planlog._core.attempts import UNDO
 from planlog._core.cases import Guard
+from planlog._core.edits import Operation
 from planlog._core.plan import Args
 from planlog._core.policies import Outline
 from planlog._core.ports import Roots, View
+from planlog._core.problems import PlanError, Problem
 from planlog._kb.routing import meaning
-from planlog._kb.symbols import prolog_symbols
+from planlog._kb.symbols import prolog_fault, prolog_symbols
 
 
 class LocalWorkspace:
@@ -77,6 +81,24 @@ class LocalWorkspace:
     def locate(self, symbol: Args, view: View) -> Args:
         span: Args = self.observer(LOCATOR).observe({"symbol": symbol}, view)["span"]
         return span
+
+    def at_symbol(self, name: str, span: Args, operation: Operation, text: str, view: View) -> tuple[Args, str]:
+        from planlog._adapters.observe.symbols.editing import at_symbol
+
+        return at_symbol(name, span, operation, text, view.read(span["file"]), prolog_symbols)
+
+    def new_fault(self, path: str, before: bytes | None, view: View) -> Problem | None:
+        if checked_language(path) is None or path not in view.written:
+            return None
+        from planlog._adapters.observe.symbols.soundness import new_fault
+
+        with suppress(PlanError):
+            before = self.view().read(path) if before is None else before
+            if fault := new_fault(path, before, view.read(path), prolog_fault):
+                place = fault.removeprefix("syntax error ")
+                hint = "Look at the diff. A macro, or syntax that is newer than the parser, can also cause this."
+                return Problem("new_syntax_error", f"The plan leaves {path} with a new syntax error: {place}.", hint)
+        return None
 
     @cached_property
     def changes(self) -> LocalChanges:

@@ -167,6 +167,7 @@ def _experts(wiring: Wiring, workspace: LocalWorkspace) -> Registry:
         lambda text: read_json(text, "the answer"),
         checked_place,
         workspace.locate,
+        workspace.at_symbol,
     )
     return Registry(wiring.experts, wiring.model, writer, parse, verify, prompt)
 

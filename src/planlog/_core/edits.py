@@ -9,6 +9,7 @@ from planlog._core.problems import refusal
 from planlog._core.text import is_utf8, line_break
 
 Operation = Literal["replace", "insert_before", "insert_after", "delete_block"]
+INSERTIONS: tuple[Operation, ...] = ("insert_before", "insert_after")
 
 
 class EditAction(NamedTuple):

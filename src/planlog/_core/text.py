@@ -3,6 +3,7 @@
 import codecs
 import time
 
+_PIECE_BYTES = 1 << 20
 WIDE_ENCODINGS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
@@ -32,8 +33,11 @@ def line_number(data: bytes, offset: int) -> int:
 
 
 def is_utf8(data: bytes) -> bool:
+    """It goes by pieces, since text can take four times the room of its bytes."""
+    decoder = codecs.getincrementaldecoder("utf-8")()
     try:
-        data.decode()
+        for start in range(0, len(data), _PIECE_BYTES):
+            decoder.decode(data[start : start + _PIECE_BYTES], final=start + _PIECE_BYTES >= len(data))
     except UnicodeDecodeError:
         return False
     return True

@@ -47,7 +47,12 @@ class PlanCheck(NamedTuple):
         misfits = [] if self.decision.outcome == "misfit" else self.decision.of_class("misfit")
         doubts = [_as_warning(seen, seen.problem) for seen in self.previews if seen.problem and not _class_of(seen)]
         misfits = [problem._replace(misfit=True) for problem in misfits]
-        return [*misfits, *self.rules.warnings, *doubts, *self.cautions()][:_MOST_PROBLEMS]
+        return [*misfits, *self.lasting_warnings, *doubts, *self.cautions()][:_MOST_PROBLEMS]
+
+    @property
+    def lasting_warnings(self) -> list[Problem]:
+        """Those that still hold when the plan has run."""
+        return [*self.rules.warnings, *(seen.breakage for seen in self.previews if seen.breakage)][:_MOST_PROBLEMS]
 
 
 def check_plan(ports: Ports, run: Run, mode: Mode, *, starting: bool = False, retry: bool = True) -> PlanCheck:
@@ -57,10 +62,10 @@ def check_plan(ports: Ports, run: Run, mode: Mode, *, starting: bool = False, re
     if ports.local:
         ports.here.workspace.protect(run.options.policy_files, outlines(ports, run))
         refresh_landing(ports, run)
-    checked = _decide(ports, run, mode, list(Previewer(ports).over(run, retry=retry)), starting)
+    checked = _decide(ports, run, mode, Previewer(ports).whole(run, retry=retry), starting)
     if checked.refused and ports.local and any(seen.step.sources for seen in checked.previews):
         # A target or a message could hold text from a read that the plan is denied.
-        blind = _decide(ports, run, mode, list(Previewer(ports, blind=True).over(run, retry=retry)), starting)
+        blind = _decide(ports, run, mode, Previewer(ports, blind=True).whole(run, retry=retry), starting)
         return blind if blind.refused else checked
     return checked
 

@@ -126,7 +126,7 @@ def _drive(ports: Ports, checked: PlanCheck, watcher: Watcher, *, retry: bool) -
         if runner.checked is not checked:
             checks = checks_of(ports, runner.checked, show=False)
         state = _without_denied_changes(ports, run, _closing_state(ports, run, stop, checks))
-        warnings = tuple(dict.fromkeys((*checked.rules.warnings, *state.warnings)))
+        warnings = tuple(dict.fromkeys((*checked.lasting_warnings, *state.warnings)))
         set_state(ports, run, state._replace(warnings=warnings), own_work=True)
     except PlanError as error:
         # The ledger or the machine gave way. Whoever comes next finds the run as a crash would have left it.

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from planlog._core.attempts import Attempt, Receipt, Restoration
 from planlog._core.cases import Case, Fault, Guard, Verdict
 from planlog._core.changes import Files
-from planlog._core.edits import EditAction
+from planlog._core.edits import EditAction, Operation
 from planlog._core.effects import Json, Outcome
 from planlog._core.footprints import Meaning
 from planlog._core.plan import Args, Obligation, Plan
@@ -136,6 +136,12 @@ class WorkspacePort(Protocol):
 
     def locate(self, symbol: Args, view: View) -> Args:
         """The span of a symbol."""
+
+    def at_symbol(self, name: str, span: Args, operation: Operation, text: str, view: View) -> tuple[Args, str]:
+        """The span and the text with which an edit at the symbol does what a programmer means."""
+
+    def new_fault(self, path: str, before: bytes | None, view: View) -> Problem | None:
+        """A syntax error that the file has in the view, and did not have `before`, or else on disk."""
 
     @property
     def changes(self) -> Changes: ...

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from planlog._core.diffs import unified
+from planlog._core.edits import INSERTIONS
 from planlog._core.effects import Json, Preview
 from planlog._core.expressions import fill
 from planlog._core.fingerprints import digest
@@ -48,6 +49,17 @@ class Previewer:
         # Asking git takes a process, and one preview would get the same answer each time.
         self._completions: dict[Args, Args] = {}
         self._git_previews: dict[tuple[str | None, bool], Preview] = {}
+        self._edited: dict[str, tuple[StepPreview, bytes | None]] = {}
+        """For each file its last edit, and what it held before the first if that is not on disk."""
+
+    def whole(self, run: Run, *, retry: bool) -> list[StepPreview]:
+        """All of `over`. A file is judged as the plan leaves it, since one edit may mend what another broke."""
+        previews = list(self.over(run, retry=retry))
+        for path, (last, before) in self._edited.items():
+            assert self._view is not None
+            if problem := self._ports.here.workspace.new_fault(path, before, self._view):
+                last.breakage = last.placed(problem)
+        return previews
 
     def over(self, run: Run, *, retry: bool = True) -> Iterator[StepPreview]:
         """Every step in the order that they run, with a child's steps just before the one that delegated to it."""
@@ -98,7 +110,8 @@ class Previewer:
                 filled, waiting = fill(args, values)
                 args, late = self._ports.knowledge.ground_arguments(step.op, filled), waiting
             if view:
-                args = self._completed(meaning, args, late, view)
+                stated, args = args, self._completed(meaning, args, late, view)
+                args = self._at_symbol(stated, args, view) if args is not stated and not late else args
         except PlanError as error:
             fault = error
         args = _with_host_options(meaning, args, run)
@@ -124,16 +137,30 @@ class Previewer:
                 args = {**args, key: {"span": workspace.locate(args[key]["ref"], view)}}
         return args
 
+    def _at_symbol(self, stated: Args, args: Args, view: View) -> Args:
+        """Text for a symbol, as it must be to fit there. This is done apart, so a refused edit keeps its target."""
+        content = args.get("content", {})
+        form, text = ("replace", content) if isinstance(content, str) else next(iter(content.items()), ("", ""))
+        if form not in ("replace", "executable", *INSERTIONS):
+            return args
+        name, operation = stated["target"]["ref"]["name"], form if form in INSERTIONS else "replace"
+        span, text = self._ports.here.workspace.at_symbol(name, args["target"]["span"], operation, text, view)
+        return {**args, "target": {"span": span}, "content": text if form == "replace" else {form: text}}
+
     def _preview(self, previewed: StepPreview, view: View, observe: bool) -> None:
         here, op, args = self._ports.here, previewed.step.op, previewed.footprint.args
         route = self._ports.knowledge.route(op)
         if route.effect_class == "observation" and not previewed.late and op not in here.experts.hosted:
-            if observe:
-                previewed.result = here.workspace.observer(op).observe(args, view)
-            else:
-                here.workspace.observer(op).fit(args, view)
+            observer = here.workspace.observer(op)
+            previewed.result = observer.observe(args, view) if observe else observer.fit(args, view)
         elif route.expert == "write" and previewed.footprint.target is not None:
-            self._preview_step(previewed, *self._write_arguments(previewed, view), view)
+            action, content = self._write_arguments(previewed, view)
+            path = previewed.footprint.writes[0]
+            is_text_edit = "target" in args and isinstance(_stated_text(action), str)
+            before = self._edited[path][1] if path in self._edited else view.written.get(path) if is_text_edit else None
+            self._preview_step(previewed, action, content, view)
+            if is_text_edit:
+                self._edited[path] = previewed, before
         elif previewed.effects and not previewed.late:
             self._preview_step(previewed, args, args, view)
 

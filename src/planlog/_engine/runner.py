@@ -36,6 +36,8 @@ class Runner:
         self._root = checked.run
         self._meter = Meter(self._root, watcher, ports.here.clock)
         self._boundary = Boundary(ports, self._meter)
+        self._is_as_checked = True
+        """Whether no step so far has done more than look, so that what the check observed need not be sought again."""
         self._adopt(checked)
 
     def run(self) -> Stop | None:
@@ -97,7 +99,10 @@ class Runner:
 
     def _carry_out(self, run: Run, index: int, values: Mapping[str, Any]) -> None:
         route = self._ports.knowledge.route(run.plan.steps[index].op)
-        previewed = self._preview(run, index, values)
+        previewed = self._seen[run.prefix + run.plan.steps[index].id]
+        self._is_as_checked &= route.effect_class == "observation"
+        if not self._is_as_checked or previewed.result is None or previewed.step.sources:
+            previewed = self._preview(run, index, values)
         if route.expert == "write" and previewed.effects[0].content is None and not previewed.problem:
             self._have_written(previewed)
             previewed = self._preview(run, index, values)
@@ -272,7 +277,7 @@ class Runner:
         self._note(previewed, Note(previewed.step.id, "completed", result, reads=previewed.footprint.reads))
 
     def _fail(self, previewed: StepPreview, problems: Sequence[Problem], result: Json | None = None) -> None:
-        kinds = {problem.kind for problem in problems}
+        self._is_as_checked, kinds = False, {problem.kind for problem in problems}
         if "budget_exceeded" in kinds:
             raise Stop("aborted", [problem for problem in problems if problem.kind == "budget_exceeded"])
         if INTERRUPTED in kinds:

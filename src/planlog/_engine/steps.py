@@ -40,6 +40,8 @@ class StepPreview:
     certain: bool = True
     """False past a step whose changes cannot be previewed, where a misfit is only a warning."""
     problem: Problem | None = None
+    breakage: Problem | None = None
+    """A warning that its file would be left with a new syntax error."""
     result: Json | None = None
     spec: Spec | None = None
     settled: bool = False

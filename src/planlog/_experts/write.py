@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, get_args
 
-from planlog._core.edits import EditAction, Operation, edited
+from planlog._core.edits import INSERTIONS, EditAction, Operation, edited
 from planlog._core.places import excerpt, is_whole, place_path, require_version
 from planlog._core.plan import Args
 from planlog._core.ports import View
@@ -14,7 +14,6 @@ from planlog._core.syntax.source import decoded
 from planlog._core.text import narrowed
 from planlog._experts.asking import TRIES, ask_until_sound
 
-_INSERTIONS: tuple[Operation, ...] = ("insert_before", "insert_after")
 _FORM = 'Answer one JSON object: {"target": {"path": …, "match": …}, "operation": "replace", "content": …}.'
 
 
@@ -29,7 +28,7 @@ def stated_action(args: Args, view: View) -> EditAction | None:
         return None
     return (
         EditAction(place, form, content[form], basis)
-        if form in _INSERTIONS
+        if form in INSERTIONS
         else EditAction(place, "replace", content, basis)
     )
 
@@ -38,7 +37,7 @@ def has_text(args: Args) -> bool:
     """Whether there is anything for an expert to write. A mode, a link, a copy and stored bytes are as they are."""
     content = args["content"]
     text = content.get("executable", content) if isinstance(content, Mapping) else content
-    return isinstance(text, str) or text.keys() <= {"instruction", *_INSERTIONS}
+    return isinstance(text, str) or text.keys() <= {"instruction", *INSERTIONS}
 
 
 class Writer(NamedTuple):
@@ -48,6 +47,7 @@ class Writer(NamedTuple):
     checked_place: Callable[[Any], Args]
     """Gives a place's normal form, or raises what is wrong with it."""
     locate: Callable[[Args, View], Args]
+    at_symbol: Callable[[str, Args, Operation, str, View], tuple[Args, str]]
 
     def written(self, author: Expert, request: Request, view: View) -> EditAction:
         path = place_path(_place_of(request.args))
@@ -82,15 +82,18 @@ class Writer(NamedTuple):
         content = "" if operation == "delete_block" else content
         if not isinstance(content, str) or not _is_unicode(content):
             raise _fault("The content must be text.")
-        place = self._in_file(value["target"], path, view)
+        stated = self.checked_place(value["target"])
+        place = self._in_file(stated, path, view)
+        if "ref" in stated:
+            span, content = self.at_symbol(stated["ref"]["name"], place["span"], operation, content, view)
+            place = {"span": span}
         if before is not None:
             edited(place, operation, content, before)
         elif place.keys() != {"path"} or operation != "replace":
             raise _fault(f'{path} is a new file, so the target is {{"path": …}} alone, and the operation is replace.')
         return EditAction(place, operation, content, basis)
 
-    def _in_file(self, target: Any, path: str, view: View) -> Args:
-        place = self.checked_place(target)
+    def _in_file(self, place: Args, path: str, view: View) -> Args:
         if "ref" in place:
             place = {"span": self.locate(place["ref"], view)}
         if view.resolve(place_path(place), follow=True) != path:

@@ -44,6 +44,11 @@ def language_of(path: str) -> str:
     return _LANGUAGES[_ending(path)]
 
 
+def checked_language(path: str) -> str | None:
+    """The language in which a file's syntax can be checked."""
+    return language_of(path) if may_parse(path) else {"json": "json", "toml": "toml"}.get(_ending(path))
+
+
 def is_prolog(path: str) -> bool:
     return _LANGUAGES.get(_ending(path)) == "prolog"
 

@@ -18,16 +18,19 @@ _PYTHON_TOKEN = re.compile(
 
 
 @cache
-def load(language: str) -> tuple[Language, Query]:
+def _grammar(language: str) -> Language:
     if language in ("typescript", "tsx"):
-        grammar = Language(getattr(importlib.import_module("tree_sitter_typescript"), f"language_{language}")())
-    else:
-        grammar = Language(importlib.import_module(f"tree_sitter_{language}").language())
+        return Language(getattr(importlib.import_module("tree_sitter_typescript"), f"language_{language}")())
+    return Language(importlib.import_module(f"tree_sitter_{language}").language())
+
+
+@cache
+def definitions_query(language: str) -> Query:
     source = ""
     for name in _QUERIES.get(language, (language,)):
         with open(os.path.join(os.path.dirname(__file__), "queries", f"{name}.scm"), encoding="utf-8") as file:
             source += file.read()
-    return grammar, Query(grammar, source)
+    return Query(_grammar(language), source)
 
 
 def may_hide(language: str, data: bytes, name: str) -> bool:
@@ -41,14 +44,23 @@ def may_hide(language: str, data: bytes, name: str) -> bool:
 
 
 def parse(language: str, data: bytes) -> Node:
-    parser = Parser(load(language)[0])
-    # The grammars do not take a lone CR for the end of a line. No offset moves.
-    source = re.sub(rb"\r(?!\n)", b"\n", data) if b"\r" in data else data
+    parser, source = Parser(_grammar(language)), with_plain_endings(data)
     root = parser.parse(source).root_node
     if language == "python" and root.has_error:
         second = parser.parse(_with_bracketed_lines_joined(source)).root_node
         return root if second.has_error else second
     return root
+
+
+def with_plain_endings(data: bytes) -> bytes:
+    """The grammars do not take a lone CR for the end of a line. No offset moves."""
+    return re.sub(rb"\r(?!\n)", b"\n", data) if b"\r" in data else data
+
+
+def errors(language: str, data: bytes) -> list[Node]:
+    """The innermost ones, in the order of the text."""
+    innermost = (node for node in _broken(parse(language, data)) if not any(each.has_error for each in node.children))
+    return sorted(innermost, key=lambda node: node.start_byte)
 
 
 def _broken(root: Node) -> list[Node]:

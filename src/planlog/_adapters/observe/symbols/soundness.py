@@ -1,9 +1,10 @@
-"""What a spec asserts of source: that a file is well formed, and whether a symbol is there. Nothing of it runs."""
+"""Whether a source file is well formed, and whether a symbol is there, for specs and previews. Nothing of it runs."""
 
 import json
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NoReturn
 
 from planlog._adapters.observe.symbols import languages
@@ -12,6 +13,7 @@ from planlog._adapters.observe.symbols.locate import fits
 from planlog._adapters.observe.symbols.sources import whole_word
 from planlog._adapters.observe.symbols.symbol import ReadProlog
 from planlog._adapters.observe.walk import Walk, as_unicode
+from planlog._core.patches import shared_start
 from planlog._core.plan import Args
 from planlog._core.ports import Roots, View
 from planlog._core.problems import PlanError, refusal
@@ -41,14 +43,46 @@ def broken_line(language: str, data: bytes, prolog_fault: PrologFault) -> int | 
     """The first line at which the reader that finds symbols loses its way."""
     if language == "prolog":
         return prolog_fault(data.decode(errors="replace"))
-    from planlog._adapters.observe.symbols.parsing import parse
+    from planlog._adapters.observe.symbols.parsing import errors
 
-    node = parse(language, data)
-    if not node.has_error:
+    return next((line_number(data, node.start_byte) for node in errors(language, data)), None)
+
+
+def python_fault(data: bytes) -> str | None:
+    try:
+        return syntax_fault("python", data, lambda _: None)
+    except PlanError:
         return None
-    while inner := next((child for child in node.children if child.has_error), None):
-        node = inner
-    return line_number(data, node.start_byte)
+
+
+def new_fault(path: str, before: bytes, after: bytes, prolog_fault: PrologFault) -> str | None:
+    """Words on a syntax error that only the later version of a file has."""
+    language = languages.checked_language(path)
+    if (
+        language is None
+        or len(after) > MAX_SOURCE_BYTES
+        or (languages.may_parse(path) and languages.obstacle(path, after))
+    ):
+        return None
+    with suppress(PlanError):
+        fault = syntax_fault(language, after, prolog_fault)
+        if fault is None or syntax_fault(language, before, prolog_fault) is None:
+            return fault
+        if language not in ("json", "toml", "prolog"):
+            return _added_fault(language, narrowed(before)[0], narrowed(after)[0])
+    return None
+
+
+def _added_fault(language: str, before: bytes, after: bytes) -> str | None:
+    """Sound files have errors too, where they use macros or newer syntax than the parser's. So errors are counted."""
+    from planlog._adapters.observe.symbols.parsing import errors
+
+    old, new = errors(language, before), errors(language, after)
+    if len(new) <= len(old):
+        return None
+    changed = shared_start(before, after)
+    node = next((node for node in new if node.end_byte >= changed), new[-1])
+    return f"syntax error at line {line_number(after, node.start_byte)}"
 
 
 def _python(data: bytes) -> None:

@@ -18,12 +18,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor
 
-from planlog._adapters.observe.symbols.parsing import is_hopeless, load, parse
+from planlog._adapters.observe.symbols.parsing import definitions_query, is_hopeless, parse
 from planlog._adapters.observe.symbols.symbol import Symbol
 
 _PARTS = frozenset(("name", "parameters", "declarator", "owner"))
 _CALLABLE = frozenset(("function", "method", "constructor", "property"))
-_DECORATIONS = frozenset(("decorator", "annotation", "marker_annotation"))
+DECORATIONS = frozenset(("decorator", "annotation", "marker_annotation"))
 _NOT_PARAMETERS = frozenset(("keyword_separator", "positional_separator", "attribute_item", "receiver_parameter"))
 _MACRO_CODE = re.compile(rb"""\A(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|(?!//).)*+""", re.DOTALL)
 """The body of a C macro up to a `//` comment, which the grammar counts as part of it."""
@@ -45,7 +45,7 @@ def symbols(language: str, data: bytes, uses_of: str | None) -> list[Symbol]:
     root = parse(language, data)
     if is_hopeless(root):
         return []
-    matches, wrappers = _matches(load(language)[1], root)
+    matches, wrappers = _matches(definitions_query(language), root)
     uses = _uses(root, data, uses_of) if uses_of else ()
     return list(_in_context(matches, wrappers, list(uses), root.has_error))
 
@@ -112,7 +112,7 @@ def _definition(match: _Match, name: str, owners: tuple[str, ...], wrappers: dic
     node = match.node
     while node.id in wrappers:
         node = wrappers[node.id]
-    last = _last_token(node)
+    last = last_token(node)
     closed = last.type == "}" and not last.is_missing and _has_braces(node)
     sound = not broken or closed or not (node.has_error or _error_follows(node))
     arity = _parameter_count(match.parameters) if match.parameters else None
@@ -134,7 +134,7 @@ def _error_follows(node: Node) -> bool:
 
 
 def _is_trimming(node: Node) -> bool:
-    return node.type in _DECORATIONS or (node.is_extra and not node.is_error)
+    return node.type in DECORATIONS or (node.is_extra and not node.is_error)
 
 
 def _first_word(node: Node) -> int:
@@ -146,7 +146,7 @@ def _first_word(node: Node) -> int:
     return node.start_byte
 
 
-def _last_token(node: Node) -> Node:
+def last_token(node: Node) -> Node:
     """The grammars count comments that follow a block's last statement as part of the block."""
     while True:
         children = (node.child(at) for at in reversed(range(node.child_count)))
