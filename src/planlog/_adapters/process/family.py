@@ -73,12 +73,12 @@ def ask_to_end(processes: list[psutil.Process]) -> None:
         time.sleep(0.01)
 
 
-def kill(find: Callable[[], list[psutil.Process]]) -> None:
+def kill(find: Callable[[], list[psutil.Process]], seconds: float = _MOST_SECONDS) -> None:
     """Look again after each round, because one may have forked meanwhile."""
-    deadline = time.monotonic() + _MOST_SECONDS
-    while (processes := find()) and time.monotonic() < deadline:
+    began = time.monotonic()
+    while (processes := find()) and (waited := time.monotonic() - began) < seconds:
         _send(processes, signal.SIGKILL)
-        time.sleep(0.001)
+        time.sleep(0.001 + waited / 20)
 
 
 def _send(processes: list[psutil.Process], number: signal.Signals) -> None:

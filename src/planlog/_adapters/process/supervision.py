@@ -19,6 +19,8 @@ from planlog._core.text import is_utf8
 
 _END_BYTES = 400_000
 _MOST_JSON = 950_000
+_FLUSH_SECONDS = 300
+"""A sandbox flushes the disk as it unmounts an overlay, and the next must not mount that before it is done."""
 
 
 class _Capture:
@@ -99,7 +101,7 @@ class Supervised:
         process, mark = self._process, self._record.mark
         session = process.pid if process else None
         if process and self._init and process.poll() is not None:
-            family.kill(lambda: family.living(self._init))
+            family.kill(lambda: family.living(self._init), _FLUSH_SECONDS)
             return
         known = self._init
         try:
