@@ -193,7 +193,7 @@ def test_a_folder_that_is_in_use_keeps_its_mode_when_it_becomes_the_home(project
 
 
 def test_every_effect_in_the_op_table_has_a_pair_and_no_observation_has():
-    for route, example in described(()).ops:
+    for route, example, *_ in described(()).ops:
         pairs = {"external_effect": [1], "observation": [0], "orchestration": [0, 1]}[route.effect_class]
         assert len(planlog.check(example, "plan").checks) in pairs, route.op
 

@@ -11,9 +11,9 @@ This only guesses where to look. Whatever it gives is judged as any plan is, so 
 :- use_module(library(lists), [append/3, last/2, list_to_set/2, member/2]).
 :- use_module('../authority/target_words', [option_parts/3, target_words/3]).
 :- use_module('../ops', [op_arity/2, op_target/2]).
+:- use_module('../policy/mentions').
 :- use_module('../policy/paths', [canonical/2, glob_matcher/3]).
 :- use_module('../policy/policy', [program_asks/2, program_hides/2, program_rules/2, program_texts/2]).
-:- use_module(mentions).
 
 %!  vocabulary(+Policies:list, -Vocabulary:dict) is det.
 %

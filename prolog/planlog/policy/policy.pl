@@ -103,7 +103,7 @@ calls(Policy, Goal) :-
 %   Each is fault(Span, Message, Hint), for a part that is sound but most likely does not do what was meant.
 
 program_warnings(Policy, Warnings) :-
-    findall(Doubt, doubt(Policy.clauses, Policy.texts, Doubt), Doubts),
+    findall(Doubt, ( doubt(Policy.clauses, Policy.texts, Doubt) ; idle_text(Policy.rules, Policy.texts, Doubt) ), Doubts),
     first_worded(Doubts, Policy.text, Warnings).
 
 %!  program_ruling(+Policy, +Steps:list, -Conclusions:list) is det.

@@ -108,6 +108,10 @@ words(pattern_as(target), Source, "~w is compared as it stands, and its * is an 
       "For a pattern, use a variable and glob(~w, Text)."-[Source]).
 words(backslash, Source, "The backslash in ~w is a character of the name, and does not part folders."-[Source],
       "Write paths with /.").
+words(escape, Source, "The backslash in ~w makes a control character of the letter after it."-[Source], "Write paths with /.").
+words(odd_host, Source, "~w would never match, as a step's host is a bare name in lower case."-[Source],
+      "Write it like 'pypi.org' or 'db.example.org:8443'.").
+words(line_as_word, Source, "~w is taken as the name of one program."-[Source], "Write each word by itself: [git, push|_].").
 words(listed_hosts, Source, "~w would never match, as a policy sees such a target with a plain `network`."-[Source],
       "Write [network], and ask for the names with host(S, Host).").
 words(hides_nothing, _, "This hides nothing.", "Write each pattern as a fact of its own: hide('.env').").

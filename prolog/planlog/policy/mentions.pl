@@ -1,4 +1,4 @@
-:- module(planlog_mentions, [mentioned_fact/2]).
+:- module(planlog_policy_mentions, [mentioned_fact/2]).
 :- encoding(utf8).
 
 /** <module> Which texts a policy's rules compare each fact with
