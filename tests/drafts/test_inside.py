@@ -162,6 +162,46 @@ def test_a_busy_draft_holds_up_only_itself(project, draft):
         thread.join()
 
 
+def test_one_rule_issues_the_releases_and_why_shows_it(project, draft):
+    policy = project.write("../rules.pl", "issue(S) :- step(S, run).")
+    project.operator().release_pair("run", "[network] sh -c true")
+    workspace = project.workspace(draft="t", policy=policy)
+    assert details(workspace.check(sh("true", network=True))) == ["release-missing"]
+    for plan, head_of_rule in (("create(f, x).", "stays_inside(Effect"), ("run([true]).", 'stays_inside("run"')):
+        [rule] = [node for node in workspace.why(plan)["because"][0]["because"] if "rule" in node]
+        assert (rule["file"], rule["rule"].startswith(head_of_rule)) == ("authority/drafts.pl", True)
+
+
+def test_what_a_policy_denies_of_a_command_is_taken_back(project, draft):
+    policy = project.write("../rules.pl", "deny(S, keep) :- changes(S, P), overlaps(P, fixtures).")
+    project.write("fixtures/a", "keep")
+    workspace = project.workspace(draft="t", policy=policy)
+    denied = workspace.run("create(first, x). run([sh, '-c', 'rm -r fixtures; touch other']). create(last, x).")
+    assert (denied.status, "taken back" in denied.summary) == ("denied", True)
+    assert draft.pending() == {"first": "created"}
+    draft.run("create(other, later).")
+    assert workspace.resume(denied.run).status == "denied"
+    assert draft.pending() == {"first": "created", "other": "created"}
+
+
+def test_a_repository_around_the_home_has_no_say_in_a_draft(project, draft):
+    (init(project.home.parent) / ".gitignore").write_text("*.txt\n")
+    draft.sh("touch a.txt")
+    assert draft.pending() == {"a.txt": "created"}
+
+
+def test_a_shared_ledger_shows_a_drafts_runs_and_releases_its_landing(project, draft, each_database):
+    inside, held = draft.run("create(f, x). run([true])."), draft.workspace.land()
+    (project.base / "elsewhere").mkdir()
+    other = planlog.Operator(project.base / "elsewhere")
+    assert ({line.id for line in other.runs(everywhere=True)}, other.drafts()) == ({inside.run, held.run}, [])
+    assert len(other.receipts(inside.run)) == 2
+    assert other.review(run=held.run).landing.evidence == (("true", 0, True, 0),)
+    other.release(run=held.run)
+    assert draft.workspace.resume(held.run).passed
+    assert other.verify().passed
+
+
 def test_undo_works_in_a_draft(project, draft):
     run = draft.run("create(f, x). run([touch, g]).").run
     assert project.operator().undo(run).passed

@@ -136,10 +136,13 @@ def test_a_held_landing_outlives_its_draft_and_a_prune(project, draft):
     held, operator = draft.workspace.land(), project.operator()
     operator.prune("0s")
     operator.drop_draft("t", force=True)
-    operator.prune("1h")
+    operator.prune("0s")
     operator.release(run=held.run)
     assert project.workspace().resume(held.run).passed
     assert project.read("f") == "reviewed"
+    for _ in range(2):
+        operator.prune("0s")
+    assert list(project.home.glob("offers/*/*")) == []
 
 
 def test_what_is_ignored_or_a_repository_stays_behind_unless_an_op_named_it(project, draft, overlays):
@@ -167,9 +170,73 @@ def test_changing_the_ignore_rules_neither_deletes_nor_uncovers_a_folder(project
     assert draft.workspace.draft_diff().left_out == ()
 
 
-def test_a_name_that_no_plan_can_spell_is_left_out(draft):
-    draft.sh("touch fine \"$(printf 'caf\\351')\"")
-    assert (draft.pending(), draft.workspace.draft_diff().left_out) == ({"fine": "created"}, ("caf\\xe9",))
+def test_an_ignored_folder_is_left_out_only_for_what_no_op_named(project, draft, overlays):
+    project.write(".gitignore", "deps/\nbuild/\n")
+    for number in range(250):
+        project.write(f"deps/{number}", "before")
+    draft.run("edit('deps/1', named). delete('deps/2'). create('build/made', named).")
+    assert draft.land().landing.left_out == ()
+    draft.sh("rm deps/3")
+    assert draft.workspace.draft_diff().left_out == ("deps",)
+
+
+def test_what_no_plan_can_spell_is_left_out_with_the_move_that_it_ends(project, draft):
+    project.write("moved", "text")
+    draft.sh("odd=$(printf 'caf\\351'); mv moved $odd; ln -s $odd link; touch fine")
+    assert draft.land().landing.left_out == ("caf\\xe9", "link", "moved")
+    assert sorted(files_in(project.root)) == ["fine", "moved"]
+
+
+def test_files_land_as_people_name_and_save_them(project, draft):
+    names = ["a b", "-rf", "quo'te\"d", "new\nline", "back\\slash", "é/ü", "*", "~", "all", "x" * 255, "tab\t", "?"]
+    contents = [b"", b"one\r\ntwo", "é\n".encode("latin-1"), "é\n".encode("utf-16"), b"\xef\xbb\xbfx", b"\0\xff"]
+    for old in (b"old\r\n", None):
+        for number, name in enumerate(names):
+            (draft.tree / name).parent.mkdir(exist_ok=True)
+            (draft.tree / name).write_bytes(old or contents[number % len(contents)])
+        draft.land()
+        assert files_in(project.root) == files_in(draft.tree)
+    draft.sh("rm -r ./*")
+    assert project.operator().undo(draft.land().run).passed
+    assert sorted(draft.pending()) == sorted(names)
+
+
+def test_a_file_too_large_to_save_stays_behind_but_can_be_replaced(project, draft, monkeypatch):
+    monkeypatch.setattr("planlog._adapters.changes.stamps.MAX_SAVED_BYTES", 100_000)
+    monkeypatch.setattr("planlog._adapters.view.MAX_FILE_BYTES", 100_000)
+    for name in ("shrinks", "moves", "goes"):
+        project.write(name, name * 30_000)
+    draft.sh("echo small > shrinks; mv moves moved; rm goes")
+    assert draft.land().landing.left_out == ("moved", "moves")
+    assert (sorted(files_in(project.root)), project.read("shrinks")) == (["moves", "shrinks"], "small\n")
+
+
+def test_many_files_land_and_are_undone(project, draft):
+    """DRAFT_FILES=5000 tries the size that is promised."""
+    count = int(os.environ.get("DRAFT_FILES", 30))
+    for number in range(count):
+        project.write(f"src/{number % 3}/{number}", f"{number}\n")
+    before = files_in(project.root)
+    draft.sh("mv src/0 moved; sed -i s/$/x/ src/1/*; rm -r src/2")
+    done = draft.land()
+    assert (len(done.landing.files), draft.pending()) == (count, {})
+    assert files_in(project.root) == files_in(draft.tree)
+    assert project.operator().undo(done.run).passed
+    assert files_in(project.root) == before
+
+
+def test_a_policy_issues_a_landing_only_while_the_test_holds_for_it(project, draft):
+    policy = project.write("../rules.pl", 'issue(S) :- step(S, edit), passed_on(S, "grep -q good f").')
+    project.write("f", "old")
+    draft.run("edit(f, good).")
+    workspace = project.workspace(draft="t", policy=policy)
+    held = workspace.land()
+    assert held.status == "held"
+    draft.run("run([grep, '-q', good, f]).")
+    project.write("untested")
+    assert workspace.resume(held.run).status == "held"
+    (project.root / "untested").unlink()
+    assert workspace.resume(held.run).passed
 
 
 def test_only_takes_paths_as_people_type_them(project, draft):

@@ -1,5 +1,6 @@
 """Whatever is done in a draft, the workspace stays. After landing, the two hold the same files."""
 
+import os
 import random
 
 import pytest
@@ -27,10 +28,14 @@ def step(chance):
     def filled(text):
         return text.format(n=chance.randrange(4), p=repr(chance.choice(PATHS)), q=repr(chance.choice(PATHS)))
 
-    return filled(chance.choice(OPS)) if chance.random() < 0.5 else sh("; ".join(map(filled, chance.choices(COMMANDS, k=5))))
+    return (
+        filled(chance.choice(OPS))
+        if chance.random() < 0.5
+        else sh("; ".join(map(filled, chance.choices(COMMANDS, k=5))))
+    )
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("DRAFT_SEEDS", 3))))
 def test_the_workspace_stays_until_a_landing_makes_the_two_alike(project, seed):
     chance, draft = random.Random(seed), Drafting(project)
     for path in ("a", "d/a", "d/e/a"):

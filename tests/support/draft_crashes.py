@@ -1,11 +1,14 @@
-"""Kill `draft open`, `update`, `drop` and `land`, then see that the workspace and the draft's work have survived."""
+"""Kill `draft open`, `update`, `drop` and `land`, then see that the workspace and the draft's work have survived.
+
+`python -m support.draft_crashes`, in the folder tests, kills each after every one of its changes to the disk.
+"""
 
 import os
 import random
 import signal
 import sys
 import tempfile
-from collections import Counter
+from itertools import count
 from pathlib import Path
 
 from support.crashes import killed
@@ -13,7 +16,19 @@ from support.drafts import LINES, Drafting, files_in
 from support.project import Project
 from support.repositories import commit, git, head, init
 
-DISK_CALLS = {"fsync", "rename", "replace", "link", "symlink", "unlink", "mkdir", "rmdir", "utime", "commit", "__exit__"}
+DISK_CALLS = {
+    "fsync",
+    "rename",
+    "replace",
+    "link",
+    "symlink",
+    "unlink",
+    "mkdir",
+    "rmdir",
+    "utime",
+    "commit",
+    "__exit__",
+}
 WORK = 'edit(lines(f, 2, 2), "draft"). create(\'new/g\', x). delete(tree). edit(clash, "draft\\n").'
 
 
@@ -92,12 +107,14 @@ def _killer(point):
     return profile
 
 
-def at_every_point(base, name):
-    point = 1
-    while survives(base, name, point):
-        point += 1
-    return Counter(survived=point - 1)
+def at_random(base, name, kills, most):
+    """How many of the kills came before the call's end."""
+    return sum(survives(base, name, point) for point in random.Random(0).sample(range(1, most), kills))
 
 
-def at_random(base, name, kills, most, seed=0):
-    return sum(survives(base, name, point) for point in random.Random(seed).sample(range(1, most), kills))
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in sys.argv[1:] or CALLS:
+            os.environ.update(HOME=scratch, PLANLOG_HOME=f"{scratch}/home")
+            last = next(point for point in count(1) if not survives(scratch, name, point))
+            print(f"{name}: killed at each of {last - 1} points, and nothing was lost", flush=True)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from planlog._adapters.drafts import landing, opening, updating
+from planlog._adapters.drafts import landing, opening, updating, upkeep
 from planlog._adapters.drafts.copying import Progress
 from planlog._adapters.drafts.shelf import Draft, Shelf, with_clear_errors
 from planlog._adapters.view import Overlay
@@ -142,6 +142,16 @@ def drop_ended_trials(wiring: Wiring) -> None:
             run = now.ledger.keyed_run(_trial_key(draft))
             if run and standing(found_run(now.ports, run)) not in _WAITING:
                 drop(wiring._replace(draft=draft.name), force=True)
+
+
+def prune(wiring: Wiring, seconds: float) -> None:
+    with session(wiring._replace(draft=None)) as now:
+
+        def awaited() -> set[str]:
+            runs = (now.ledger.run(line.id) for line in now.ledger.run_lines(1 << 31, everywhere=True, waiting=True))
+            return {run.options.landing.token for run in runs if run and run.options.landing}
+
+        upkeep.prune(wiring.home, seconds, awaited)
 
 
 def _trial_key(draft: Draft) -> str:

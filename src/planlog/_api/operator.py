@@ -228,12 +228,12 @@ class Operator:
         The caches and temporary files that no command has used for so long go too.
         """
         from planlog._adapters.changes.upkeep import prune
-        from planlog._adapters.drafts import upkeep
         from planlog._adapters.sandbox import scratch
+        from planlog._api import drafts
 
         seconds = seconds_of(older_than)
         scratch.prune(self._wiring.home, seconds)
-        upkeep.prune(self._wiring.home, seconds)
+        drafts.prune(self._wiring, seconds)
         with session(self._wiring) as now:
             if not now.ledger.database.exists():
                 return 0

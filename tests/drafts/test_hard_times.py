@@ -1,0 +1,74 @@
+"""Kills, a full disk and an ordinary user's permissions. The last two get a mount namespace of their own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from support.draft_crashes import at_random
+from support.drafts import Drafting, files_in
+from support.project import Project, kinds
+
+import planlog
+
+
+@pytest.mark.parametrize(("call", "points"), [("open", 40), ("update", 40), ("drop", 20), ("land", 40)])
+def test_a_kill_loses_nothing(tmp_path, call, points):
+    assert at_random(tmp_path, call, 3, points) == 3
+
+
+def full_home(project):
+    project.write("f", os.urandom(200_000))
+    draft = Drafting(project)
+    draft.run("create(g, work).")
+    project.write("later", os.urandom(200_000))
+    before = project.snapshot()
+    with suppress(OSError), open(project.home / "filler", "wb", buffering=0) as file:
+        while True:
+            file.write(bytes(4096))
+    for call in (lambda: project.workspace(draft="other"), draft.workspace.update_draft):
+        with pytest.raises(planlog.PlanError, match=r"(?is)setup.*(space|room|full)"):
+            call()
+    assert kinds(draft.workspace.land()) == ["setup"]
+    assert project.snapshot() == before
+    (project.home / "filler").unlink()
+    assert [line.draft for line in project.operator().drafts()] == ["t"]
+    assert draft.workspace.update_draft().passed
+    draft.land()
+    assert files_in(project.root) == files_in(draft.tree)
+
+
+def permissions(project):
+    for name in ("closed/f", "read_only/f", "secret", "plain"):
+        project.write(name, name)
+    (project.root / "read_only").chmod(0o555)
+    (project.root / "secret").chmod(0)
+    draft = Drafting(project)
+    draft.sh("chmod 0 closed plain; mkdir made; echo x > made/f; chmod 444 made/f; chmod 555 made")
+    assert draft.workspace.update_draft().passed
+    assert (draft.pending(), draft.workspace.draft_diff().left_out) == ({"made/f": "created"}, ("closed", "plain"))
+    draft.land()
+    draft.sh("chmod u+w read_only; echo x > read_only/f")
+    assert kinds(project.workspace(draft="t", releases=[("edit", "read_only/f")]).land()) == ["unsupported"]
+    draft.sh("chmod 0 .")
+    project.operator().drop_draft("t", force=True)
+    assert [path.name for path in project.home.glob("drafts/*/*")] == ["lock"]
+
+
+@pytest.mark.parametrize("scene", [full_home, permissions])
+def test_on_a_real_file_system(tmp_path, scene):
+    sandbox = ["bwrap", "--unshare-user", "--uid", "1000", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev"]
+    sandbox += ["--proc", "/proc", "--bind", tmp_path, tmp_path, "--size", str(4 << 20), "--tmpfs", tmp_path / "home"]
+    if not shutil.which("bwrap") or subprocess.run([*sandbox, "true"], capture_output=True).returncode:
+        pytest.skip("bubblewrap cannot make these mounts here")
+    ours = {"PYTHONPATH": Path(__file__).parents[1], "PLANLOG_HOME": tmp_path / "home", "TMPDIR": tmp_path}
+    command = [*sandbox, sys.executable, __file__, scene.__name__, tmp_path]
+    done = subprocess.run(command, env={**os.environ, **ours}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](Project(Path(sys.argv[2])))
