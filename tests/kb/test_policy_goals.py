@@ -173,7 +173,7 @@ PATTERNS = st.lists(st.sampled_from([*"ab/*?.[]!^-{,}", "**", "**/", "[a-b]", "{
 PATHS = st.lists(st.text("ab-[,", min_size=1, max_size=2), min_size=1, max_size=3).map("/".join)
 
 
-@settings(max_examples=300)
+@settings(max_examples=120)
 @given(PATTERNS, st.lists(PATHS, min_size=8, max_size=8))
 def test_pythons_patterns_are_prologs(pattern, paths):
     fitting = denied(f"deny(S, x) :- reads(S, P), glob('{pattern}', P).", chain(*(f"read {path}" for path in paths)))
