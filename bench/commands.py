@@ -100,9 +100,7 @@ def main(tracked=10_000):
         compare(f"A warm run([true]) on {sizes}, time against the same without the ignored ones", many, none)
         large, small = peak_memory(base, 60), peak_memory(base, 1)
         sides = f"{large / 2**10:.0f} MB, {small / 2**10:.0f} MB"
-        print(
-            f"A command that changes a 60 MB file, and its undo, peak memory against 1 MB: {large / small:.3g}x ({sides})"
-        )
+        print(f"A command and its undo on a 60 MB file, peak memory against 1 MB: {large / small:.3g}x ({sides})")
 
 
 if __name__ == "__main__":

@@ -49,6 +49,12 @@ def test_changes_are_seen_however_the_command_ends(project, ending, options, unc
     assert changes(project.workspace(unconfined=unconfined).run(plan).steps[0].result) == {"made": "created"}
 
 
+def test_a_held_run_and_its_receipts_show_what_its_command_changed(project):
+    report = project.release_and_run(sh("echo made > a") + "create(b, expr(field(input(s1), stdout))).")
+    assert report.status == "held" and report.diff.index("+made") < report.diff.index("+++ b/b")
+    assert "created a\n" in project.command("receipts").stdout
+
+
 def test_no_trick_of_size_or_time_hides_a_change(project):
     project.write("a", "one"), project.write("b", "two"), result_of(project, "sleep 0.1"), result_of(project, "true")
     assert changes(result_of(project, "cp -p a $TMPDIR; printf ONE > a; touch -r $TMPDIR/a a")) == {"a": "edited"}

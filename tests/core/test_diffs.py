@@ -1,11 +1,14 @@
 import subprocess
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.files import Folder
 
+from planlog._core import hunks
 from planlog._core.diffs import unified
+from planlog._core.patches import is_cut, line_counts
 
 
 def applied(base, changes):
@@ -14,8 +17,8 @@ def applied(base, changes):
     for name, (before, _) in changes.items():
         if before is not None:
             folder.put(name, before)
-    patch = "".join(unified(before, after, name) for name, (before, after) in changes.items())
-    subprocess.run(["git", "apply", "--allow-empty", "-"], input=patch.encode(), cwd=folder.root, check=True)
+    text = "".join(unified(before, after, name) for name, (before, after) in changes.items())
+    subprocess.run(["git", "apply", "--allow-empty", "-"], input=text.encode(), cwd=folder.root, check=True)
     return {name: content for name, (_, content) in folder.tree().items()}
 
 
@@ -36,6 +39,45 @@ def test_git_apply_turns_one_version_into_the_other(tmp_path_factory, pairs):
 def test_git_apply_reads_odd_names(tmp_path, before, after):
     names = ["a b", "end ", 'q"q', "back\\slash", "tab\t", "line\n+++ b", "\x1b[31m", "caf\u00e9", "a 2020-01-01"]
     assert applied(tmp_path, dict.fromkeys(names, (before, after))) == dict.fromkeys(names, after)
+
+
+NUMBERED = st.lists(st.sampled_from(["keep"] * 12 + ["drop", "add", "add many", "change"]), min_size=30, max_size=200)
+
+
+@settings(max_examples=10)
+@given(st.lists(NUMBERED, min_size=5, max_size=5))
+def test_a_text_that_is_compared_a_window_at_a_time_applies_too(tmp_path_factory, scripts):
+    def versions(script):
+        forms = {"keep": "{}\n", "drop": "", "add": "{}\nnew\n", "add many": "new\n" * 40 + "{}\n", "change": "{}!\n"}
+        old = "".join(f"{at}\n" for at in range(len(script)))
+        return old.encode(), "".join(forms[verb].format(at) for at, verb in enumerate(script)).encode()
+
+    changes = {f"f{number}": versions(script) for number, script in enumerate(scripts)}
+    with patch.object(hunks, "_WINDOW_LINES", 16):
+        assert applied(tmp_path_factory.mktemp("apply"), changes) == {name: new for name, (_, new) in changes.items()}
+
+
+ROWS, ENDS = b"".join(b"row %04d;\n" % number for number in range(3000)), b"1\n2\n3\n4\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "counts"),
+    [
+        (ROWS, ROWS.replace(b"99;", b"99!"), (30, 30)),
+        (ROWS, ROWS.replace(b"9;", b"9!"), (300, 300)),
+        (ROWS, ROWS.replace(b";", b"!"), (3000, 3000)),
+        (ENDS + ENDS, ENDS + ROWS + ENDS, (3000, 0)),
+        (ENDS + ROWS + ENDS, ENDS + ENDS, (0, 3000)),
+        (ROWS, None, (0, 3000)),
+    ],
+    ids=["here and there", "densely", "every line", "inserted", "removed", "deleted"],
+)
+def test_a_long_text_is_never_compared_whole_and_is_counted_whole(monkeypatch, before, after, counts):
+    monkeypatch.setattr(hunks, "_WINDOW_LINES", 32), monkeypatch.setattr(hunks, "MAX_DIFF_BYTES", 1000)
+    sizes, compare = [], hunks._changes
+    monkeypatch.setattr(hunks, "_changes", lambda *sides: sizes.extend(map(len, sides)) or compare(*sides))
+    diff = unified(before, after, "f")
+    assert (line_counts(diff), is_cut(diff), len(diff) < 4000, max(sizes) <= 128) == (counts, True, True, True)
 
 
 def test_a_name_cannot_forge_a_line():

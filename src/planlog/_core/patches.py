@@ -13,10 +13,10 @@ from planlog._core.masking import masked_lines
 from planlog._core.text import counted
 
 MAX_DIFF_BYTES = 1 << 20
+LONG_LINE = 2000
 CUT = "(The diff is cut"
 
 _REMARK_ROOM = 4096
-_LONG_LINE = 2000
 _LEAD = 200
 _NAMED_FILES = 5
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
@@ -54,6 +54,10 @@ def first_of(diffs: Iterable[str], total: int | None = None) -> str:
     return joined(parts)
 
 
+def not_shown(added: int, removed: int, place: str = "", more: str = "") -> str:
+    return f"{CUT} here{place}. Not shown: +{added:,} -{removed:,} lines{more}.)\n"
+
+
 def is_cut(diff: str) -> bool:
     return diff.startswith(CUT) or f"\n{CUT}" in diff
 
@@ -83,7 +87,7 @@ def _cut(diff: str) -> str:
             if room < 0:
                 shown = max(count - len(head), 0)
                 rest = [_Section(path, head[count:], hunks[shown:]), *sections]
-                return _text([*kept, *lines[:count], _cut_remark(hunks[:shown], rest)])
+                return _text([*kept, *lines[:count]]) + _cut_remark(hunks[:shown], rest)
         kept += lines
         if short != hunks:
             kept.append(f"{CUT} within the long lines of {path[:200]}, where it says so.)")
@@ -142,10 +146,10 @@ def _sections(diff: str) -> Iterator[_Section]:
 
 def _shortened(hunks: list[str]) -> list[str]:
     lines = list(hunks)
-    for at in (at for at, line in enumerate(hunks) if len(line) > _LONG_LINE):
+    for at in (at for at, line in enumerate(hunks) if len(line) > LONG_LINE):
         line, partner = hunks[at][1:], _partner(hunks, at)
         start = max(shared_start(line, partner) - _LEAD, 0)
-        end = min(len(line) - shared_start(line[start:], partner[start:], backwards=True) + _LEAD, start + _LONG_LINE)
+        end = min(len(line) - shared_start(line[start:], partner[start:], backwards=True) + _LEAD, start + LONG_LINE)
         lines[at] = hunks[at][0] + _gap(start) + line[start:end] + _gap(len(line) - end)
     return lines
 
@@ -172,8 +176,7 @@ def _cut_remark(shown: list[str], rest: list[_Section]) -> str:
     paths = list(dict.fromkeys(section.path[:200] for section in rest[1:] if section.path))
     names = ", ".join(paths[:_NAMED_FILES]) + ", …" * (len(paths) > _NAMED_FILES)
     more = f", with {counted(len(paths), 'further file')}: {names}" if paths else ""
-    added, removed = _counts(rest)
-    return f"{CUT} here{place}. Not shown: +{added:,} -{removed:,} lines{more}.)"
+    return not_shown(*_counts(rest), place, more)
 
 
 def _counts(sections: Iterable[_Section]) -> tuple[int, int]:

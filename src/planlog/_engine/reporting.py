@@ -88,7 +88,7 @@ def report_run(ports: Ports, run: Run, *, running: bool = False) -> Report:
         workspace=run.workspace,
         errors=[*(state.errors if current else ()), *_step_problems(run)],
         warnings=[*(state.warnings if current else ()), *_not_watched(attempts), *_step_warnings(ports, run)],
-        diff=_diff(checks) if status == "held" else joined(_diffs_made(run, attempts)),
+        diff=_held_diff(checks, attempts) if status == "held" else joined(_diffs_made(run, attempts)),
         landing=run.options.landing,
         checks=lambda: checks,
         steps=lambda: step_reports(ports, run),
@@ -223,6 +223,12 @@ def _diffs_made(root: Run, attempts: Sequence[tuple[Run, Attempt]]) -> Iterator[
     for run, attempt in attempts:
         diff = moved(run.prefix + attempt.step, attempt.effect.name, attempt.effect.target) if is_whole else None
         yield attempt.diff if diff is None or not attempt.diff else diff
+
+
+def _held_diff(checks: Sequence[Check], attempts: Sequence[tuple[Run, Attempt]]) -> str:
+    """What commands have changed, then what is still to do. Where commits wait, it is only what would be sent."""
+    waits_to_push = any(check.shown and check.shown.commits for check in checks)
+    return joined([*(attempt.diff for _, attempt in attempts if attempt.seen and not waits_to_push), _diff(checks)])
 
 
 def _diff(checks: Sequence[Check]) -> str:

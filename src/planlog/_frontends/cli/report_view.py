@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from planlog._core.drafts import Landing
 from planlog._core.effects import Json
+from planlog._core.patches import joined
 from planlog._core.reports import Check, Report, StepReport
 from planlog._core.text import counted
 from planlog._frontends.cli.console import Console, Span, Stream, Styled, show_failure, show_problems
@@ -40,9 +41,10 @@ def show_report(
             _show_landing(out, report, report.landing)
         else:
             show_steps(out, report)
-        if report.diff and report.status in ("planned", "covered", "held"):
+        to_do = joined(check.shown.diff for check in report.checks if check.shown)
+        if to_do and report.status in ("planned", "covered", "held"):
             out.line()
-            show_diff(out, report.diff)
+            show_diff(out, to_do)
         _show_results(out, report, streamed)
         out.line()
     for label, problems in (("warning", report.warnings), ("error", report.errors)):
@@ -144,7 +146,7 @@ def _show_results(out: Stream, report: Report, streamed: bool) -> None:
 
 
 def _show_changes(out: Stream, name: str, result: Json, *, with_diff: bool) -> None:
-    """A held run's diff is about what is still to do, and a second one beside it would mislead."""
+    """A held run shows the diff of what is still to do, and a second one beside it would mislead."""
     changed, unsaved, ignored = result.get("changed", ()), result.get("unsaved", ()), set(result.get("ignored", ()))
     verbs = dict.fromkeys(unsaved, "appeared") | dict.fromkeys(result.get("vanished", ()), "vanished")
     verbs |= {each["path"]: each["change"] for each in changed}

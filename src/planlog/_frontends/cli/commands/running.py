@@ -27,6 +27,7 @@ from planlog._frontends.cli.performing import GIVEN_ANEW, ask_and_go_on, is_live
 from planlog._frontends.cli.report_view import show_report, show_verdict, toned
 
 _BUDGET = ("max_steps", "max_model_calls", "max_output_bytes", "max_time")
+_LISTED_CHANGES = 20
 
 
 @command(DRAFT, INPUTS, AUTHORITY, RELEASES, MODEL, BUDGET)
@@ -149,8 +150,16 @@ def receipts(call: Call, run_id: str | None, form: str) -> int:
             ]
             for row in rows
         ]
-        out.table([_titles("step", "status", "fingerprint", "release", "effect@target"), *lines])
+        out.table(
+            [_titles("step", "status", "fingerprint", "release", "effect@target"), *lines], [(), *map(_changed, rows)]
+        )
     return 0
+
+
+def _changed(receipt: dict[str, Any]) -> list[str]:
+    lines = [f"{each['change']} {each['path']}" for each in receipt.get("changed", ())]
+    more = len(lines) - _LISTED_CHANGES
+    return lines[:_LISTED_CHANGES] + [f"and {more:,} more; --json lists them"] * (more > 0)
 
 
 @command(DRAFT)
