@@ -77,7 +77,8 @@ _IN_TEXT = (
     r"(?P<kept> (?i:authorization:) ) [^\"'\r\n]+",
 )
 _IN_XML = (
-    rf"(?P<kept> {_NAME} (?: \s [^<>]* )? > (?<!/>) (?=\s*[^<\s] | \s*<!\[) ) (?: <!\[CDATA\[ [\s\S]*? \]\]> | [^<] )+ (?=</)",
+    rf"(?P<kept> {_NAME} (?: \s [^<>]* )? > (?<!/>) (?=\s*[^<\s] | \s*<!\[) )"
+    r" (?: <!\[CDATA\[ [\s\S]*? \]\]> | [^<] )+ (?=</)",
     r"(?P<kept> <name> [^<]* (?i:token|authorization|key) [^<]* </name> \s* <value> ) [^<]+",
     r"(?P<kept> key=\" (?: \w*Password | https?:[^\"]* ) \" \s+ value=\" (?!https?:) ) [^\"]+",
 )
