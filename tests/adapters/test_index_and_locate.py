@@ -54,7 +54,7 @@ def test_other_processes_index_as_this_one_does(work, monkeypatch):
     assert work.text(work.locate("last")) == "fn last() {}"
     monkeypatch.setattr(parsers, "_SERVE", "pass")
     work.put("z.rs", "")
-    assert "z.rs" in refused(work.index).message
+    assert "ended without an answer" in refused(work.index).message
 
 
 def test_all_gives_every_place_and_warns_of_what_it_could_not_read(work):

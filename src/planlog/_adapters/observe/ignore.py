@@ -8,7 +8,7 @@ import codecs
 import os
 import re
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 
 _TOKEN = re.compile(rb"\\.|\*+|\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]\\])*+\]|.", re.DOTALL)
 _MEMBER = re.compile(rb"(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?", re.DOTALL)
@@ -32,17 +32,15 @@ class IgnoreFile:
 
     def verdict(self, path: str) -> bool | None:
         """Whether the last rule that matches ignores the path. A folder's path ends in a slash."""
-        return self.verdicts([path]).get(path)
+        name = os.fsencode(self._lead + path[self._skip :])
+        for rules in reversed(self._sets):
+            if matched := rules.patterns.Match(name):
+                return rules.ignores[int(max(matched))]
+        return None
 
-    def verdicts(self, paths: list[str]) -> dict[str, bool]:
-        """The same for each of the paths that a rule matches."""
-        names = os.fsencode("\0".join([self._lead + path[self._skip :] for path in paths])).split(b"\0")
-        return {
-            path: rules.ignores[int(max(matched))]
-            for rules in self._sets
-            for path, matched in zip(paths, map(rules.patterns.Match, names), strict=False)
-            if matched
-        }
+
+ignore_file = lru_cache(maxsize=256)(IgnoreFile)
+"""Compiles the same rules once."""
 
 
 class _RuleSet:

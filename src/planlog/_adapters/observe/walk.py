@@ -2,15 +2,16 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from io import BytesIO
-from itertools import product
+from itertools import chain, filterfalse, groupby, product
+from operator import methodcaller
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from planlog._adapters.git.folders import common_folder, own_folder, small_file
-from planlog._adapters.observe.ignore import IgnoreFile
+from planlog._adapters.observe.ignore import IgnoreFile, ignore_file
 from planlog._adapters.view import open_plainly
 from planlog._core.globs import leading_folder, matcher
 from planlog._core.ports import Roots, View
@@ -26,6 +27,7 @@ _PLAINLY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 _GIT = frozenset(map("".join, product(".", "gG", "iI", "tT", ("", "/"))))
 _MARKS = {"folder": "/", "link": "\0"}
 _MAX_IGNORE_BYTES = 1 << 20
+_is_folder = methodcaller("endswith", "/")
 
 _Rules = tuple[IgnoreFile, ...]
 """The ignore files that apply in a folder, strongest first."""
@@ -84,11 +86,14 @@ class _Standing(NamedTuple):
     ignored: bool = False
     """Whether the folder itself is."""
 
-    def ignores(self, paths: list[str]) -> set[str]:
-        verdicts: dict[str, bool] = {}
-        for file in reversed(self.rules):
-            verdicts |= file.verdicts(paths)
-        return set(paths) if self.ignored else {path for path, ignored in verdicts.items() if ignored}
+    def ignores(self, paths: list[str]) -> frozenset[str]:
+        return frozenset(paths) if self.ignored else _ignored_among(tuple(paths), self.rules)
+
+
+@lru_cache(maxsize=10_000)
+def _ignored_among(paths: tuple[str, ...], rules: _Rules) -> frozenset[str]:
+    """A server walks the same folders again and again."""
+    return frozenset(path for path in paths if is_ignored(path, rules))
 
 
 class Walk:
@@ -156,29 +161,31 @@ class Walk:
         return open(self._prefix + path, "rb", buffering=0, opener=open_plainly)
 
     def _under(self, top: str, *, is_named: bool = False) -> Iterator[str]:
-        paths, standing = self._entered(top, self._standing_above(top))
-        takes_all = is_named and bool(standing.ignores([f"{top}\N{REPLACEMENT CHARACTER}/"]))
-        pending = [(self._seen(paths, standing, is_named, takes_all), standing)]
-        while pending:
-            entries, standing = pending[-1]
-            for path, ignored in entries:
-                if path[-1] == "/":
-                    paths, inner = self._entered(path, standing._replace(ignored=ignored))
-                    pending.append((self._seen(paths, inner, is_named, takes_all), inner))
-                    break
-                if not self._view.conceals(path):
-                    yield path
-            else:
-                pending.pop()
+        files = chain.from_iterable(self._runs(top, is_named))
+        return filterfalse(self._view.conceals, files) if self._roots.hidden else files
 
-    def _seen(
-        self, paths: list[str], standing: _Standing, is_named: bool, takes_all: bool
-    ) -> Iterator[tuple[str, bool]]:
-        """Each with whether the rules match it. git is asked only about those."""
-        ruled = [] if takes_all else [path for path in paths if path[-1] == "/"] if is_named else paths
-        ignored = standing.ignores(ruled)
-        left_out = {path for path in ignored if not self._tracker(standing.repository)(path)}
-        return iter([(path, path in ignored) for path in paths if path not in left_out])
+    def _runs(self, top: str, is_named: bool) -> Iterator[Iterable[str]]:
+        """The files between one folder and the next. Handing them on one by one would take as long as listing them."""
+        pending: list[tuple[str | list[str], _Standing]] = [(top, self._standing_above(top))]
+        takes_all = False
+        while pending:
+            entry, standing = pending.pop()
+            if not isinstance(entry, str):
+                yield entry
+                continue
+            paths, standing = self._entered(entry, standing)
+            if is_named and entry == top:
+                takes_all = bool(standing.ignores([f"{top}\N{REPLACEMENT CHARACTER}/"]))
+            ignored = standing.ignores([] if takes_all else list(filter(_is_folder, paths)) if is_named else paths)
+            if ignored:
+                paths = [path for path in paths if path not in ignored or self._tracker(standing.repository)(path)]
+            inside: list[tuple[str | list[str], _Standing]] = []
+            for are_folders, run in groupby(paths, _is_folder):
+                if are_folders:
+                    inside += [(folder, standing._replace(ignored=folder in ignored)) for folder in run]
+                else:
+                    inside.append((list(run), standing))
+            pending += reversed(inside)
 
     def _standing_above(self, top: str) -> _Standing:
         folder, standing = "", _Standing(outer_rules(self._view.root))
@@ -199,7 +206,7 @@ class Walk:
             # A repository is not bound by the rules of one around it.
             standing = _Standing(repository_rules(self._prefix + folder, folder), folder, standing.ignored)
         if ".gitignore" in names and (text := self.text(folder + ".gitignore", _MAX_IGNORE_BYTES)):
-            standing = standing._replace(rules=(IgnoreFile(folder, text), *standing.rules))
+            standing = standing._replace(rules=(ignore_file(folder, text), *standing.rules))
         paths = [folder + name for name in names if name[-1] != "\0" and name not in _GIT]
         if self._home in paths:
             paths.remove(self._home)
@@ -245,14 +252,14 @@ def outer_rules(root: str) -> _Rules:
     texts = [(0, _exclude_text(top))]
     for depth in range(len(names)):
         texts.insert(0, (depth, small_file(os.path.join(top, *names[:depth], ".gitignore"))))
-        if is_ignored("", tuple(IgnoreFile("", text, "".join(names[at : depth + 1])) for at, text in texts)):
+        if is_ignored("", tuple(ignore_file("", text, "".join(names[at : depth + 1])) for at, text in texts)):
             return ()
-    return tuple(IgnoreFile("", text, "".join(names[at:])) for at, text in texts if text)
+    return tuple(ignore_file("", text, "".join(names[at:])) for at, text in texts if text)
 
 
 def repository_rules(top: str, folder: str) -> _Rules:
     text = _exclude_text(top)
-    return (IgnoreFile(folder, text),) if any(line[:1] not in b"#" for line in text.splitlines()) else ()
+    return (ignore_file(folder, text),) if any(line[:1] not in b"#" for line in text.splitlines()) else ()
 
 
 def _exclude_text(top: str) -> bytes:

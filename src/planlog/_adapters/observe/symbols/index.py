@@ -3,11 +3,10 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable
 from contextlib import closing
+from typing import NamedTuple
 
 from planlog._adapters.changes.stamps import is_settled, stamp_of
-from planlog._adapters.observe.cores import ahead
 from planlog._adapters.observe.symbols import languages
 from planlog._adapters.observe.symbols.parsers import Parsers
 from planlog._adapters.observe.symbols.store import UNSETTLED, Entry, Store
@@ -20,8 +19,15 @@ from planlog._core.plan import Args
 from planlog._core.ports import Roots, View, Watch
 from planlog._core.problems import PlanError, refusal
 
-_FILES_AHEAD = 64
 _FILES_PER_COMMIT = 1000
+
+
+class _Seen(NamedTuple):
+    path: str
+    stored: Entry | None
+    stamp: int
+    digest: str | None
+    """None if the file cannot be indexed."""
 
 
 class IndexAdapter:
@@ -72,14 +78,13 @@ class IndexAdapter:
                 paths.append(path)
         kept, symbols, parsed = set(), 0, 0
         with closing(Parsers(self._roots.root, self._read_prolog)) as parsers:
-            started = (self._started(store, walk, parsers, path) for path in paths)
-            for done, (path, old, finish) in enumerate(ahead(started, _FILES_AHEAD), 1):
+            looked = (self._looked_at(store, walk, path) for path in paths)
+            for done, ((path, old, stamp, content), new) in enumerate(parsers.parsed(looked), 1):
                 _stop_if_cancelled(store, watch)
-                if entry := finish():
+                if content and (definitions := new or (old and old.definitions)):
                     kept.add(path)
-                    symbols += entry.definitions.size
-                    parsed += old is None or old.digest != entry.digest
-                    if entry != old:
+                    symbols, parsed = symbols + definitions.size, parsed + (new is not None)
+                    if (entry := Entry(stamp, content, definitions)) != old:
                         store.put(path, entry)
                 if done % _FILES_PER_COMMIT == 0:
                     store.commit()
@@ -89,22 +94,17 @@ class IndexAdapter:
         store.commit()
         return {"files": len(kept), "symbols": symbols, "parsed": parsed}
 
-    def _started(
-        self, store: Store, walk: Walk, parsers: Parsers, path: str
-    ) -> tuple[str, Entry | None, Callable[[], Entry | None]]:
-        """The path, its stored entry, and what waits for its present one."""
+    def _looked_at(self, store: Store, walk: Walk, path: str) -> tuple[_Seen, str, bytes | None]:
+        """With the file's bytes, if they have to be parsed."""
         # The stamp is taken before the bytes, so a write between the two leaves a stamp that no longer matches.
         old, stamp = store.get(path), _settled_stamp(os.path.join(self._roots.root, path))
         if old and old.stamp == stamp != UNSETTLED:
-            return path, old, lambda: old
+            return _Seen(path, old, stamp, old.digest), path, None
         data = walk.text(path, languages.MAX_SOURCE_BYTES + 1)
         if data is None or languages.obstacle(path, data):
-            return path, old, lambda: None
+            return _Seen(path, old, stamp, None), path, None
         content = digest(data)
-        if old and old.digest == content:
-            return path, old, lambda: old._replace(stamp=stamp)
-        definitions = parsers.start(path, data)
-        return path, old, lambda: Entry(stamp, content, definitions())
+        return _Seen(path, old, stamp, content), path, None if old and old.digest == content else data
 
 
 def _settled_stamp(absolute: str) -> int:

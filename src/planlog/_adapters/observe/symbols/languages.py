@@ -23,6 +23,7 @@ _ENDINGS = {
         vb vhd vim vue zig zsh""",
 }
 _LANGUAGES = {ending: language for language, endings in _ENDINGS.items() for ending in endings.split()}
+_PARSED_ENDINGS = tuple(f".{ending}" for ending, language in _LANGUAGES.items() if language != "other")
 
 # Perl shares an ending with Prolog, and C++ one with C.
 _IMPOSTORS = {
@@ -37,7 +38,7 @@ def is_source(path: str) -> bool:
 
 
 def may_parse(path: str) -> bool:
-    return _LANGUAGES.get(_ending(path), "other") != "other"
+    return path.endswith(_PARSED_ENDINGS) or _LANGUAGES.get(_ending(path), "other") != "other"
 
 
 def language_of(path: str) -> str:

@@ -8,17 +8,23 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
+from typing import Any, TypeVar
 
-from planlog._adapters.observe.cores import core_count
+from planlog._adapters.observe.cores import ahead, core_count
 from planlog._adapters.observe.symbols import languages
 from planlog._adapters.observe.symbols.symbol import Definitions, ReadProlog
 from planlog._core.problems import refusal
 
-_WORTH_A_PROCESS_BYTES = 1 << 20
+_BATCH_BYTES, _BATCH_FILES = 256 << 10, 200
+_WORTH_A_PROCESS_BYTES = 512 << 10
 _SERVE = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+
+_Tag = TypeVar("_Tag")
+_Batch = list[tuple[_Tag, str, bytes | None]]
 
 
 class Parsers:
@@ -29,13 +35,26 @@ class Parsers:
         self._threads = ThreadPoolExecutor(self._cores + 1)
         self._processes: dict[int, subprocess.Popen[bytes]] = {}
 
-    def start(self, path: str, data: bytes) -> Callable[[], Definitions]:
-        """Gives what waits for a file's definitions."""
-        if self._parsed_here > _WORTH_A_PROCESS_BYTES and self._cores > 1 and not languages.is_prolog(path):
-            return self._threads.submit(self._elsewhere, path, data).result
-        self._parsed_here += len(data)
-        definitions = Definitions.of(languages.symbols_in(path, data, self._read_prolog))
-        return lambda: definitions
+    def parsed(self, files: Iterable[tuple[_Tag, str, bytes | None]]) -> Iterator[tuple[_Tag, Definitions | None]]:
+        """Each tag with the definitions in its file, in order. A file that is given without bytes is only passed on."""
+        for batch, wait in ahead(map(self._started, _batches(files)), 2 * self._cores):
+            answers = iter(wait())
+            for tag, path, data in batch:
+                if data is not None and languages.is_prolog(path):
+                    yield tag, Definitions.of(languages.symbols_in(path, data, self._read_prolog))
+                else:
+                    yield tag, None if data is None else Definitions(*next(answers))
+
+    def _started(self, batch: _Batch[_Tag]) -> tuple[_Batch[_Tag], Callable[[], list[Any]]]:
+        sources = [
+            (languages.language_of(path), data)
+            for _, path, data in batch
+            if data is not None and not languages.is_prolog(path)
+        ]
+        if sources and self._parsed_here > _WORTH_A_PROCESS_BYTES and self._cores > 1:
+            return batch, self._threads.submit(self._elsewhere, sources, batch[0][1]).result
+        self._parsed_here += sum(len(data) for _, data in sources)
+        return batch, partial(_definitions, sources)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
@@ -43,17 +62,17 @@ class Parsers:
             with suppress(BrokenPipeError), process:
                 process.kill()
 
-    def _elsewhere(self, path: str, data: bytes) -> Definitions:
+    def _elsewhere(self, sources: list[tuple[str, bytes]], path: str) -> list[Any]:
         if (thread := threading.get_ident()) not in self._processes:
             self._processes[thread] = self._process()
         process = self._processes[thread]
         assert process.stdin and process.stdout
         try:
-            pickle.dump((languages.language_of(path), data), process.stdin)
+            pickle.dump(sources, process.stdin)
             process.stdin.flush()
-            return Definitions(*pickle.load(process.stdout))
+            return list(pickle.load(process.stdout))
         except (BrokenPipeError, EOFError, pickle.UnpicklingError) as error:
-            message = f"The process that parsed {path!r} ended without an answer."
+            message = f"The process that parsed the files from {path!r} on ended without an answer."
             raise refusal("command_failed", message, "The next index goes on from there.") from error
 
     def _process(self) -> "subprocess.Popen[bytes]":
@@ -65,10 +84,24 @@ class Parsers:
 
 
 def serve() -> None:
-    from planlog._adapters.observe.symbols import syntax
-
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
-            language, data = pickle.load(sys.stdin.buffer)
-            pickle.dump(tuple(Definitions.of(syntax.symbols(language, data, None))), sys.stdout.buffer)
+            pickle.dump(_definitions(pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
             sys.stdout.buffer.flush()
+
+
+def _definitions(sources: list[tuple[str, bytes]]) -> list[Any]:
+    from planlog._adapters.observe.symbols import syntax
+
+    return [tuple(Definitions.of(syntax.symbols(language, data, None))) for language, data in sources]
+
+
+def _batches(files: Iterable[tuple[_Tag, str, bytes | None]]) -> Iterator[_Batch[_Tag]]:
+    batch: _Batch[_Tag] = []
+    size = 0
+    for file in files:
+        batch.append(file)
+        if (size := size + len(file[2] or b"")) > _BATCH_BYTES or len(batch) == _BATCH_FILES:
+            yield batch
+            batch, size = [], 0
+    yield batch

@@ -27,6 +27,7 @@ DECORATIONS = frozenset(("decorator", "annotation", "marker_annotation"))
 _NOT_PARAMETERS = frozenset(("keyword_separator", "positional_separator", "attribute_item", "receiver_parameter"))
 _MACRO_CODE = re.compile(rb"""\A(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|(?!//).)*+""", re.DOTALL)
 """The body of a C macro up to a `//` comment, which the grammar counts as part of it."""
+_NONE: list[Node | None] = [None]
 _MAX_DEPTH = 1000
 _MAX_OWNERS = 16
 
@@ -53,22 +54,30 @@ def symbols(language: str, data: bytes, uses_of: str | None) -> list[Symbol]:
 def _matches(query: Query, root: Node) -> tuple[list[_Match], dict[int, Node]]:
     cursor = QueryCursor(query)
     cursor.set_max_start_depth(_MAX_DEPTH)
-    matches, wrappers = [], {}
+    matches, wrappers, open_function = [], {}, (0, 0)
+    patterns: dict[int, tuple[str, dict[str, str | None]]] = {}
     for pattern, captures in cursor.matches(root):
-        nodes = {capture: found[0] for capture, found in captures.items()}
-        if "whole" in nodes:
-            inside = [child for child in nodes["whole"].named_children if not _is_trimming(child)]
+        if "whole" in captures:
+            inside = [child for child in captures["whole"][0].named_children if not _is_trimming(child)]
             if len(inside) == 1:
-                wrappers[inside[0].id] = nodes["whole"]
+                wrappers[inside[0].id] = captures["whole"][0]
             continue
-        kind = next(capture for capture in nodes if capture not in _PARTS and capture[0] != "_")
-        name, parameters = nodes.get("name"), nodes.get("parameters")
-        if "declarator" in nodes:
-            name, parameters = _declared(nodes["declarator"])
+        if pattern not in patterns:
+            kind = next(capture for capture in captures if capture not in _PARTS and capture[0] != "_")
+            patterns[pattern] = kind, query.pattern_settings(pattern)
+        kind, settings = patterns[pattern]
+        node = captures[kind][0]
+        # Most matches are a function's own variables. `_in_context` would drop them too, at several times the cost.
+        if kind != "field":
+            open_function = node.byte_range if kind in _CALLABLE else (0, 0)
+        elif open_function[0] < node.start_byte < open_function[1] and settings.get("outside") == "function":
+            continue
+        name, parameters = captures.get("name", _NONE)[0], captures.get("parameters", _NONE)[0]
+        if "declarator" in captures:
+            name, parameters = _declared(captures["declarator"][0])
         if name and not name.is_missing:
-            settings = query.pattern_settings(pattern)
             parameters = parameters if kind != "field" and kind != "type" else None
-            matches.append(_Match(kind, nodes[kind], name, parameters, nodes.get("owner"), settings, pattern))
+            matches.append(_Match(kind, node, name, parameters, captures.get("owner", _NONE)[0], settings, pattern))
     return matches, wrappers
 
 
@@ -113,7 +122,7 @@ def _definition(match: _Match, name: str, owners: tuple[str, ...], wrappers: dic
     while node.id in wrappers:
         node = wrappers[node.id]
     last = last_token(node)
-    closed = last.type == "}" and not last.is_missing and _has_braces(node)
+    closed = broken and last.type == "}" and not last.is_missing and _has_braces(node)
     sound = not broken or closed or not (node.has_error or _error_follows(node))
     arity = _parameter_count(match.parameters) if match.parameters else None
     end = last.end_byte
@@ -148,6 +157,9 @@ def _first_word(node: Node) -> int:
 
 def last_token(node: Node) -> Node:
     """The grammars count comments that follow a block's last statement as part of the block."""
+    last = node.descendant_for_byte_range(node.end_byte - 1, node.end_byte) if node.end_byte else None
+    if last and not (node.has_error or last.child_count or last.is_extra) and last.end_byte == node.end_byte:
+        return last
     while True:
         children = (node.child(at) for at in reversed(range(node.child_count)))
         last = next((child for child in children if child and _is_solid(child)), None)
