@@ -32,6 +32,12 @@ def test_a_missing_path_gets_the_near_name_as_a_plan_can_spell_it(project, real,
     assert misfit.kind == "not_found" and project.workspace().plan(step.format(meant)).warnings == ()
 
 
+def test_a_missing_workspace_gets_the_near_name(project):
+    with pytest.raises(planlog.PlanError) as caught:
+        planlog.Workspace(f"{project.root.resolve()}\u200b")
+    assert f"Did you mean '{project.root.resolve()}'?" in caught.value.errors[0].hint
+
+
 def test_no_name_is_suggested_from_outside_or_when_none_is_near(project):
     (project.base / "Secret").write_text("x")
     (project.root / "up").symlink_to("..")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from planlog._adapters.look_alikes import near_name
 from planlog._api.arguments import PathLike
 from planlog._api.knowledge import KNOWLEDGE
 from planlog._api.language import parse, read_json
@@ -68,7 +69,8 @@ def located(path: PathLike, home: PathLike | None, ledger: str | None, reviewers
     except (OSError, ValueError):
         root = ""
     if not os.path.isdir(root):
-        raise refusal("not_found", f"The workspace {os.fspath(path)} is not a folder.", "Name one that exists.")
+        hint = (root and near_name(".", os.fspath(path))) or "Name one that exists."
+        raise refusal("not_found", f"The workspace {os.fspath(path)} is not a folder.", hint)
     address = os.environ.get("PLANLOG_LEDGER") if ledger is None else ledger
     if address and not address.startswith(("postgresql://", "postgres://")):
         hint = "Write postgresql://USER@HOST/DATABASE, or unset PLANLOG_LEDGER to keep the ledger in the home."
