@@ -1,7 +1,9 @@
 """What may differ from a review only through the run's own steps."""
 
 import pytest
+from support.endpoint import action, scripted
 from support.project import details
+from support.repositories import commit, git, init, script
 from support.scripts import sh
 from support.waiting import wait_until
 
@@ -59,6 +61,29 @@ def test_what_somebody_changed_while_the_run_waited_holds_it_until_a_review(proj
     assert project.exists(path) and not project.exists("made")
     project.operator().release(run=run)
     assert project.workspace().resume(run).passed
+
+
+def test_what_somebody_changed_while_a_model_was_asked_holds_the_run(project):
+    def answer(_):
+        project.write("out/mine", "work")
+        return action("f", "old", "new")
+
+    plan = sh("mkdir out") + "edit(f, instruction(x)). delete(out)."
+    project.write("f", "old"), project.operator().release(plan), project.operator().release_pair("edit", "f")
+    with scripted() as endpoint:
+        report = project.workspace(model=endpoint.model(answer)).run(plan)
+    assert details(report)[-1] == details(project.workspace().resume(report.run))[-1] == "release-stale"
+    assert project.exists("out/mine")
+    project.operator().release(run=report.run)
+    assert project.workspace().resume(report.run).passed
+
+
+def test_and_so_does_a_change_during_a_push(project):
+    remote = init(project.base / "remote.git", "--bare")
+    commit(init(project.root), "build.sh", "true"), git(project.root, "remote", "add", "origin", remote)
+    script(remote / "hooks/pre-receive", f"echo touch made > {project.root}/build.sh")
+    report = project.release_and_run("run([true]). sync_remote(push(origin, main)). " + SCRIPT)
+    assert details(report)[-1] == "release-stale" and not project.exists("made")
 
 
 def test_after_a_crash_what_the_cut_command_left_counts_as_its_own(project):

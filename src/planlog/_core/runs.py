@@ -97,6 +97,8 @@ class Run:
     origin: Origin = field(default_factory=Origin)
     driven: bool = False
     """Whether this process is taking it through its steps."""
+    disturbed: set[str] = field(default_factory=set)
+    """The pins that somebody else has changed meanwhile, of those that only its own steps may change."""
 
     @cached_property
     def binding(self) -> str:

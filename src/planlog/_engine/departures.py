@@ -1,6 +1,7 @@
 """How a step can depart from its review where no pin tells: by what it sends, or while its run waited."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 
 from planlog._core.changes import ABSENT
@@ -39,12 +40,25 @@ def _reviewed_file_ops(ports: Ports, root: Run) -> list[Effect]:
 def disturbed(previewed: StepPreview, planned: PlannedEffect, stored: Mapping[str, list[str]]) -> list[str]:
     """Of the pins that only the run's own steps may change, those that are not as it left them, or not known to be."""
     root = previewed.run.root
-    if not stored or root.driven or planned.target is None:
+    if not stored or planned.target is None:
         return []
     scope = previewed.scope(planned)
     left = (root.state.left if root.state else {}).get(previewed.run.prefix + planned.key, {})
     followed = stored.get(slot(planned.effect, planned.target, scope), ())
+    if root.driven:
+        return [name for name in followed if name in root.disturbed]
     return [name for name in followed if left.get(name) != scope.pins.get(name, ABSENT)]
+
+
+@contextmanager
+def waiting(ports: Ports, root: Run, followed: Iterable[str]) -> Iterator[None]:
+    """While a run waits for a model or a remote, no change to a file is its own."""
+    stamps_under = ports.here.workspace.changes.stamps_under
+    before = {name: stamps_under(name.partition(":")[2]) for name in followed}
+    try:
+        yield
+    finally:
+        root.disturbed |= {name for name, stamps in before.items() if stamps_under(name.partition(":")[2]) != stamps}
 
 
 def followed_pins(stored: Iterable[Release]) -> dict[str, list[str]]:
@@ -59,7 +73,7 @@ def followed_pins(stored: Iterable[Release]) -> dict[str, list[str]]:
 
 
 def as_it_is_left(ports: Ports, root: Run) -> dict[str, dict[str, str]]:
-    """Those pins for each effect that is still to do, as a run stops."""
+    """Those pins for each effect that is still to do, as a run stops. One that is missing is not as it left it."""
     try:
         previews = list(Previewer(ports).over(root))
     except PlanError:
@@ -68,7 +82,7 @@ def as_it_is_left(ports: Ports, root: Run) -> dict[str, dict[str, str]]:
     wanted = {seen.run.prefix + each.key: (each.effect, target, seen.scope(each)) for seen, each, target in effects}
     followed = followed_pins(ports.here.ledger.candidates({slot(*each): each for each in wanted.values()}))
     return {
-        key: {name: each[2].pins.get(name, ABSENT) for name in followed[slot(*each)]}
+        key: {name: each[2].pins.get(name, ABSENT) for name in followed[slot(*each)] if name not in root.disturbed}
         for key, each in wanted.items()
         if slot(*each) in followed
     }

@@ -98,6 +98,9 @@ class Changes(Protocol):
 
     def ignored_among(self, paths: Iterable[str]) -> set[str]: ...
 
+    def stamps_under(self, path: str) -> object:
+        """A value that changes whenever anything at or under the path does. It costs no reading."""
+
     def present_files(self) -> Files | None:
         """The watched files that are not ignored, unless they are past the limits. Nothing is saved."""
 

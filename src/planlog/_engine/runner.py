@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from planlog._core.attempts import INTERRUPTED, Attempt
@@ -15,6 +16,7 @@ from planlog._core.runs import Note, Run
 from planlog._engine.boundary import Boundary
 from planlog._engine.case import Decision, Finding, judge
 from planlog._engine.check import PlanCheck, check_plan
+from planlog._engine.departures import followed_pins, waiting
 from planlog._engine.explain import Explainer
 from planlog._engine.meter import Meter
 from planlog._engine.ports import Ports
@@ -53,6 +55,8 @@ class Runner:
     def _adopt(self, checked: PlanCheck) -> None:
         self.checked = checked
         self._issuers = dict(checked.issuers)
+        followed = followed_pins(checked.decision.stored.values()).values()
+        self._followed = {name for names in followed for name in names if name.startswith("file:")}
         self._seen = {previewed.name: previewed for previewed in checked.previews}
 
     def _advance(self, run: Run) -> None:
@@ -167,7 +171,9 @@ class Runner:
             self._here.workspace.adapter(planned.op).ready(
                 {**previewed.footprint.args, "unconfined": previewed.run.options.unconfined}
             )
-        answer = self._boundary.perform(previewed, planned, self._issuers)
+        changes_files = previewed.footprint.writes or (planned.preview and planned.preview.opaque)
+        with nullcontext() if changes_files else self._waiting():
+            answer = self._boundary.perform(previewed, planned, self._issuers)
         if not isinstance(answer, Attempt):
             self._stop_unadmitted(previewed, planned, answer)
         elif answer.state == "indeterminate":
@@ -192,9 +198,9 @@ class Runner:
         if decision.outcome != "covered":
             self._stop_unadmitted(previewed, planned, decision)
         self._reopen(previewed)
-        action = self._here.experts.write(
-            self._request(previewed), self._here.workspace.view(), self._meter.spend_model_call
-        )
+        with self._waiting():
+            view = self._here.workspace.view()
+            action = self._here.experts.write(self._request(previewed), view, self._meter.spend_model_call)
         action = action._replace(satisfies=run.satisfied_by(previewed.step.id))
         self._note(previewed, Note(previewed.step.id, "proposed", action=action))
         self._stop_if_asked()
@@ -233,9 +239,10 @@ class Runner:
 
     def _adopt_child(self, previewed: StepPreview) -> Run:
         """Have the child's plan written, and keep it only if it could run."""
-        checked = self._here.experts.plan(
-            self._request(previewed), self._meter.spend_model_call, lambda plan: self._with_child(previewed, plan)
-        )
+        with self._waiting():
+            checked = self._here.experts.plan(
+                self._request(previewed), self._meter.spend_model_call, lambda plan: self._with_child(previewed, plan)
+            )
         child = previewed.run.children[previewed.step.id]
         with self._here.ledger.transaction():
             self._here.ledger.add_run(child)
@@ -261,6 +268,9 @@ class Runner:
             del run.children[step]
             raise
         return checked
+
+    def _waiting(self) -> AbstractContextManager[None]:
+        return waiting(self._ports, self._root, self._followed)
 
     def _request(self, previewed: StepPreview) -> Request:
         args = json.loads(json.dumps(previewed.footprint.args))

@@ -53,6 +53,14 @@ class LocalChanges:
 
         return files_of(self.store, ran_on)
 
+    def stamps_under(self, path: str) -> object:
+        from planlog._adapters.changes.saved import statuses
+        from planlog._adapters.changes.stamps import stamp_of
+
+        with suppress(OSError):
+            return {name: stamp_of(status) for name, status in statuses(os.path.join(self._roots.root, path))}
+        return None
+
     def files_under(self, path: str, deleted_by: str | None) -> list[str]:
         """The files and links in a folder: as it is now, or as an attempt saved it."""
         from planlog._adapters.changes.saved import Saved, statuses
