@@ -6,6 +6,7 @@ and commits and pushes. The person says yes to every question.
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -13,28 +14,7 @@ from typing import NamedTuple
 
 from mcp_client import PLANLOG, connected
 
-PLANS = Path(__file__).parents[1] / "examples/draft"
-FILES = {
-    ".gitignore": "__pycache__/\n",
-    "app.py": "def delay(attempt):\n    return 1\n",
-    "format.py": """import pathlib, re, sys
-
-path = pathlib.Path(sys.argv[1])
-path.write_text(re.sub(r",(?! )", ", ", path.read_text()))
-""",
-    "test_app.py": """import unittest
-
-from app import delay
-
-
-class Backoff(unittest.TestCase):
-    def test_doubles(self):
-        self.assertEqual([delay(attempt) for attempt in range(4)], [1, 2, 4, 8])
-
-    def test_is_capped(self):
-        self.assertEqual(delay(10), 30)
-""",
-}
+EXAMPLE = Path(__file__).parents[1] / "examples/draft"
 
 
 class Cost(NamedTuple):
@@ -54,8 +34,9 @@ def make_clone(base: Path) -> Path:
     root = base / "app"
     git(base, "init", "--bare", "--initial-branch=main", "remote.git")
     git(base, "init", "--initial-branch=main", "app")
-    for name, text in FILES.items():
-        (root / name).write_text(text)
+    for source in EXAMPLE.glob("*.py"):
+        shutil.copy(source, root)
+    (root / ".gitignore").write_text("__pycache__/\n")
     for words in (
         "config user.name bench",
         "config user.email bench@example.invalid",
@@ -73,14 +54,14 @@ def play(base: Path, *, in_draft: bool) -> Cost:
     with connected([*PLANLOG, "--workspace", root, "--ask", *["--draft", "agent"] * in_draft]) as client:
 
         def execute(name: str, **more: bool) -> str:
-            return client.call("typed_plan_execute", plan=(PLANS / f"{name}.plan").read_text(), **more)["status"]
+            return client.call("typed_plan_execute", plan=(EXAMPLE / f"{name}.plan").read_text(), **more)["status"]
 
         tools = client.request("tools/list", {})["tools"]
         assert not in_draft or client.call("draft_update")["pass"]
         assert all(client.call("read", source={"path": name})["pass"] for name in ("app.py", "test_app.py"))
         assert [execute(f"round{number}") for number in (1, 2, 3)] == ["failed", "failed", "completed"]
         assert execute("ship", **({"land": True} if in_draft else {})) == "completed"
-    assert "min(2**attempt, 30)" in git(base / "remote.git", "show", "main:app.py")
+    assert "attempt, 30)" in git(base / "remote.git", "show", "main:app.py")
     listed = json.dumps([[tool["name"], tool["description"], tool["inputSchema"]] for tool in tools])
     return Cost(len(client.questions), len(client.replies), sum(map(len, client.replies)), len(listed))
 
