@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -47,13 +48,15 @@ def permissions(project):
     (project.root / "read_only").chmod(0o555)
     (project.root / "secret").chmod(0)
     draft = Drafting(project)
-    draft.sh("chmod 0 closed plain; mkdir made; echo x > made/f; chmod 444 made/f; chmod 555 made")
+    # The sandbox cannot start inside this namespace, so the draft's files are changed directly.
+    shell = partial(subprocess.run, shell=True, check=True, cwd=draft.tree)
+    shell("chmod 0 closed plain; mkdir made; echo x > made/f; chmod 444 made/f; chmod 555 made")
     assert draft.workspace.update_draft().passed
     assert (draft.pending(), draft.workspace.draft_diff().left_out) == ({"made/f": "created"}, ("closed", "plain"))
     draft.land()
-    draft.sh("chmod u+w read_only; echo x > read_only/f")
+    shell("chmod u+w read_only; echo x > read_only/f")
     assert kinds(project.workspace(draft="t", releases=[("edit", "read_only/f")]).land()) == ["unsupported"]
-    draft.sh("chmod 0 .")
+    shell("chmod 0 .")
     project.operator().drop_draft("t", force=True)
     assert [path.name for path in project.home.glob("drafts/*/*")] == ["lock"]
 
@@ -61,7 +64,7 @@ def permissions(project):
 @pytest.mark.parametrize("scene", [full_home, permissions])
 def test_on_a_real_file_system(tmp_path, scene):
     sandbox = ["bwrap", "--unshare-user", "--uid", "1000", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev"]
-    sandbox += ["--proc", "/proc", "--bind", tmp_path, tmp_path, "--size", str(4 << 20), "--tmpfs", tmp_path / "home"]
+    sandbox += ["--bind", tmp_path, tmp_path, "--size", str(4 << 20), "--tmpfs", tmp_path / "home"]
     if not shutil.which("bwrap") or subprocess.run([*sandbox, "true"], capture_output=True).returncode:
         pytest.skip("bubblewrap cannot make these mounts here")
     ours = {"PYTHONPATH": Path(__file__).parents[1], "PLANLOG_HOME": tmp_path / "home", "TMPDIR": tmp_path}

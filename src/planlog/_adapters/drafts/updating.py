@@ -17,7 +17,7 @@ from planlog._adapters.drafts.merging import Clash, merged, same
 from planlog._adapters.drafts.opening import ignored_folders
 from planlog._adapters.drafts.repositories import mirror_git
 from planlog._adapters.drafts.shelf import Draft
-from planlog._adapters.drafts.work import FOLDER, Work, differing, lineage, outermost, state_at
+from planlog._adapters.drafts.work import FOLDER, Work, differing, is_under, is_unread, lineage, state_at
 from planlog._adapters.sandbox.lending import Lent
 from planlog._core.changes import Change, ChangeSet
 from planlog._core.drafts import Updated
@@ -33,14 +33,18 @@ def update(work: Work, progress: Progress) -> Updated:
     with store.saving():
         present = scan(draft.workspace, store, progress=progress)
         clashes = {path: journal.clashes[path] for path in work.unsettled}
-        changes = ChangeSet.of(_incoming(work, present, clashes))
+        paths = differing(work.base, present) | journal.moved.keys()
+        # What may not be read cannot be brought in, so its base stays as it was.
+        closed = {path: work.base_state(path) for path in paths if _is_closed(draft.workspace, path, present)}
+        changes = ChangeSet.of(_incoming(work, present, paths - closed.keys(), clashes))
         journal.update = {
             "changes": changes,
             "made": sorted(present.folders.keys() - work.base.folders.keys()),
             "removed": sorted(work.base.folders.keys() - present.folders.keys()),
         }
         # Of what has landed in an ignored folder, a scan knows nothing.
-        journal.moved = {path: state for path, state in journal.moved.items() if outermost(path, present.unwatched)}
+        journal.moved = {path: state for path, state in journal.moved.items() if is_under(path, present.unwatched)}
+        journal.moved |= closed
         journal.base, journal.clashes = present.record, clashes
         draft._replace(updating=True).label()
         journal.write(draft, store)
@@ -79,10 +83,17 @@ def finish_update(draft: Draft, progress: Progress) -> Draft:
     return draft
 
 
-def _incoming(work: Work, present: Scan, clashes: dict[str, str]) -> Iterator[Change]:
+def _is_closed(root: str, path: str, present: Scan) -> bool:
+    state = present.state(path)
+    if state is None:
+        return is_under(path, present.survey.unreadable)
+    return is_unread(state) and not os.access(os.path.join(root, path), os.R_OK)
+
+
+def _incoming(work: Work, present: Scan, paths: set[str], clashes: dict[str, str]) -> Iterator[Change]:
     """The changes to the draft's files. Each clash is added to `clashes`."""
     results: dict[str, State] = {}
-    for path in sorted(differing(work.base, present) | work.journal.moved.keys()):
+    for path in sorted(paths):
         base, drafted = work.base_state(path), work.state(path)
         theirs = present.state(path) or state_at(work.draft.workspace, path, work.store)
         base, drafted, theirs = (None if state == FOLDER else state for state in (base, drafted, theirs))
