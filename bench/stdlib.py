@@ -82,14 +82,14 @@ def bench_index(roots: Roots) -> bool:
 
 
 def bench_search(roots: Roots) -> bool:
-    same = True
+    passed = True
     for pattern in PATTERNS if shutil.which("rg") else ():
         ours, theirs = partial(search, roots, pattern), partial(ripgrep, roots, pattern)
         if differing := ours() ^ theirs():
-            same = False
             print(f"ripgrep differs on {pattern}: {sorted(differing)[:5]}")
-        compare(f"search {pattern}", Side("planlog", ours), Side("ripgrep", theirs))
-    return same
+        ratio = compare(f"search {pattern} against ripgrep", Side("planlog", ours), Side("ripgrep", theirs), rounds=15)
+        passed &= not differing and ratio <= 2.5
+    return passed
 
 
 def bench_agreement(roots: Roots) -> bool:

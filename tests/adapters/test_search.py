@@ -125,6 +125,7 @@ def test_what_is_named_and_cannot_be_searched_is_listed_and_warned_of(work):
 def test_a_glob_in_an_ignored_folder_says_why_it_fits_nothing(work):
     work.put(".gitignore", "out/"), work.put("out/a.py", "hit")
     assert "out is ignored" in work.search("hit", "out/*.py")["warnings"][0]["message"]
+    assert "is no folder" in work.search("hit", f"{work.root}/*.py")["warnings"][0]["message"]
 
 
 def test_files_that_are_tried_together_keep_their_own_ends(work):

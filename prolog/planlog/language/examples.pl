@@ -52,6 +52,7 @@ spellings(spec,         "'sha256:...'", '{"fingerprint": "sha256:..."}').
 spellings(path,         "'src/a.py'", '"src/a.py"').
 spellings(line,         "lines('a.py', 1, 9)", '"lines": [1, 9]').
 spellings(count,        "0", "0").
+spellings(amount,       "limit(50)", '"limit": 50').
 spellings(seconds,      "timeout(30)", "30").
 spellings(boolean,      "true", "true").
 spellings(expression,   "input(Name), field(E, Key), literal(V), list([E]) or object([Key-E])",

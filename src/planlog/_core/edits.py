@@ -64,8 +64,8 @@ def _everywhere(place: Args, operation: Operation, new: bytes, data: bytes) -> b
         old: old * (operation == "insert_after") + text + old * (operation == "insert_before")
         for old, text in ((with_crlf(as_written), with_crlf(new)), (as_written, new))
     }
-    if len(changed) == 1:
-        return data.replace(as_written, changed[as_written])
+    if len(changed := {old: text for old, text in changed.items() if old in data}) == 1:
+        return data.replace(*changed.popitem())
     return re.sub(b"|".join(map(re.escape, changed)), lambda found: changed[found[0]], data)
 
 

@@ -12,6 +12,7 @@ from planlog._core.text import counted, is_utf8, line_break, line_number, narrow
 
 _LISTED_PLACES = 10
 _COMPARED_CHARACTERS = 200
+_MOST_COMPARED_BYTES = 8 << 20
 _STRIDE = 16 << 10
 _BARE_LINE_FEED = re.compile(rb"(?<!\r)\n")
 
@@ -154,6 +155,8 @@ def _nearest(path: str, text: str, data: bytes) -> str:
     """A hint that shows where the file comes closest to the text."""
     if not text.isascii() and not is_utf8(data):
         return "The file is not UTF-8, so only ASCII text can be matched in it."
+    if len(data) > _MOST_COMPARED_BYTES:
+        return "Search the file for a part of it, and copy the text exactly."
     lines = [line.rstrip("\r") for line in shown(data).removeprefix("\ufeff").split(line_break(data).decode())]
     whole, wanted = "\n".join(lines), re.split(r"\r\n?|\n", text)
     if (at := whole.find("\n".join(wanted))) >= 0:

@@ -54,7 +54,7 @@ class SearchObserver:
         unreadable = [*lines.unreadable, *walk.unlisted]
         skipped = sorted(set(map(as_unicode, [*binary, *unreadable])))[:_MAX_SKIPPED]
         warnings = [
-            *_not_searched(binary, "binary, as a NUL near the start says", "Use read, or a command."),
+            *_not_searched(binary, "binary", "A NUL near the start makes a file count as binary. Use read."),
             *_not_searched(unreadable, "unreadable", "Check the permissions."),
             *(walk.why_none_fits(glob) if glob and not kept else ()),
         ]
@@ -78,7 +78,7 @@ def _not_searched(paths: list[str], why: str, hint: str) -> list[Problem]:
     paths = sorted(set(paths))
     names = ", ".join(map(as_unicode, paths[:_NAMED_IN_A_WARNING]))
     names += f" and {len(paths) - _NAMED_IN_A_WARNING:,} more" if len(paths) > _NAMED_IN_A_WARNING else ""
-    return [Problem("not_searched", f"Not searched, because {why}: {names}.", hint)] if paths else []
+    return [Problem("not_searched", f"The search passed over {names} as {why}.", hint)] if paths else []
 
 
 def _matches(pattern: Any, lines: Lines, path: str, context: int | None) -> Iterator[Json]:

@@ -126,12 +126,18 @@ class Walk:
     def why_none_fits(self, glob: str) -> list[Problem]:
         """A warning, if the glob starts in a folder that is not walked."""
         top = leading_folder(glob)
-        if top == "." or self._view.kind(self._view.resolve(top, follow=True)) != "folder":
+        real, hint = self._view.resolve(top, follow=True), "Name the folder itself, without a glob."
+        if self._view.kind(real) != "folder":
+            why, hint = "is no folder", "A glob starts at the top of the workspace."
+        elif _is_closed(real, self._roots):
+            why, hint = "belongs to git or to planlog's home", "Name a path among the project's own files."
+        elif real != top:
+            why = "lies behind a link"
+        elif top != "." and self._standing_above(f"{top}/").ignored:
+            why = "is ignored"
+        else:
             return []
-        if self._view.resolve(top, follow=True) == top and not self._standing_above(f"{top}/").ignored:
-            return []
-        message = f"The glob {glob[:200]} fits nothing, as {top} is ignored or lies behind a link."
-        return [Problem("not_searched", message, "Name the folder itself, without a glob.")]
+        return [Problem("not_searched", f"The glob {glob[:200]} finds nothing: {top[:200]} {why}.", hint)]
 
     def start(self, path: str, size: int) -> bytes:
         """The first `size` bytes of a file. Raises `OSError`."""
