@@ -90,6 +90,13 @@ def test_a_git_in_the_workspace_is_not_the_one_that_runs(repos, ran, monkeypatch
     assert sync(repos.work, "fetch").status == "observed" and not ran.exists()
 
 
+def test_nor_for_a_nested_repository_or_a_draft(project, ran, monkeypatch):
+    script(project.root / "bin/git", f"touch {ran}"), init(project.root / "inner")
+    monkeypatch.setenv("PATH", str(project.root / "bin"), prepend=":")
+    assert project.release_and_run("run([true]).").passed and project.workspace(draft="t").run("run([true]).").passed
+    assert not ran.exists()
+
+
 @pytest.mark.usefixtures("each_git")
 def test_hooks_that_the_settings_define_are_off_too(repos, ran):
     git(repos.work, "config", "hook.my.build.command", f"touch {ran};:")

@@ -3,6 +3,10 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from contextvars import ContextVar
+
+WORKSPACE: ContextVar[tuple[str, ...]] = ContextVar("workspace", default=())
+"""That of the call under way. No program in it is started outside the sandbox, wherever else planlog is working."""
 
 
 def within(path: str, *folders: str) -> bool:

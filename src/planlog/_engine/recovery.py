@@ -108,7 +108,7 @@ def _recover(ports: Ports, root: Run) -> None:
             receipt = receipt._replace(result=ports.here.workspace.changes.recover(attempt) or receipt.result)
         with ports.here.ledger.transaction():
             record(ports, member, attempt, receipt)
-            _restate(ports, root, standing(root), own_work=not attempt.changes_file)
+            _restate(ports, root, standing(root), own_work=attempt.is_watched)
 
 
 def _restate(ports: Ports, root: Run, status: Status, *, own_work: bool = False) -> None:
