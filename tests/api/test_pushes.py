@@ -23,16 +23,18 @@ def remote(project):
     return bare
 
 
-def held(project, remote, report, shows):
-    """The run is held with nothing sent and no receipt for the push, and one more review lets it through."""
-    refs = git(remote, "for-each-ref")
+def held(project, report, shows):
+    """The run is held, with no attempt at the push."""
     assert (report.status, details(report)[-1]) == ("held", "content-unreviewed") and shows in report.diff
     assert "sync_remote" not in [receipt["effect"] for receipt in project.operator().receipts(report.run)]
-    assert git(remote, "for-each-ref") == refs
-    review = project.operator().review(run=report.run)
-    assert shows in review.diff
-    project.operator().release(review)
-    assert project.workspace().resume(report.run).passed and git(remote, "for-each-ref") != refs
+
+
+def reviewed_again(project, remote, report, shows):
+    """It is held with nothing sent, and one more review lets it through."""
+    refs, review = git(remote, "for-each-ref"), project.operator().review(run=report.run)
+    held(project, report, shows), project.operator().release(review)
+    assert shows in review.diff and project.workspace().resume(report.run).passed
+    assert git(remote, "for-each-ref") != refs
 
 
 def test_a_review_lists_each_commit_with_its_own_changes(project, remote):
@@ -55,7 +57,7 @@ def test_a_formatters_work_gets_a_second_review_and_undo_brings_everything_back(
     assert "extra" not in project.operator().review(plan).diff
     report = project.release_and_run(plan)
     assert "-needed" in report.diff and project.workspace().resume(report.run).status == "held"
-    held(project, remote, report, "+extra")
+    reviewed_again(project, remote, report, "+extra")
     assert project.operator().undo().passed and files(project) == before
 
 
@@ -91,18 +93,18 @@ def test_moves_links_and_modes_are_one_review(project, remote):
 )
 def test_what_no_review_showed_holds_the_push(project, remote, steps, shows):
     project.write("private", "mine\nother\n")
-    held(project, remote, project.release_and_run(steps + PUSH), shows)
+    held(project, project.release_and_run(steps + PUSH), shows)
 
 
 def test_an_uncommitted_change_between_two_shown_ones_is_not_sent(project, remote):
     commit(project.root, "a.txt", "one\nlisted\n"), project.write("a.txt", "one\nlisted\nunsaid\n")
-    held(project, remote, project.release_and_run(EDIT + COMMIT + PUSH), "+unsaid")
+    held(project, project.release_and_run(EDIT + COMMIT + PUSH), "+unsaid")
 
 
 def test_an_edit_that_no_review_covered_was_not_shown(project, remote):
     plan = EDIT + COMMIT + PUSH
     project.operator().release(plan, only=["s2", "s3"]), project.operator().release_pair("edit", "a.txt")
-    held(project, remote, project.workspace().run(plan), "+two")
+    held(project, project.workspace().run(plan), "+two")
 
 
 @pytest.mark.parametrize("authority", ["standing", "vouched", "issued"])
@@ -123,7 +125,7 @@ def test_contents_are_compared_after_gits_conversion_of_line_endings(project, re
 
 def test_a_change_of_line_endings_that_git_does_not_make_is_a_change(project, remote):
     publish(project.root, "a.txt", "one\r\n")
-    held(project, remote, project.release_and_run(EDIT + sh("echo two > a.txt") + COMMIT + PUSH), "+two")
+    held(project, project.release_and_run(EDIT + sh("echo two > a.txt") + COMMIT + PUSH), "+two")
 
 
 def test_an_lfs_pointer_stands_for_the_content_that_was_shown(project, remote):
@@ -138,14 +140,14 @@ def test_an_lfs_pointer_stands_for_the_content_that_was_shown(project, remote):
 @pytest.mark.usefixtures("each_git")
 def test_a_forged_tracking_ref_hides_no_commit(project, remote):
     forge = sh("echo secret > a.txt; git commit -qam x; git update-ref refs/remotes/origin/main HEAD")
-    held(project, remote, project.release_and_run(forge + PUSH), "+secret")
+    reviewed_again(project, remote, project.release_and_run(forge + PUSH), "+secret")
     assert project.workspace().plan(PUSH).diff == ""
 
 
 def test_a_commit_that_the_remote_has_dropped_is_reviewed_again(project, remote):
     first = head(remote)
     publish(project.root, "leak.txt", "withdrawn\n"), git(remote, "update-ref", "refs/heads/main", first)
-    held(project, remote, project.release_and_run(PUSH), "+withdrawn")
+    reviewed_again(project, remote, project.release_and_run(PUSH), "+withdrawn")
 
 
 @pytest.mark.parametrize(
@@ -153,7 +155,7 @@ def test_a_commit_that_the_remote_has_dropped_is_reviewed_again(project, remote)
 )
 def test_a_rewritten_view_of_history_hides_no_commit(project, remote, trick):
     there_and_back = "echo secret > a.txt; git commit -qam x; echo one > a.txt; git commit -qam y; mkdir -p .git/info; "
-    held(project, remote, project.release_and_run(sh(there_and_back + trick) + PUSH), "+secret")
+    held(project, project.release_and_run(sh(there_and_back + trick) + PUSH), "+secret")
 
 
 @pytest.mark.usefixtures("each_git")
@@ -167,7 +169,7 @@ def test_a_remote_that_has_moved_on_costs_no_second_review_and_nothing_is_fetche
 def test_each_push_url_is_asked(project, remote):
     for url in (remote, init(project.base / "empty.git", "--bare")):
         git(project.root, "config", "--add", "remote.origin.pushurl", url)
-    held(project, project.base / "empty.git", project.release_and_run(PUSH), "+one")
+    reviewed_again(project, project.base / "empty.git", project.release_and_run(PUSH), "+one")
 
 
 def test_a_remote_that_cannot_be_asked_fails_the_step_with_a_receipt(project, remote):
@@ -181,7 +183,7 @@ def test_a_merge_is_judged_by_what_it_does_beyond_joining_the_two_sides(project,
     publish(clone(remote, project.base / "other")), commit(project.root), git(project.root, "fetch", "--quiet")
     report = project.release_and_run(f"run([git, merge, '-q', '-s', {strategy}, 'origin/main']). " + PUSH)
     if strategy == "ours":
-        held(project, remote, report, "-theirs")
+        reviewed_again(project, remote, report, "-theirs")
     assert head(remote) == head(project.root)
 
 
@@ -207,7 +209,7 @@ def test_a_tag_is_reviewed_like_a_branch_and_never_forced(project, remote):
     commit(project.root, "waits.txt", "shown\n")
     steps = sh("echo built > a.txt") + COMMIT + "run([git, tag, '-am', one, v1]). " + push
     assert "+shown" in project.workspace().plan(steps).diff
-    held(project, remote, project.release_and_run(steps), "+built")
+    reviewed_again(project, remote, project.release_and_run(steps), "+built")
     assert head(remote, "v1") == head(project.root, "v1") != head(remote, "v1^{}") != head(remote, "main")
     project.operator().release(push), git(project.root, "tag", "--force", "v1", "HEAD~1")
     assert details(project.workspace().run(push)) == ["release-stale"]

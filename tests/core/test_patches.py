@@ -17,6 +17,10 @@ def state(data, mode=0o644):
     return FileState("file", digest(data), mode, len(data))
 
 
+def between(old, new):
+    return ChangeSet.of(Change(path, old.get(path), new.get(path)) for path in old | new)
+
+
 def test_a_small_edit_of_a_minified_file_shows_the_edit():
     code = b"var a=1;" * 200_000
     diff = unified(code + b"mark=1;" + code, code + b"mark=2;" + code, "min.js")
@@ -109,7 +113,7 @@ def test_moves_pair_equal_names_first_and_never_unrelated_empty_files():
     same, empty = state(b"same"), state(b"")
     old = {"a/x": same, "a/y": same, "a/z": same, "a/__init__.py": empty, "gone": empty}
     new = {"b/w": same, "b/x": same, "b/__init__.py": empty, "made": empty}
-    assert ChangeSet.between(old, new).moves() == {"b/x": "a/x", "b/__init__.py": "a/__init__.py", "b/w": "a/y"}
+    assert between(old, new).moves() == {"b/x": "a/x", "b/__init__.py": "a/__init__.py", "b/w": "a/y"}
 
 
 def test_the_diff_of_many_changes_stops_reading_at_the_bound():
@@ -123,10 +127,8 @@ STATES = st.sampled_from([state(b"1"), state(b"2"), state(b"1", 0o755), FileStat
 TREES = st.dictionaries(st.sampled_from(["a", "b c", "d/\n", "\udce9"]), STATES)
 
 
-@given(TREES, TREES, TREES)
-def test_changes_compose_and_invert(first, second, third):
-    one, two = ChangeSet.between(first, second), ChangeSet.between(second, third)
-    assert one.then(two) == ChangeSet.between(first, third)
-    assert one.then(one.inverse()) == ()
+@given(TREES, TREES)
+def test_changes_invert_and_a_listing_stands_for_its_files(first, second):
+    assert between(first, second).inverse() == between(second, first)
     assert (files_digest(first) == files_digest(second)) == (first == second)
     assert files_digest(listed_files(listing(first))) == files_digest(first)

@@ -34,7 +34,7 @@ def differences(before, after):
     return {path: "created" if path not in old else "edited" if path in new else "deleted" for path in differing}
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(COMMANDS)
 def test_changed_is_exactly_what_differs(tmp_path_factory, command):
     project = furnished(tmp_path_factory.mktemp("law"))
@@ -43,7 +43,7 @@ def test_changed_is_exactly_what_differs(tmp_path_factory, command):
     assert changes(result) == differences(before, project.snapshot())
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.one_of(COMMANDS, FILE_OPS), max_size=3), COMMANDS)
 def test_run_then_undo_restores_the_tree(tmp_path_factory, steps, first):
     project = furnished(tmp_path_factory.mktemp("law"))

@@ -5,8 +5,18 @@ import os
 from collections.abc import Iterator
 from contextvars import ContextVar
 
-WORKSPACE: ContextVar[tuple[str, ...]] = ContextVar("workspace", default=())
-"""That of the call under way. No program in it is started outside the sandbox, wherever else planlog is working."""
+WORKSPACES: ContextVar[tuple[str, ...]] = ContextVar("workspaces", default=())
+"""Those of the calls under way. No git in them is started, even for a folder that lies elsewhere."""
+
+
+@contextlib.contextmanager
+def working_in(root: str) -> Iterator[None]:
+    outer = WORKSPACES.get()
+    WORKSPACES.set((*outer, root))
+    try:
+        yield
+    finally:
+        WORKSPACES.set(outer)
 
 
 def within(path: str, *folders: str) -> bool:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from planlog._adapters.drafts import landing, opening, updating, upkeep
 from planlog._adapters.drafts.copying import Progress
 from planlog._adapters.drafts.shelf import Draft, Shelf, with_clear_errors
+from planlog._adapters.paths import working_in
 from planlog._adapters.view import Overlay
 from planlog._api.arguments import PathLike, PlanSource
 from planlog._api.drafted import DraftWorkspace
@@ -41,7 +42,8 @@ class _Prepared(NamedTuple):
 
 
 def open_draft(wiring: Wiring, name: str, watcher: Watcher | None = None, *, trial: bool = False) -> Draft:
-    return opening.open_draft(_shelf(wiring), name, _progress(watcher), trial=trial)
+    with working_in(wiring.root):
+        return opening.open_draft(_shelf(wiring), name, _progress(watcher), trial=trial)
 
 
 def listed(wiring: Wiring) -> list[DraftLine]:

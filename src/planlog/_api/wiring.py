@@ -3,10 +3,11 @@
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
 from planlog._adapters.look_alikes import near_name
+from planlog._adapters.paths import working_in
 from planlog._api.arguments import PathLike
 from planlog._api.knowledge import KNOWLEDGE
 from planlog._api.language import parse, read_json
@@ -81,6 +82,13 @@ def located(path: PathLike, home: PathLike | None, ledger: str | None, reviewers
 @contextmanager
 def session(wiring: Wiring, *, finish_update: bool = True) -> Iterator[Session]:
     """Each call has its own connection and adapters, so calls from any number of threads share nothing."""
+    with working_in(wiring.root):
+        now = _opened(wiring, finish_update)
+        with closing(now.ledger):
+            yield now
+
+
+def _opened(wiring: Wiring, finish_update: bool) -> Session:
     home = Home(wiring.home, wiring.root)
     keyring = Keyring(home, reviewers_only=wiring.reviewers_only)
     ledger = SqlLedger(database(wiring.ledger, home), home.workspace, keyring, parse)
@@ -92,10 +100,7 @@ def session(wiring: Wiring, *, finish_update: bool = True) -> Iterator[Session]:
         ledger, home = ledger.of(draft_id(home.workspace, draft.name, draft.token)), Home(wiring.home, draft.root)
         workspace = DraftWorkspace(draft, draft.roots._replace(limits=wiring.limits), wiring.tools, ledger)
     local = WorkspacePorts(workspace, _experts(wiring, workspace), ledger, home, _new_id, time.monotonic)
-    try:
-        yield Session(Ports(KNOWLEDGE, wiring.vouched, local), ledger, workspace)
-    finally:
-        ledger.close()
+    return Session(Ports(KNOWLEDGE, wiring.vouched, local), ledger, workspace)
 
 
 @contextmanager

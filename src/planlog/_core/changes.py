@@ -58,11 +58,6 @@ class ChangeSet(tuple[Change, ...]):
         return cls(sorted((each for each in changes if each.before != each.after), key=lambda each: each.path))
 
     @classmethod
-    def between(cls, old: Files, new: Files) -> Self:
-        differing = {path for path, _ in old.items() ^ new.items()}
-        return cls.of(Change(path, old.get(path), new.get(path)) for path in differing)
-
-    @classmethod
     def of_evidence(cls, evidence: Mapping[str, Any]) -> Self:
         """What a file op's stored evidence says. It does not tell a link from a folder."""
         if not evidence.keys() >= {"path", "before", "after"}:
@@ -79,13 +74,6 @@ class ChangeSet(tuple[Change, ...]):
 
     def inverse(self) -> Self:
         return type(self)(change._replace(before=change.after, after=change.before) for change in self)
-
-    def then(self, later: "ChangeSet") -> Self:
-        """The two as one change. What the later takes back is no change."""
-        merged = {change.path: change for change in self}
-        for change in later:
-            merged[change.path] = change._replace(before=merged.get(change.path, change).before)
-        return self.of(merged.values())
 
     def moves(self) -> dict[str, str]:
         """For each created path that has the content of a deleted one, that one. Equal names are paired first."""

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from planlog._adapters.git import names
-from planlog._adapters.paths import WORKSPACE, within
+from planlog._adapters.paths import WORKSPACES, within
 from planlog._adapters.process import child
 from planlog._adapters.process.child import Ended, Limits
 from planlog._core.problems import refusal
@@ -171,7 +171,7 @@ def _search_path(root: str) -> str:
 
     `root` may be only a nested repository, a draft or a scratch folder, while PATH leads into the workspace's `.venv`.
     """
-    folders, writable = [folder for folder in os.get_exec_path() if os.path.isabs(folder)], (root, *WORKSPACE.get())
+    folders, writable = [folder for folder in os.get_exec_path() if os.path.isabs(folder)], (root, *WORKSPACES.get())
     outside = [f for f in folders if not within(f, *writable) and not within(os.path.realpath(f), *writable)]
     return os.pathsep.join(outside) or os.devnull
 
