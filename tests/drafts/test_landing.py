@@ -114,6 +114,28 @@ def test_an_update_brings_files_and_folders_and_keeps_the_drafts_work(project, d
     assert draft.pending() == {"f": "edited", "mine": "created"}
 
 
+def test_an_update_renews_the_ignored_folders_that_the_draft_has_not_touched(project, draft, overlays):
+    project.write(".gitignore", "deps/\nbuild/\nold/\n")
+    for name in ("build/out", "old/x", *(f"deps/{number}" for number in range(250))):
+        project.write(name, "before\n")
+    draft.sh("echo draft > build/out")
+    for name in ("build/out", "deps/0", "deps/new"):
+        project.write(name, "person\n")
+    shutil.rmtree(project.root / "old")
+    assert draft.workspace.update_draft().passed
+    assert draft.sh("ls; cat build/out deps/0 deps/new").split() == ["build", "deps", "draft", "person", "person"]
+    assert draft.workspace.draft_diff().left_out == ("build",)
+
+
+def test_a_change_that_the_person_has_made_too_is_not_pending(project, draft):
+    project.write("f", LINES)
+    draft.run("edit(lines(f, 2, 2), both).")
+    project.write("f", LINES.replace("line 2\n", "both\n").replace("line 19", "person"))
+    assert draft.pending() == {}
+    project.write("f", LINES)
+    assert draft.pending() == {"f": "edited"}
+
+
 def test_an_undo_makes_a_landing_pending_again_after_an_update_too(project, draft):
     draft.run("create(f, x).")
     done = draft.land()
@@ -244,6 +266,9 @@ def test_only_takes_paths_as_people_type_them(project, draft):
     for spelling in ("src", "./src/", project.root / "src", "src/a"):
         assert draft.workspace.check_landing(only=[spelling]).needed == [("create", "src/a")]
     assert kinds(draft.workspace.land(only=["../x"])) == ["invalid_args"]
+    draft.land(only=["c"])
+    draft.run("delete(c). create('c/d', x).")
+    assert draft.workspace.land(only=["c/d"]).errors[0].hint == "Land all of c."
     nothing = draft.workspace.land(only=["scr"])
     assert (nothing.status, nothing.warnings[0].kind) == ("completed", "not_found")
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Collection, Mapping
 from planlog._adapters.copying import copy_file
 
 Progress = Callable[[int, int], None]
+MANY_FILES = 1000
+"""Fewer take too short a time to tell of."""
 
 
 def copy_watched(
@@ -17,4 +19,5 @@ def copy_watched(
         os.mkdir(f"{target}/{folder}", mode | stat.S_IRWXU)
     for done, path in enumerate(sorted(files), 1):
         copy_file(f"{source}/{path}", f"{target}/{path}")
-        progress(done, len(files))
+        if len(files) >= MANY_FILES:
+            progress(done, len(files))

@@ -10,7 +10,7 @@ from planlog._adapters.changes.trees import EMPTY_FOLDER, measure
 from planlog._adapters.drafts.journal import Offer
 from planlog._adapters.drafts.merging import Clash, merged, same
 from planlog._adapters.drafts.offers import offer
-from planlog._adapters.drafts.work import FOLDER, Work, differing, is_under, lineage, state_at
+from planlog._adapters.drafts.work import FOLDER, Work, differing, is_under, lineage, outermost, state_at
 from planlog._adapters.view import Overlay
 from planlog._core.changes import Change, ChangeSet, FileState, files_digest
 from planlog._core.drafts import FileLine
@@ -38,6 +38,7 @@ def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
     chosen = [change for change in work.pending if _is_chosen(change.path, only)]
     if marked := [path for path in work.unsettled if _is_chosen(path, only) or _is_chosen(_sign(work, path), only)]:
         raise _still_marked(work, marked)
+    _require_whole_swaps(work, chosen)
     with store.saving():
         present = scan(draft.workspace, store)
         changes, clashes = _merge(work, chosen, present)
@@ -70,6 +71,15 @@ def _is_chosen(path: str, only: Collection[str]) -> bool:
     return not only or "." in only or is_under(path, only)
 
 
+def _require_whole_swaps(work: Work, chosen: Sequence[Change]) -> None:
+    """A folder that takes a file's place cannot land in part while the file stays."""
+    staying = {change.path for change in work.pending if not change.after} - {change.path for change in chosen}
+    for change in chosen if staying else ():
+        if change.after and (above := outermost(change.path, staying)):
+            message = f"{change.path} cannot land while {above} is a file, which the draft has replaced."
+            raise refusal("conflict", message, f"Land all of {above}.")
+
+
 def _sign(work: Work, path: str) -> str:
     return work.journal.clashes[path]
 
@@ -77,13 +87,12 @@ def _sign(work: Work, path: str) -> str:
 def _merge(work: Work, chosen: Sequence[Change], present: Scan) -> tuple[ChangeSet, list[str]]:
     """The changes as the workspace would have to make them now, and the paths where it cannot."""
     changes, clashes = [], []
-    for path, base, drafted, ignored in chosen:
-        now = present.state(path) or state_at(work.draft.workspace, path, work.store)
-        now = None if now == FOLDER != base else now
+    for change in chosen:
+        now = present.state(change.path) or work.present_state(change)
         try:
-            changes.append(Change(path, now, merged(base, drafted, now, work.store), ignored))
+            changes.append(change._replace(before=now, after=merged(change.before, change.after, now, work.store)))
         except Clash:
-            clashes.append(path)
+            clashes.append(change.path)
     return ChangeSet.of(change for change in changes if not same(change.before, change.after)), clashes
 
 

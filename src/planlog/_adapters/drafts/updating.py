@@ -11,7 +11,7 @@ from planlog._adapters.changes.scan import Scan, scan, stored_scan
 from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.store import Store
 from planlog._adapters.copying import copy_file
-from planlog._adapters.drafts.copying import Progress
+from planlog._adapters.drafts.copying import MANY_FILES, Progress
 from planlog._adapters.drafts.journal import Journal, State, held_as
 from planlog._adapters.drafts.merging import Clash, merged, same
 from planlog._adapters.drafts.opening import ignored_folders
@@ -39,6 +39,7 @@ def update(work: Work, progress: Progress) -> Updated:
         changes = ChangeSet.of(_incoming(work, present, paths - closed.keys(), clashes))
         journal.update = {
             "changes": changes,
+            "outdated": [folder for folder in work.outdated_copies() if folder not in present.folders],
             "made": sorted(present.folders.keys() - work.base.folders.keys()),
             "removed": sorted(work.base.folders.keys() - present.folders.keys()),
         }
@@ -58,6 +59,8 @@ def finish_update(draft: Draft, progress: Progress) -> Draft:
     if journal.update:
         present, lent = stored_scan(store, journal.base), Lent(draft.roots)
         changes = ChangeSet.of_rows(journal.update["changes"])
+        for folder in journal.update["outdated"]:
+            lent.take_back(folder)
         for change in changes:
             lent.own(change.path)
         for change in changes:
@@ -66,7 +69,8 @@ def finish_update(draft: Draft, progress: Progress) -> Draft:
         remove_empty_folders(draft.root, journal.update["removed"])
         for done, change in enumerate(changes, 1):
             _put(draft, change, store)
-            progress(done, len(changes))
+            if len(changes) >= MANY_FILES:
+                progress(done, len(changes))
         for folder in journal.update["made"]:
             with suppress(OSError), entry_at(draft.root, folder) as entry:
                 os.mkdir(entry.name, dir_fd=entry.folder)

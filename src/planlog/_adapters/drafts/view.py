@@ -10,7 +10,7 @@ from planlog._core.effects import Preview
 from planlog._core.plan import Args
 from planlog._core.ports import Adapter, Roots
 
-_STAYS_INSIDE = {"command", "cwd", "env", "timeout"}
+OUTWARD_OPS = ("run", "tool")
 
 
 class DraftView(Overlay):
@@ -48,7 +48,7 @@ class Disclosing:
 
     def preview(self, args: Args, view: DraftView) -> Preview:
         preview = self._adapter.preview(args, view)
-        if args.keys() <= _STAYS_INSIDE:
+        if preview.watched and not preview.evidence["reach"]:
             return preview
         digest, diff = self._changes()
         shown = "" if view.has_shown_draft or not diff else f"(The draft {self._name} has these changes.)\n{diff}"
@@ -56,6 +56,3 @@ class Disclosing:
         pin = f"draft:{self._name}"
         pins, followed = {**preview.pins, pin: digest}, (*preview.followed, pin)
         return preview._replace(pins=pins, followed=followed, diff=shown + preview.diff)
-
-
-OUTWARD_OPS = ("run", "tool")

@@ -10,7 +10,7 @@ from planlog._adapters.changes.scan import Scan, scan, stored_scan
 from planlog._adapters.changes.stamps import MODE, content_of, is_saved, stamp_of, state_of
 from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts.journal import Journal, State
-from planlog._adapters.drafts.merging import has_markers, same
+from planlog._adapters.drafts.merging import Clash, has_markers, merged, same
 from planlog._adapters.drafts.repositories import git_entries
 from planlog._adapters.drafts.shelf import Draft
 from planlog._adapters.folders import entries_under
@@ -49,6 +49,12 @@ class Work:
         paths -= {change.path for change in self.pending}
         return tuple(spelled(path) for path in sorted(paths) if not is_under(os.path.dirname(path), paths))
 
+    def outdated_copies(self) -> list[str]:
+        """The ignored folders that the draft has an untouched copy of, and the workspace has changed since."""
+        lent = Lent(self.draft.roots)
+        copies = set(lent.folders).difference(lent.borrowed, lent.changed(), self.base.folders, self.now.folders)
+        return sorted(folder for folder in copies if self._hides_a_change(folder, lent))
+
     @cached_property
     def unsettled(self) -> list[str]:
         """The paths whose clash an update has marked, and nobody has settled."""
@@ -85,26 +91,36 @@ class Work:
 
     @cached_property
     def _sorted_out(self) -> tuple[ChangeSet, set[str]]:
-        pending, left_out, too_odd = [], self._nested_repositories(), set()
+        pending, left_out, too_odd = [], self._nested_repositories(), set[str]()
         closed, hidden = {*left_out, *self.now.survey.unreadable}, self.base.unwatched | self.now.unwatched
         for change in self._changes(hidden):
             path, after = change.path, change.after
-            if is_under(path, closed) or same(after, state_at(self.draft.workspace, path)):
+            if is_under(path, closed) or same(after, present := state_at(self.draft.workspace, path)):
                 continue
             ignored = path in self.now.ignored or path in self.base.ignored
             ignored |= is_under(path, hidden) and path not in self.base.contents and not self._is_added(path)
             if ignored and not self.is_named(path):
                 left_out.add(outermost(path, hidden) or path)
-            elif self._can_be_stated(change):
-                pending.append(change._replace(ignored=ignored))
-            else:
+            elif not self._can_be_stated(change):
                 left_out.add(path)
-                too_odd.add(after.digest if after else "")
+                too_odd |= {after.digest} if after else set()
+            elif same(change.before, present) or not self._is_there_already(change):
+                pending.append(change._replace(ignored=ignored))
         # Half of a move would only lose the file.
-        left_out |= {
-            path for path, before, after, _ in pending if before and not after and before.digest in too_odd - {""}
-        }
+        left_out |= {path for path, before, after, _ in pending if before and not after and before.digest in too_odd}
         return ChangeSet.of(each for each in pending if each.path not in left_out), left_out | closed
+
+    def present_state(self, change: Change) -> State:
+        """What the workspace has in the place of a change, with its content in the store."""
+        state = state_at(self.draft.workspace, change.path, self.store)
+        return None if state == FOLDER != change.before else state
+
+    def _is_there_already(self, change: Change) -> bool:
+        """Whether the workspace has made the same change, among others."""
+        with suppress(Clash, PlanError):
+            present = self.present_state(change)
+            return same(merged(change.before, change.after, present, self.store), present)
+        return False
 
     def _can_be_stated(self, change: Change) -> bool:
         """A plan is Unicode text, and names contents by their digests."""

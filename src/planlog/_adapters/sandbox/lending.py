@@ -76,6 +76,15 @@ class Lent:
             self._own([*small & self._lent, *(f"{folder}/.gitignore" for folder in large)])
             self._copy(large if large and self._lacks_overlays() else list(filter(self._is_foreign, large)), progress)
 
+    def take_back(self, folder: str) -> None:
+        """Remove the draft's copy of a folder, so that it can be lent anew."""
+        with self._changing():
+            if os.path.realpath(above := os.path.dirname(f"{self.upper}/{folder}")) == above:
+                remove_tree(f"{self.upper}/{folder}")
+            self._marks.pop(folder, None)
+            self._lent.discard(folder)
+            self._owned = {path for path in self._owned if not within(path, folder)}
+
     def surface(self, path: str) -> None:
         """Make the draft's tree true at and under a path in a lent folder, so that plain file calls work there."""
         for _ in range(_MOST_LINKS if self._lent else 0):

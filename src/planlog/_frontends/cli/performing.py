@@ -7,6 +7,7 @@ from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
 from planlog._api.stopping import Stoppable, stopping_on
+from planlog._core.drafts import draft_of
 from planlog._core.reports import Report
 from planlog._core.requests import Watcher
 from planlog._frontends.cli.options import Call
@@ -78,4 +79,6 @@ def next_commands(call: Call, report: Report) -> list[str]:
             call.typed("resolve", report.run, name) + " --applied|--retry|--abandon" for name in doubtful[-1:]
         ],
     }
+    if draft := draft_of(report.workspace or ""):
+        commands["completed"] = [call.typed("land", draft[1])] * bool(report.checks)
     return commands.get(report.status, [])

@@ -18,7 +18,7 @@ class Progress(Watcher):
         self._filters: dict[str, OutputFilter] = {}
         self._total = self._count = 0
         self._started = self._drawn = 0.0
-        self._mid_line, self._doing = False, ""
+        self._mid_line, self._doing = False, "files for the draft: "
 
     def run_started(self, run: str, steps: int) -> None:
         self._total, self._count = steps, 0
