@@ -30,11 +30,18 @@ DISK_CALLS = {
     "__exit__",
 }
 WORK = 'edit(lines(f, 2, 2), "draft"). create(\'new/g\', x). delete(tree). edit(clash, "draft\\n").'
+WORK += " delete(swapped). create(swapped, link(f))."
 
 
 def prepared(base):
     project = Project(Path(tempfile.mkdtemp(dir=base)))
-    for name, text in {".gitignore": "deps/\n", "deps/lib": "lib", "tree/leaf": "leaf", "clash": "base\n"}.items():
+    for name, text in {
+        ".gitignore": "deps/\n",
+        "deps/lib": "lib",
+        "tree/leaf": "leaf",
+        "clash": "base\n",
+        "swapped": "",
+    }.items():
         project.write(name, text)
     commit(init(project.root), "f", LINES)
     return project, Drafting(project)
@@ -53,9 +60,9 @@ def updating(project, draft):
     project.write("theirs/h", "h")
     commit(project.root, "f", LINES.replace("line 19", "person"))
     yield draft.workspace.update_draft
-    assert draft.pending().keys() == {"f", "new/g", "tree/leaf", "clash"}
+    assert draft.pending().keys() == {"f", "new/g", "tree/leaf", "clash", "swapped"}
     assert draft.workspace.update_draft().conflicts == ("clash",)
-    assert sorted(files_in(draft.tree)) == [".gitignore", "clash", "deps/lib", "f", "new/g", "theirs/h"]
+    assert sorted(files_in(draft.tree)) == [".gitignore", "clash", "deps/lib", "f", "new/g", "swapped", "theirs/h"]
     assert (draft.tree / "f").read_text() == LINES.replace("line 19", "person").replace("line 2\n", "draft\n")
     assert (draft.tree / "clash").read_text() == "<<<<<<< draft\ndraft\n=======\nperson\n>>>>>>> workspace\n"
     assert git(draft.tree, "log", "--format=%H") == git(project.root, "log", "--format=%H")
