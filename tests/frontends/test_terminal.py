@@ -44,7 +44,7 @@ def test_run_asks_once_and_streams_output_with_only_its_colours(project):
     terminal = Terminal(project, "run", project.save(HOSTILE)).expect("and run?").type("y\n")
     assert terminal.finish() == 0
     assert "\x1b[31mred" in terminal.shown
-    assert "[2/3]" in terminal.shown
+    assert "[2/4]" in terminal.shown
     assert "\x1b" not in COLOUR.sub("", terminal.shown)
     assert project.read("made") == "late"
 

@@ -15,7 +15,8 @@ class Terminal:
         termios.tcsetwinsize(program, (rows, 120))
         self.shown = ""
         self._process = subprocess.Popen(
-            ["setsid", "--ctty", "--wait", *PLANLOG, *arguments],
+            # Tests that run in the background have inherited a SIGINT that is ignored.
+            ["env", "--default-signal=INT", "setsid", "--ctty", "--wait", *PLANLOG, *arguments],
             cwd=project.root,
             env={**os.environ, "TERM": "xterm", **environment},
             stdin=program,

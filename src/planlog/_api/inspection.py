@@ -33,14 +33,17 @@ _EARLIER_RUNS = 20
 
 class RunDetails(NamedTuple):
     origin: Origin = Origin()
+    history: Report | None = None
+    """How the run stands in the ledger."""
+    tried: bool = False
     here: bool = True
     """Whether it is a run of this workspace or of one of its drafts."""
     diffs: Mapping[str, str] = NOTHING
     """What each step changed."""
     outputs: Mapping[str, Sequence[tuple[str, Json]]] = NOTHING
     """For each command, how each of its attempts ended and what it printed."""
-    undoable: bool = False
     undo_tried: bool = False
+    undoable: bool = False
     conflicts: Sequence[Problem] = ()
     """What an undo would have to leave as it is."""
 
@@ -74,7 +77,8 @@ class Inspector:
                 if attempt.effect.op == "run":
                     outputs.setdefault(step, []).append((_ending(attempt, running), _printed(now, attempt)))
             here = root.workspace == now.workspace.id
-            details = RunDetails(root.origin, here, diffs, outputs, undo_tried=_closed_by_undo(root))
+            history = report_run(now.ports, root, running=running)
+            details = RunDetails(root.origin, history, bool(tried), here, diffs, outputs, _closed_by_undo(root))
             if running or not here or not tried:
                 return details
             try:
@@ -117,9 +121,9 @@ class Inspector:
         """Those that wait or are going on, newest first."""
         with session(self._wiring) as now:
             lines = now.ledger.run_lines(limit, everywhere=everywhere, waiting=True)
-            lines = [
-                line._replace(status=_status(now, line.id)) if line.status == "running" else line for line in lines
-            ]
+            # To read a long run takes a while, and one whose lock is held is going on.
+            doubtful = {line.id for line in lines if line.status == "running" and not self._home.is_running(line.id)}
+            lines = [line._replace(status=_status(now, line.id)) if line.id in doubtful else line for line in lines]
         return [line for line in lines if line.status in ("held", "indeterminate", "interrupted", "running")]
 
     def at_a_glance(self, lines: Sequence[RunLine]) -> list[tuple[Origin, Report]]:

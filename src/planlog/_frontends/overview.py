@@ -214,18 +214,19 @@ def _entry(node: Node, performed: Mapping[str, str]) -> Entry:
 
 
 def _mark_landing(entries: Sequence[Entry], landing: Landing) -> None:
-    """A landing knows what no diff tells: the moves of files that cannot be shown, and the merges."""
+    """A landing knows what the diffs of its performed steps do not tell: the moves and the merges."""
     own, paths, lines = set(landing.steps), set(landing.paths), {line.path: line for line in landing.files}
     deleted = {entry.path: entry.patches[0] for entry in entries if entry.node.op == "delete" and entry.patches}
     for entry in (entry for entry in entries if entry.node.name in own):
         entry.lands, line = True, lines.get(entry.path or "")
         if entry.path not in paths:
             entry.patches, entry.empties = [], True
-        elif line and line.origin in deleted and entry.node.op == "create" and entry.patches:
+        elif line and not line.origin:
+            for patch in entry.patches:
+                patch.circumstances = [note for note in line.note.split(", ") if note in ("merged", "ignored")]
+        elif line and line.origin in deleted and [patch.verb for patch in entry.patches] == ["created"]:
             modes = deleted[line.origin].old_mode, entry.patches[0].mode
             entry.patches = [Patch(line.path, "moved", line.origin, *modes)]
-        for patch in entry.patches if line and not line.origin else ():
-            patch.circumstances = [note for note in line.note.split(", ") if note in ("merged", "ignored")]
 
 
 def _is_plain(entry: Entry) -> bool:

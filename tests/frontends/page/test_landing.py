@@ -1,6 +1,8 @@
 """Drafts and their landings in Chromium."""
 # ruff: noqa: RUF001
 
+import os
+
 import pytest
 from playwright.sync_api import expect
 from support.browsing import confirm, expect_accessible, expect_status, press, released, saving, step
@@ -106,3 +108,15 @@ def test_a_command_that_reaches_out_of_a_draft_is_released_with_the_drafts_diff(
     press(page, "Resume")
     expect_status(page, "completed")
     assert ("fetched" in draft.pending(), project.exists("fetched")) == (True, False)
+
+
+def test_a_landing_of_many_files_is_worked_through_and_landed(project, page, visit, draft):
+    count = int(os.environ.get("LANDING_FILES", 201))
+    draft.sh(f"mkdir made; cd made; for n in $(seq {count}); do echo $n > $n; done")
+    visit(run=draft.workspace.land().run)
+    page.get_by_label("Filter").fill(f"made/{count}")
+    expect(page.locator("article:visible ins")).to_have_text(str(count))
+    page.locator("#release-button").click()
+    expect_status(page, "completed")
+    expect(page.locator("main")).to_contain_text("planlog receipts run-")
+    assert (len(os.listdir(project.root / "made")), page.locator("#receipts").count()) == (count, 0)

@@ -175,10 +175,10 @@ class Actions:
         report = self.operator.review(run=run)
         if report.run is None:
             return PageModel(report)
-        history, receipts = self.operator.status(report.run), self.operator.receipts(report.run)
         details = self.inspector.details(report.run)
-        model = PageModel(report, history, receipts, details=details, streamed=bool(self.job_of(report.run)))
-        if model.here and model.can_decline:
+        receipts = self.operator.receipts(report.run) if details.tried else ()
+        model = PageModel(report, receipts, details=details, streamed=bool(self.job_of(report.run)))
+        if model.here and model.can_decline and model.origin.file:
             model.file_changed = self.inspector.changed_plan_file(report.run)
         return model
 

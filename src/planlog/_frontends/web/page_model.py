@@ -19,8 +19,6 @@ from planlog._frontends.overview import Overview, overview
 class PageModel:
     report: Report
     """What is still to do, as it would be done now."""
-    history: Report | None = None
-    """How the run stands, if it is one."""
     receipts: Sequence[Mapping[str, Any]] = ()
     source: bytes | None = None
     """The plan file, as it was read for this page."""
@@ -35,6 +33,11 @@ class PageModel:
     @property
     def origin(self) -> Origin:
         return self.details.origin
+
+    @property
+    def history(self) -> Report | None:
+        """How the run stands, if it is one."""
+        return self.details.history
 
     @property
     def here(self) -> bool:

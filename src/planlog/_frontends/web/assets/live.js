@@ -71,7 +71,7 @@ async function followRun(bar) {
     after = now.output.at(-1)?.number ?? after;
     const done = all(".step[data-state=completed]").length;
     bar.querySelector("progress").value = done;
-    say(byId("news"), `${done} of ${marks.size} steps completed.`);
+    say(byId("news"), `${done.toLocaleString("en")} of ${counted(marks.size, "step")} completed.`);
   }
   // A reload keeps the place on the page.
   history.replaceState(null, "", bar.dataset.page);
