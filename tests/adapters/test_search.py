@@ -1,11 +1,15 @@
 import os
+import random
 import subprocess
+from contextlib import suppress
 
 import pytest
+import re2
 from support.files import create, delete, edit, refused
 from support.observing import Project
 
 from planlog._adapters.observe.search import MAX_MATCHES, MAX_TEXT_BYTES
+from planlog._adapters.observe.sieve import required_word
 
 
 @pytest.fixture
@@ -130,7 +134,8 @@ def test_a_glob_in_an_ignored_folder_says_why_it_fits_nothing(work):
 
 def test_files_that_are_tried_together_keep_their_own_ends(work):
     work.put("a", "x\nhit"), work.put("b", "hit\n"), work.put("c", "hi"), work.put("d", "t\n")
-    assert [work.hits(each) for each in (r"\Ahit", r"hit\z", r"(?s)hi.?t$")] == [["b:1"], ["a:2"], ["a:2", "b:1"]]
+    assert [work.hits(each) for each in (r"\Ahit", r"\Ah.t", r"it\z")] == [["b:1"], ["b:1"], ["a:2"]]
+    assert work.hits(r"(?s)hi.?t$") == ["a:2", "b:1"]
     assert (work.hits("^$"), work.search("^$", files=True)["files"]) == ([], [])
 
 
@@ -146,3 +151,19 @@ def test_search_sees_what_earlier_steps_would_leave(work):
 def test_a_name_that_is_not_utf8_is_shown_as_text(work):
     work.put(os.fsdecode(b"caf\xe9"), "hit")
     assert work.hits("hit") == ["caf\ufffd:1"]
+
+
+def test_a_required_word_is_in_every_match():
+    pieces = ["abc", "ab", "c", "*", "?", "+", "{0,100}", "|", "(", ")", "[abc]", "[]abc]", "[[:alpha:]abc]", r"\b"]
+    pieces += [r"\babc", r"\x61bc", r"\pLbc", r"\141", "(?i)", ".", r"\(", r"\Q[\E", "{", "ABC", "é"]
+    chance, options, found = random.Random(0), re2.Options(), 0
+    options.log_errors = False
+    texts = ["".join(chance.choices(["abc", "ab", "a", "c", "(", "]", " ", "é"], k=4)).encode() for _ in range(40)]
+    for _ in range(1500):
+        pattern = "".join(chance.choices(pieces, k=chance.randint(1, 4))).encode()
+        if word := required_word(pattern):
+            with suppress(re2.error):
+                matching = list(filter(re2.compile(pattern, options).search, texts))
+                assert all(map(re2.compile(word).search, matching)), pattern
+                found += bool(matching)
+    assert found > 20 and required_word(rb"(?i)\b[A-Z]{4,}_TIMEOUTS?\b") == b"(?i)_TIMEOUT"

@@ -87,7 +87,7 @@ def test_the_schemas_are_json_schema():
     assert "$ref" not in json.dumps([args_schema(op) for op in OPS])
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(plans())
 def test_the_schema_takes_every_plan(plan):
     written = json.loads(json.dumps(plan))

@@ -29,6 +29,17 @@ def test_the_op_table_is_the_knowledge_bases():
     assert TABLE.search(REFERENCE.read_text())[0] == op_table()
 
 
+def test_the_reference_shows_every_form_of_the_knowledge_base():
+    def names(templates):
+        for kind, name, parts in templates:
+            yield from [f"{name}("] if kind in ("call", "optional") else [f"`{name}`"] if kind == "word" else []
+            yield from names(parts)
+
+    forms = {name for shape in described(()).shapes.values() for name in names(shape.templates)}
+    text = REFERENCE.read_text().replace("[hooks]", "`hooks`")
+    assert "every(" in forms and [name for name in forms if name not in text] == []
+
+
 def test_every_plan_in_the_reference_is_valid():
     plans = re.findall(r"```planlog\n(.*?)```", REFERENCE.read_text(), re.DOTALL)
     assert [len(parse(plan).steps) for plan in plans] == [2, 2, 2, 3]

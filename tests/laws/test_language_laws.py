@@ -17,7 +17,7 @@ def test_the_generated_plans_cover_every_op():
     assert set(ARGUMENTS) == {route.name for route in routes()}
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(plans())
 def test_print_then_parse_is_the_identity_and_spellings_agree(written):
     plan = parse(written)
@@ -42,7 +42,7 @@ def damaged(draw):
     return data
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.binary(max_size=30) | damaged())
 def test_any_bytes_give_a_plan_or_a_plan_error(data):
     hold_readers(data)

@@ -45,10 +45,10 @@ def git_header(left: str, right: str, old_mode: str | None, new_mode: str | None
     return header
 
 
-def copy_diff(source: str, path: str, modes: Mapping[str, str], verb: str = "copy") -> str:
-    """`modes` has git's mode for each file, by its old path. The verb may also be `rename`."""
+def copy_diff(source: str, path: str, modes: Mapping[str, str]) -> str:
+    """`modes` has git's mode for each file, by its old path."""
     headers = [
-        git_header(old, path + old.removeprefix(source), mode, mode, verb) + "\n"
+        git_header(old, path + old.removeprefix(source), mode, mode, "copy") + "\n"
         for old, mode in list(modes.items())[:_MOST_COPIES]
     ]
     left = len(modes) - len(headers)

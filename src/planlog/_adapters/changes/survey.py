@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from itertools import accumulate, chain
 from operator import itemgetter
 from typing import Any, Self
@@ -14,8 +14,7 @@ from typing import Any, Self
 from planlog._adapters.changes.repositories import Repository, repository
 from planlog._adapters.changes.stamps import MODE, SIZE, Stamp, stamp_of
 from planlog._adapters.git.folders import git_folders, small_file
-from planlog._adapters.observe.ignore import IgnoreFile
-from planlog._adapters.observe.walk import is_ignored, outer_rules, repository_rules
+from planlog._adapters.observe.ignore import Rules, ignore_file, is_ignored, outer_rules, repository_rules
 from planlog._adapters.sandbox.credentials import credential_paths
 from planlog._core.fingerprints import digest
 from planlog._core.problems import refusal
@@ -234,10 +233,5 @@ def _source(folder: str, text: bytes, lead: str) -> _Source:
     return [folder, text.decode("latin-1"), lead]
 
 
-def _compiled(rules: list[_Source]) -> tuple[IgnoreFile, ...]:
-    return tuple(_ignore_file(*source) for source in rules)
-
-
-@lru_cache(maxsize=256)
-def _ignore_file(folder: str, text: str, lead: str) -> IgnoreFile:
-    return IgnoreFile(folder, text.encode("latin-1"), lead)
+def _compiled(rules: list[_Source]) -> Rules:
+    return tuple(ignore_file(folder, text.encode("latin-1"), lead) for folder, text, lead in rules)

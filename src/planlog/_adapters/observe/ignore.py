@@ -10,6 +10,8 @@ import re
 from contextlib import suppress
 from functools import cache, lru_cache
 
+from planlog._adapters.git.folders import common_folder, own_folder, small_file
+
 _TOKEN = re.compile(rb"\\.|\*+|\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]\\])*+\]|.", re.DOTALL)
 _MEMBER = re.compile(rb"(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?", re.DOTALL)
 _CLASSES = b"alnum alpha blank cntrl digit graph lower print punct space upper xdigit".split()
@@ -41,6 +43,43 @@ class IgnoreFile:
 
 ignore_file = lru_cache(maxsize=256)(IgnoreFile)
 """Compiles the same rules once."""
+Rules = tuple[IgnoreFile, ...]
+"""The ignore files that apply in a folder, strongest first."""
+
+
+def is_ignored(path: str, rules: Rules) -> bool:
+    for file in rules:
+        if (verdict := file.verdict(path)) is not None:
+            return verdict
+    return False
+
+
+def outer_rules(root: str) -> Rules:
+    """The rules of the repository that the workspace is a subfolder of. One that ignores the workspace has no say."""
+    top, names = root, list[str]()
+    while not os.path.lexists(os.path.join(top, ".git")):
+        top, name = os.path.split(top)
+        if not name:
+            return ()
+        names.insert(0, name + "/")
+    if not names:
+        return ()
+    texts = [(0, _exclude_text(top))]
+    for depth in range(len(names)):
+        texts.insert(0, (depth, small_file(os.path.join(top, *names[:depth], ".gitignore"))))
+        if is_ignored("", tuple(ignore_file("", text, "".join(names[at : depth + 1])) for at, text in texts)):
+            return ()
+    return tuple(ignore_file("", text, "".join(names[at:])) for at, text in texts if text)
+
+
+def repository_rules(top: str, folder: str) -> Rules:
+    text = _exclude_text(top)
+    return (ignore_file(folder, text),) if any(line[:1] not in b"#" for line in text.splitlines()) else ()
+
+
+def _exclude_text(top: str) -> bytes:
+    own = own_folder(top)
+    return small_file(os.path.join(common_folder(own), "info", "exclude")) if own else b""
 
 
 class _RuleSet:

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from planlog._adapters.observe.lines import Lines
+from planlog._adapters.observe.sieve import sifted
 from planlog._adapters.observe.symbols.languages import is_source
 from planlog._adapters.observe.walk import Walk, as_unicode, scope_path
 from planlog._core.effects import Json, with_warnings
@@ -42,7 +43,7 @@ class SearchObserver:
         pattern, walk = _compile(args["pattern"]), Walk(self._roots, view)
         lines, glob = Lines(walk), None if args["scope"] == "all" else args["scope"].get("glob")
         scope = "" if glob else scope_path(args["scope"], self._roots, view)
-        paths = lines.sifted(pattern, walk.fitting(glob) if glob else walk.files(scope))
+        paths = sifted(pattern, lines, walk.fitting(glob) if glob else walk.files(scope))
         found: Iterable[Any]
         if args.get("files"):
             found = (as_unicode(path) for path in paths if any(_matching_lines(pattern, lines.blocks(path))))

@@ -2,16 +2,16 @@
 
 import os
 import time
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from io import BytesIO
 from itertools import chain, filterfalse, groupby, product
 from operator import methodcaller
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
-from planlog._adapters.git.folders import common_folder, own_folder, small_file
-from planlog._adapters.observe.ignore import IgnoreFile, ignore_file
+from planlog._adapters.observe.ignore import Rules, ignore_file, is_ignored, outer_rules, repository_rules
 from planlog._adapters.view import open_plainly
 from planlog._core.globs import leading_folder, matcher
 from planlog._core.ports import Roots, View
@@ -28,9 +28,6 @@ _GIT = frozenset(map("".join, product(".", "gG", "iI", "tT", ("", "/"))))
 _MARKS = {"folder": "/", "link": "\0"}
 _MAX_IGNORE_BYTES = 1 << 20
 _is_folder = methodcaller("endswith", "/")
-
-_Rules = tuple[IgnoreFile, ...]
-"""The ignore files that apply in a folder, strongest first."""
 
 
 def scope_path(scope: Any, roots: Roots, view: View) -> str:
@@ -80,7 +77,7 @@ def _marked(entry: os.DirEntry[str]) -> str:
 class _Standing(NamedTuple):
     """What decides which of a folder's entries are ignored."""
 
-    rules: _Rules
+    rules: Rules
     repository: str = ""
     """The folder in which to ask git what it tracks."""
     ignored: bool = False
@@ -91,7 +88,7 @@ class _Standing(NamedTuple):
 
 
 @lru_cache(maxsize=10_000)
-def _ignored_among(paths: tuple[str, ...], rules: _Rules) -> frozenset[str]:
+def _ignored_among(paths: tuple[str, ...], rules: Rules) -> frozenset[str]:
     """A server walks the same folders again and again."""
     return frozenset(path for path in paths if is_ignored(path, rules))
 
@@ -143,7 +140,7 @@ class Walk:
         """The first `size` bytes of a file. Raises `OSError`."""
         if self._has_written and path in self._written:
             return self._written[path][:size]
-        descriptor = os.open(self._prefix + path, _PLAINLY)
+        descriptor = os.open(path, _PLAINLY, dir_fd=self._root)
         try:
             return os.read(descriptor, size)
         finally:
@@ -162,6 +159,16 @@ class Walk:
         with BytesIO(self._written[path]) if path in self._written else self._opened(path) as file:
             while piece := file.read(size):
                 yield piece
+
+    def status(self, path: str) -> os.stat_result:
+        return os.lstat(path, dir_fd=self._root)
+
+    @cached_property
+    def _root(self) -> int:
+        """Going the whole way from `/` for each file would add a fifth to the time of reading it."""
+        descriptor = os.open(self._prefix, os.O_RDONLY | os.O_DIRECTORY)
+        weakref.finalize(self, os.close, descriptor)
+        return descriptor
 
     def _opened(self, path: str) -> BinaryIO:
         return open(self._prefix + path, "rb", buffering=0, opener=open_plainly)
@@ -236,38 +243,3 @@ def _tracker(root: str, folder: str) -> Callable[[str], bool]:
 def _latest_answers(root: str) -> "dict[str, Repository | None]":
     """What git said last in each repository of a workspace. It holds until git's own files change."""
     return {}
-
-
-def is_ignored(path: str, rules: _Rules) -> bool:
-    for file in rules:
-        if (verdict := file.verdict(path)) is not None:
-            return verdict
-    return False
-
-
-def outer_rules(root: str) -> _Rules:
-    """The rules of the repository that the workspace is a subfolder of. One that ignores the workspace has no say."""
-    top, names = root, list[str]()
-    while not os.path.lexists(os.path.join(top, ".git")):
-        top, name = os.path.split(top)
-        if not name:
-            return ()
-        names.insert(0, name + "/")
-    if not names:
-        return ()
-    texts = [(0, _exclude_text(top))]
-    for depth in range(len(names)):
-        texts.insert(0, (depth, small_file(os.path.join(top, *names[:depth], ".gitignore"))))
-        if is_ignored("", tuple(ignore_file("", text, "".join(names[at : depth + 1])) for at, text in texts)):
-            return ()
-    return tuple(ignore_file("", text, "".join(names[at:])) for at, text in texts if text)
-
-
-def repository_rules(top: str, folder: str) -> _Rules:
-    text = _exclude_text(top)
-    return (ignore_file(folder, text),) if any(line[:1] not in b"#" for line in text.splitlines()) else ()
-
-
-def _exclude_text(top: str) -> bytes:
-    own = own_folder(top)
-    return small_file(os.path.join(common_folder(own), "info", "exclude")) if own else b""

@@ -1,6 +1,5 @@
 """The `index/1` effect: bring the stored definitions of a scope up to date."""
 
-import os
 import sqlite3
 import time
 from contextlib import closing
@@ -97,7 +96,7 @@ class IndexAdapter:
     def _looked_at(self, store: Store, walk: Walk, path: str) -> tuple[_Seen, str, bytes | None]:
         """With the file's bytes, if they have to be parsed."""
         # The stamp is taken before the bytes, so a write between the two leaves a stamp that no longer matches.
-        old, stamp = store.get(path), _settled_stamp(os.path.join(self._roots.root, path))
+        old, stamp = store.get(path), _settled_stamp(walk, path)
         if old and old.stamp == stamp != UNSETTLED:
             return _Seen(path, old, stamp, old.digest), path, None
         data = walk.text(path, languages.MAX_SOURCE_BYTES + 1)
@@ -107,10 +106,10 @@ class IndexAdapter:
         return _Seen(path, old, stamp, content), path, None if old and old.digest == content else data
 
 
-def _settled_stamp(absolute: str) -> int:
+def _settled_stamp(walk: Walk, path: str) -> int:
     now = time.time_ns()
     try:
-        stamp = stamp_of(os.lstat(absolute))
+        stamp = stamp_of(walk.status(path))
     except OSError:
         return UNSETTLED
     return hash(stamp) if is_settled(stamp, now) else UNSETTLED

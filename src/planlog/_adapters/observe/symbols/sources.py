@@ -1,6 +1,5 @@
 """The workspace's source files as a view shows them, with the index as a cache."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 
@@ -23,7 +22,7 @@ class Sources:
     """
 
     def __init__(self, roots: Roots, view: View, read_prolog: ReadProlog) -> None:
-        self._walk, self._root, self._written = Walk(roots, view), roots.root, view.written
+        self._walk, self._written = Walk(roots, view), view.written
         self._read_prolog = read_prolog
         self._store = Store.for_reading(roots)
 
@@ -78,17 +77,13 @@ class Sources:
         without = self._store.stamps_without(name) if self._store else {}
         for path in self._written:
             without.pop(path, None)
-        root = os.open(self._root, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            for path in paths:
-                try:
-                    is_known = path in without and without[path] == hash(stamp_of(os.lstat(path, dir_fd=root)))
-                except OSError:
-                    is_known = False
-                if not is_known:
-                    yield path
-        finally:
-            os.close(root)
+        for path in paths:
+            try:
+                is_known = path in without and without[path] == hash(stamp_of(self._walk.status(path)))
+            except OSError:
+                is_known = False
+            if not is_known:
+                yield path
 
     def _parsable(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         for path in paths:
