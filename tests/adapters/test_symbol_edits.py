@@ -34,6 +34,7 @@ WHOLE = [
     ("ts", "interface A {\n«  /** Why. */\n  go?: number; // one\n»}\n"),
     ("js", "class A {\n  a;\n«  go;\n»}\n"),
     ("go", "package m\nconst (\n\ta = iota\n«\tgo_\n»)\n"),
+    ("js", "«function go() {}\n»;[1].map(go)\n"),
     ("tsx", "class A {\n«  @input\n  go = <b />;\n»}\n"),
     ("go", "//go:build x\n\npackage m\n«// Why.\n//go:noinline\nfunc go_() {} // one\n»"),
     ("go", "package m\nconst (\n«\t// Why.\n\tgo_ = iota // one\n»\tb\n)\n"),

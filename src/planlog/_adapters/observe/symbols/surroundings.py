@@ -126,7 +126,7 @@ class Surroundings:
         mark, indentation = re.escape(_LINE_COMMENTS.get(self._language, b"//")), self.indentation(self.start)
         remark = rb"/\*(?s:.*?)\*/|" * (self._language != "python") + mark + rb"[^\r\n]*"
         # A comment with code behind it is that code's.
-        on_its_line = rb"(?:\s*[;,])?(?:(?:[ \t]*(?>%b))+(?=[ \t]*\r?$))?" % remark
+        on_its_line = rb"(?:[ \t]*;|\s*,)?(?:(?:[ \t]*(?>%b))+(?=[ \t]*\r?$))?" % remark
         below = rb"(?:\s*\n%b[ \t]+%b[^\r\n]*)*" % (re.escape(indentation), mark)
         found = re.compile(on_its_line + below, re.MULTILINE).match(self.text, self.end)
         return found.end() if found else self.end
