@@ -213,6 +213,8 @@ def _step_warnings(ports: Ports, run: Run) -> list[Problem]:
 def _in_doubt(run: Run, step: str) -> Problem:
     name = run.prefix + step
     hint = f"Look, then say which: planlog resolve {run.root.id} {name} --applied, --retry or --abandon."
+    if any(attempt.is_watched for attempt in run.progress[step].attempts.values()):
+        hint += f" `planlog undo --dry-run {run.root.id}` lists the files that have changed."
     return Problem("indeterminate", "The step was admitted, and its process ended before it was observed.", hint, name)
 
 
