@@ -3,6 +3,8 @@
 from playwright.sync_api import expect
 from support.browsing import FIX, confirm, expect_accessible, expect_status, press, released, step
 
+from planlog._frontends.cli.app import run as planlog
+
 WAITS = "printf '\\\\033[31m<b>early</b>\\\\n'; until [ -e go ]; do sleep 0.05; done"
 
 
@@ -24,7 +26,7 @@ def test_output_shows_as_it_comes_and_survives_a_stop_and_a_retry(project, page,
     expect(step(page, "wait").locator("summary")).to_have_text("Output of attempt 1 (stopped)")
 
 
-def test_a_failed_run_comes_first_opens_at_its_end_and_is_named_by_its_plan(project, page, visit):
+def test_a_failed_run_comes_first_opens_at_its_end_and_is_named_by_its_plan(project, page, visit, capsys):
     plan = f"{FIX}test = run([sh, '-c', 'seq 300; exit 1']).\n"
     file = visit(plan)
     press(page, "Release 3 effects")
@@ -39,7 +41,9 @@ def test_a_failed_run_comes_first_opens_at_its_end_and_is_named_by_its_plan(proj
     file.write_text(plan.replace("exit 1", "exit 0"))
     page.locator("#earlier a").click()
     expect(page.locator("#file-changed")).to_contain_text(f"{file.name} has changed since this run started")
-    assert "has changed since this run started" in project.command("resume").stderr
+    for options in ([], ["--json"]):
+        planlog(["resume", *options, "--workspace", str(project.root)])
+        assert "has changed since this run started" in "".join(capsys.readouterr())
 
 
 def test_a_finished_plan_asks_before_it_runs_again(project, page, visit):

@@ -8,6 +8,7 @@ from support.browsing import FIX, actions_of, come_back, expect_accessible, expe
 from support.project import Project
 from support.waiting import wait_until
 
+from planlog._frontends.cli.app import run as planlog
 from planlog._frontends.web import inbox
 
 
@@ -15,7 +16,7 @@ def row(page, run):
     return page.locator("tr", has=page.get_by_role("link", name=run))
 
 
-def test_rows_say_what_each_run_is_and_one_leads_to_the_next(each_database, project, page, visit):
+def test_rows_say_what_each_run_is_and_one_leads_to_the_next(each_database, project, page, visit, capsys):
     other = Project(project.base / "other")
     other.write("logs/a.log")
     afar = other.workspace().run("delete(logs).").run
@@ -26,6 +27,9 @@ def test_rows_say_what_each_run_is_and_one_leads_to_the_next(each_database, proj
     expect(row(page, removal)).to_contain_text(re.compile(r"held\s+Start afresh.\s+run@rm -rf app.py.*key job-7", re.S))
     expect(row(page, listing)).to_contain_text(re.compile(r"released\s+run@ls"))
     expect(row(page, afar)).to_contain_text(str(other.root))
+    planlog(["runs", "--waiting", "--workspace", str(project.root)])
+    listed = capsys.readouterr().out
+    assert re.search(r"held .* run rm -rf app.py\s+Start afresh.\s+key job-7\n.*released .* run ls", listed)
     if each_database == "sqlite":
         expect_accessible(page)
 

@@ -5,8 +5,10 @@ import os
 
 import pytest
 from playwright.sync_api import expect
-from support.browsing import confirm, expect_accessible, expect_status, press, released, saving, step
+from support.browsing import actions_of, confirm, expect_accessible, expect_status, press, released, saving, step
 from support.drafts import LINES, Drafting, files_in, sh
+
+from planlog._frontends.web.pages import Pages
 
 
 @pytest.fixture
@@ -33,6 +35,8 @@ def test_a_landing_leads_with_its_files_and_evidence_and_lands_in_one_go(project
     expect(page.locator("#emptied")).to_contain_text("art")
     expect(cards(page)).to_have_text(["edited app.py", "moved logo.png", "edited notes.txt", "ship create@shipped"])
     expect(step(page, "logo.png")).to_contain_text("Moved from art/logo.png")
+    exported = Pages(actions_of(project), token=None).first(project.operator().status().run)
+    assert all(part in exported for part in ("on exactly these files", "test.log", "art/logo.png", "TRIES"))
     page.emulate_media(color_scheme="dark")
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
@@ -94,6 +98,11 @@ def test_a_draft_is_listed_with_its_diff_and_landed_from_there(project, page, vi
     expect(page.locator("#tally")).to_have_text("1 of 2 viewed")
     page.get_by_role("link", name="Inbox").click()
     expect(page.locator("#waiting .title")).to_have_text("Landing fix: 2 files")
+
+    page.go_back()
+    project.write("unrelated")
+    press(page, "Land 2 files")
+    expect(page.locator("#notice")).to_contain_text("Nothing has landed: the workspace changed")
     assert not project.exists("more")
 
 

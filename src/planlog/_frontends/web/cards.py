@@ -103,17 +103,6 @@ class Card(NamedTuple):
         return (self.node.step.result or {}).get("unsaved", ()) if self.node.op == "run" else ()
 
 
-class Leaf(NamedTuple):
-    line: FileLine
-    keys: list[str]
-
-
-@dataclass
-class Folder:
-    folders: dict[str, "Folder"] = field(default_factory=dict)
-    leaves: list[Leaf] = field(default_factory=list)
-
-
 @dataclass
 class Sheet:
     """All the steps and files of one page."""
@@ -216,30 +205,6 @@ def sheet_of(model: PageModel, ticks: Mapping[str, Tick], viewed: Collection[str
 def sheet_of_draft(name: str, work: DraftWork, workspace: str, viewed: Collection[str]) -> Sheet:
     patches = in_order(patch for diff in work.diffs for patch in patches_of(diff))
     return Sheet(drafted=_files(patches, "", workspace, viewed), seal=digest(work.changed), draft=name)
-
-
-def tree_of(files: Iterable[File]) -> Folder:
-    listed, keys, top = [file for file in files if file.patch.path], dict[str, list[str]](), Folder()
-    for file in listed:
-        keys.setdefault(file.patch.path, []).append(file.key)
-    for line in sorted(by_file((file.step, file.patch) for file in listed), key=lambda line: tree_order(line.path)):
-        folder = top
-        # A browser, too, nests only so deep.
-        for name in line.path.split("/")[:-1][:40]:
-            folder = folder.folders.setdefault(name, Folder())
-        folder.leaves.append(Leaf(line, keys[line.path]))
-    return _joined(top)
-
-
-def _joined(folder: Folder) -> Folder:
-    """A folder that holds only a folder shares its row."""
-    folders = {}
-    for name, inner in folder.folders.items():
-        while len(inner.folders) == 1 and not inner.leaves:
-            [(below, inner)] = inner.folders.items()
-            name += f"/{below}"
-        folders[name] = _joined(inner)
-    return Folder(folders, folder.leaves)
 
 
 def _files(patches: Sequence[Patch], step: str, workspace: str | None, viewed: Collection[str]) -> list[File]:

@@ -15,45 +15,13 @@ from planlog._core.runs import DECLINED, Origin, RunLine
 from planlog._core.text import counted
 from planlog._frontends.outline import shortened
 from planlog._frontends.overview import overview
+from planlog._frontends.run_rows import Row, rows_of
 from planlog._frontends.web.markup import plain
 from planlog._frontends.web.page_model import digest
 
 _MOST_WAITING = 200
 _MOST_PAST = 50
 _MOST_ACTIVE = 300
-_MOST_ORDERED = 200
-
-
-@dataclass
-class Row:
-    line: RunLine
-    origin: Origin
-    report: Report
-
-    @property
-    def status(self) -> str:
-        if self.report.status == "held" and all(check.passed for check in self.report.checks):
-            return "released"
-        return "declined" if self.reason else self.report.status
-
-    @property
-    def reason(self) -> str:
-        return next((problem.message for problem in self.report.errors if problem.kind == DECLINED), "")
-
-    @property
-    def title(self) -> str:
-        if landing := self.report.landing:
-            return f"Landing {landing.draft}: {counted(len(landing.files), 'file')}"
-        return self.origin.comment.partition("\n")[0]
-
-    @cached_property
-    def pairs(self) -> list[tuple[str, str]]:
-        """In the review's order, but what is asked for comes before what is done or released."""
-        checks: Sequence[Check] = self.report.checks
-        # To order them takes a reading of every diff.
-        if 1 < len(checks) <= _MOST_ORDERED:
-            checks = [check for entry in overview(self.report).entries for check in entry.node.checks]
-        return list(dict.fromkeys((check.effect, check.target) for check in sorted(checks, key=lambda c: c.passed)))
 
 
 class Inbox(NamedTuple):
@@ -100,14 +68,14 @@ class PulseTaker:
     def _said(self, lines: Sequence[RunLine]) -> str:
         if not lines or lines[0].id in self._pulse.waiting[:1]:
             return self._pulse.newest
-        [row] = _rows(self._inspector, lines)
-        return plain(shortened(row.title or ", ".join(map(" ".join, row.pairs[:3])) or row.line.title, 120))
+        [row] = rows_of(self._inspector, lines)
+        return plain(shortened(row.title or row.targets, 120))
 
 
 def inbox_of(inspector: Inspector, *, everywhere: bool) -> Inbox:
     """Newest first. What waits or still covers can be listed for the whole ledger. The past is this workspace's."""
     operator, lines = inspector.operator, inspector.open_runs(_MOST_WAITING, everywhere=everywhere)
-    rows, listed = _rows(inspector, lines), {line.id for line in lines}
+    rows, listed = rows_of(inspector, lines), {line.id for line in lines}
     past = [line for line in operator.runs(limit=_MOST_PAST + len(lines)) if line.id not in listed]
     active = inspector.active_releases(everywhere=everywhere)
     ended = [each for each in operator.releases(limit=_MOST_ACTIVE)[::-1] if each.state != "active"]
@@ -120,7 +88,7 @@ def inbox_of(inspector: Inspector, *, everywhere: bool) -> Inbox:
     return Inbox(
         [row for row in rows if row.status != "running"],
         [row for row in rows if row.status == "running"],
-        _rows(inspector, past[:_MOST_PAST]),
+        rows_of(inspector, past[:_MOST_PAST]),
         sorted(active, key=lambda each: (each.scope is not None, -each.created, each.seq))[:_MOST_ACTIVE],
         len(active),
         ended[:_MOST_PAST],
@@ -135,9 +103,5 @@ def next_waiting(inspector: Inspector, after: str) -> str | None:
     lines = inspector.open_runs(_MOST_WAITING, everywhere=True)
     at = next((at for at, line in enumerate(lines) if line.id == after), None)
     others = lines if at is None else lines[at + 1 :] + lines[:at]
-    rows = (row for line in others if line.status != "running" for row in _rows(inspector, [line]))
+    rows = (row for line in others if line.status != "running" for row in rows_of(inspector, [line]))
     return next((row.line.id for row in rows if row.status != "released"), None)
-
-
-def _rows(inspector: Inspector, lines: Sequence[RunLine]) -> list[Row]:
-    return [Row(line, *seen) for line, seen in zip(lines, inspector.at_a_glance(lines), strict=True)]

@@ -118,7 +118,9 @@ class PageModel:
 
     @cached_property
     def seal(self) -> str:
-        return digest([self.report.plan, self.report.run, self.report.workspace, self.step_seals])
+        """A landing's evidence lapses with a change to any file of the workspace, so that counts too."""
+        outdated = self.report.landing and self.report.landing.outdated
+        return digest([self.report.plan, self.report.run, self.report.workspace, self.step_seals, outdated])
 
     @property
     def _headline(self) -> Report:

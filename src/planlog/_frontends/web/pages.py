@@ -24,11 +24,12 @@ from planlog._frontends.overview import finding, outer_first
 from planlog._frontends.patches import patches_of
 from planlog._frontends.web import layout, markup
 from planlog._frontends.web.actions import Actions, Notice
-from planlog._frontends.web.cards import File, Sheet, sheet_of, sheet_of_draft, tree_of
+from planlog._frontends.web.cards import File, Sheet, sheet_of, sheet_of_draft
 from planlog._frontends.web.diffs import ROWS_PER_BLOCK, Context, Painter
 from planlog._frontends.web.inbox import Pulse, PulseTaker, inbox_of
 from planlog._frontends.web.page_model import ReceiptRow, key_of
 from planlog._frontends.web.recent import Recent
+from planlog._frontends.web.tree import tree_of
 
 # The style sheets and the script stand in the page itself, and its policy admits them by their digests.
 _ASSETS = files(__package__) / "assets"

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from planlog._core.problems import PlanError, Problem
-from planlog._core.runs import Resolution
+from planlog._core.runs import Resolution, RunLine
 from planlog._core.text import timestamp
 from planlog._frontends.cli.console import Span, Styled, show_problems
 from planlog._frontends.cli.options import (
@@ -71,9 +71,12 @@ def resume(call: Call, run_id: str | None) -> int:
       planlog resume run-5f0c2a9be1d47a36 --releases vouched.json
     """
     workspace = call.open_workspace()
+    changed = _changed_plan_file(call, run_id)
     if not call.console.as_json:
-        _warn_of_a_changed_file(call, run_id)
+        show_problems(call.console, changed, None, "warning")
     report = watched(call, lambda watcher: workspace.resume(run_id, inputs=call.values, watcher=watcher))
+    if call.console.as_json:
+        report.warnings = (*changed, *report.warnings)
     return show_report(call.console, report, None, next_commands(call, report), streamed=is_live(call))
 
 
@@ -106,6 +109,8 @@ def runs(call: Call, waiting: bool, everywhere: bool, limit: int) -> int:
         call.console.json([line._asdict() | {"started": timestamp(line.started)} for line in lines])
     elif not lines:
         call.console.out.line("No run is waiting." if waiting else "There is no run yet.")
+    elif waiting:
+        _show_waiting(call, lines, everywhere)
     else:
         rows: list[list[Span]] = [
             [
@@ -201,15 +206,28 @@ def resolve(call: Call, run_id: str, step: str, applied: bool, retry: bool, aban
     return show_report(call.console, report, None, next_commands(call, report))
 
 
-def _warn_of_a_changed_file(call: Call, run_id: str | None) -> None:
+def _show_waiting(call: Call, lines: list[RunLine], everywhere: bool) -> None:
+    from planlog._api.inspection import Inspector
+    from planlog._frontends.run_rows import rows_of
+
+    rows: list[list[Span]] = [_titles("run", "status", "started", "steps")]
+    below: list[list[Span]] = [[]]
+    for row in rows_of(Inspector(call.operator()), lines):
+        rows.append([row.line.id, toned(row.status), timestamp(row.line.started), row.targets])
+        facts = row.title, row.origin.key and f"key {row.origin.key}", row.line.workspace * everywhere
+        below.append([Styled(fact[:200], "dim") for fact in facts if fact])
+    call.console.out.table(rows, below)
+
+
+def _changed_plan_file(call: Call, run_id: str | None) -> list[Problem]:
     from planlog._api.inspection import Inspector
 
     # Whatever is wrong with the run, the resume itself will say.
     with suppress(PlanError):
         if name := Inspector(call.operator()).changed_plan_file(run_id):
             hint = "The run goes on with the plan as it was. For the new one, use `planlog run`."
-            problem = Problem("plan_changed", f"{name} has changed since this run started.", hint)
-            show_problems(call.console, [problem], None, "warning")
+            return [Problem("plan_changed", f"{name} has changed since this run started.", hint)]
+    return []
 
 
 def _titles(*titles: str) -> list[Span]:
