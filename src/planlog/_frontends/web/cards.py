@@ -1,8 +1,8 @@
 """What the page says of each step and each file, and of them all together."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,13 +13,11 @@ from planlog._frontends.outline import Node, shortened
 from planlog._frontends.overview import (
     FLAGS,
     Entry,
-    FileLine,
     Totals,
     by_file,
     flags_of,
     in_order,
     totals,
-    tree_order,
 )
 from planlog._frontends.patches import Patch, patches_of
 from planlog._frontends.results import result_text

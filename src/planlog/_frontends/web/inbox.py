@@ -2,19 +2,14 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from planlog._api.inspection import Inspector
 from planlog._core.drafts import DraftLine
 from planlog._core.problems import PlanError, Problem
 from planlog._core.releases import Release
-from planlog._core.reports import Check, Report
-from planlog._core.runs import DECLINED, Origin, RunLine
-from planlog._core.text import counted
+from planlog._core.runs import RunLine
 from planlog._frontends.outline import shortened
-from planlog._frontends.overview import overview
 from planlog._frontends.run_rows import Row, rows_of
 from planlog._frontends.web.markup import plain
 from planlog._frontends.web.page_model import digest
