@@ -1,14 +1,29 @@
 """The `planlog` command."""
 
+import atexit
 import os
 import sys
+from contextlib import suppress
 
 
 def main() -> None:
+    code: list[int] = []
+    if sys.argv[1:2] in (["plan"], ["check"]) and not any(word.startswith("--tools") for word in sys.argv):
+        atexit.register(_leave, code)
     try:
-        sys.exit(_start())
+        code.append(_start())
     except KeyboardInterrupt:
-        sys.exit(130)
+        code.append(130)
+    sys.exit(code[0])
+
+
+def _leave(code: list[int]) -> None:
+    """The last of the exit handlers. Taking each module apart would cost an eighth of a command that wrote nothing."""
+    if code:
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(code[0])
 
 
 def _start() -> int:
