@@ -62,7 +62,7 @@ def footprint(meaning: Meaning, args: Args, late: frozenset[str], resolve: Resol
     for keys, form, accesses in meaning.paths:
         written: Any = args
         for key in keys:
-            if key not in written or isinstance(written, str):
+            if isinstance(written, str) or key not in written:
                 break
             written = written[key]
         else:

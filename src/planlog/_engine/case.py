@@ -90,34 +90,36 @@ def _grants(run: Run) -> list[tuple[str, ...]]:
 
 def _uses(ports: Ports, previews: Sequence[StepPreview]) -> dict[Run, list[Row]]:
     """Each distinct use with the first step that makes it, so that a fault is named once."""
-    first: dict[tuple[Run, str, object], int] = {}
+    first: dict[Run, dict[tuple[str, object], int]] = {}
+    # Most steps use their op and nothing else, and a long plan has the same few over and over.
+    bare: dict[str, Run] = {}
     for index, previewed in enumerate(previews):
-        if previewed.settled:
+        run, op = previewed.run, previewed.step.op
+        if previewed.settled or (bare.get(op) is run and type(previewed.footprint.args.get("content", "")) is str):
             continue
-        run, op, args = previewed.run, previewed.step.op, previewed.footprint.args
         route = ports.knowledge.route(op)
-        # A step that has its child plan can go on without a model.
-        first.setdefault((run, "planned" if previewed.step.id in run.children else "op", op), index)
-        if route.route == "host_tool" and "name" not in previewed.late:
-            first.setdefault((run, "tool", args["name"]), index)
-        elif route.expert == "agent":
-            first.setdefault((run, "caps", () if "caps" in previewed.late else tuple(args["caps"])), index)
-        elif previewed.spec and previewed.effects:
-            first.setdefault((run, "op", previewed.effects[0].op), index)
-        elif route.expert == "write" and not isinstance(args["content"], str):
-            for form, detail in _uses_of_content(ports, previewed):
-                first.setdefault((run, form, detail), index)
-    uses: dict[Run, list[Row]] = {}
-    for (run, form, detail), index in first.items():
-        uses.setdefault(run, []).append((index, form, detail))
-    return uses
+        if route.route == "plan_native" or route.expert in ("write", "retrieval"):
+            bare[op] = run
+        for use in _uses_of_step(ports, previewed):
+            first.setdefault(run, {}).setdefault(use, index)
+    return {run: [(index, *use) for use, index in uses.items()] for run, uses in first.items()}
 
 
-def _uses_of_content(ports: Ports, previewed: StepPreview) -> Iterator[tuple[str, str]]:
-    op, content = previewed.step.op, previewed.footprint.args["content"]
-    if "instruction" in content and previewed.effects[0].content is None:
-        yield "instruction", op
-    yield from (("op", other) for form, other in ports.knowledge.meaning(op).borrows if form in content)
+def _uses_of_step(ports: Ports, previewed: StepPreview) -> Iterator[tuple[str, object]]:
+    op, args = previewed.step.op, previewed.footprint.args
+    route = ports.knowledge.route(op)
+    # A step that has its child plan can go on without a model.
+    yield "planned" if previewed.step.id in previewed.run.children else "op", op
+    if route.route == "host_tool" and "name" not in previewed.late:
+        yield "tool", args["name"]
+    elif route.expert == "agent":
+        yield "caps", () if "caps" in previewed.late else tuple(args["caps"])
+    elif previewed.spec and previewed.effects:
+        yield "op", previewed.effects[0].op
+    elif route.expert == "write" and not isinstance(content := args["content"], str):
+        if "instruction" in content and previewed.effects[0].content is None:
+            yield "instruction", op
+        yield from (("op", other) for form, other in ports.knowledge.meaning(op).borrows if form in content)
 
 
 def _paths(previews: Sequence[StepPreview]) -> Row:
