@@ -5,8 +5,19 @@ import os
 
 import pytest
 from playwright.sync_api import expect
-from support.browsing import actions_of, confirm, expect_accessible, expect_status, press, released, saving, step
+from support.browsing import (
+    actions_of,
+    confirm,
+    expect_accessible,
+    expect_status,
+    press,
+    released,
+    saving,
+    served,
+    step,
+)
 from support.drafts import LINES, Drafting, files_in, sh
+from support.project import Project
 
 from planlog._frontends.web.pages import Pages
 
@@ -117,6 +128,17 @@ def test_a_command_that_reaches_out_of_a_draft_is_released_with_the_drafts_diff(
     press(page, "Resume")
     expect_status(page, "completed")
     assert ("fetched" in draft.pending(), project.exists("fetched")) == (True, False)
+
+
+@pytest.mark.parametrize("each_database", ["postgres"], indirect=True)
+def test_a_landing_is_released_from_elsewhere_with_every_step_listed(each_database, project, page, servers, draft):
+    draft.sh("mv art/logo.png .; rmdir art")
+    run = draft.workspace.land().run
+    page.goto(servers.enter_context(served(actions_of(Project(project.base / "other")), run)))
+    expect(page.locator("#evidence li")).to_contain_text("changed 2 files")
+    expect(cards(page)).to_contain_text(["delete@art", "delete@art/logo.png", "moved logo.png"])
+    press(page, "Release 3 effects")
+    assert project.workspace().resume(run).status == "completed"
 
 
 def test_a_landing_of_many_files_is_worked_through_and_landed(project, page, visit, draft):

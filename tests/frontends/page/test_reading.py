@@ -204,6 +204,9 @@ def test_the_later_diffs_of_a_large_review_come_as_they_are_reached_or_all_at_on
     page.locator("#tree a").last.click()
     expect(step(page, "s45").locator("ins .k")).to_have_count(40)
     assert top_of(step(page, "s45")) == pytest.approx(0, abs=2)
+    page.get_by_label("Filter").fill("f2")
+    expect(step(page, "s21").locator("ins .k")).to_have_count(40)
+    expect(step(page, "s21")).to_be_in_viewport()
     page.get_by_role("link", name="load every diff now").click()
     expect(page.locator("ins")).to_have_count(45 * 40)
 

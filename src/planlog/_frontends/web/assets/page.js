@@ -30,3 +30,6 @@ function ask(address, { form, type = "json" } = {}) {
     request.send(form);
   });
 }
+
+// A large run is checked again before its page follows, which takes a while.
+addEventListener("submit", ({ submitter }) => submitter?.classList.add("pressed"));

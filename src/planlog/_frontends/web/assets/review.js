@@ -80,6 +80,7 @@ function filter(words) {
     item.hidden = keys ? keys.every((key) => byId(key).hidden) : !item.querySelector("li:not([hidden])");
   }
   for (const batch of all(".batch")) batch.hidden = [...batch.children].every((each) => each.hidden);
+  if (byId("review").getBoundingClientRect().top < 0) byId("review").scrollIntoView();
   countTicks();
   countViews();
 }
@@ -198,7 +199,8 @@ function markInTree(link) {
 async function followReader() {
   const links = new Map(all("[data-for]").flatMap((link) => link.dataset.for.split(" ").map((key) => [key, link])));
   let wake;
-  for (const move of ["scroll", "resize", "click", "input"]) addEventListener(move, () => wake?.(), { passive: true });
+  const moves = ["scroll", "resize", "click", "input", "contentvisibilityautostatechange"];
+  for (const move of moves) addEventListener(move, () => wake?.(), { capture: true, passive: true });
   for (;;) {
     const unit = unitAtTop();
     if (unit?.getBoundingClientRect().top <= 24) markInTree(links.get(unit.id));
