@@ -4,7 +4,6 @@ import os
 import posixpath
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from planlog._adapters.drafts import landing, opening, updating, upkeep
@@ -14,6 +13,7 @@ from planlog._adapters.paths import working_in
 from planlog._adapters.view import Overlay
 from planlog._api.arguments import PathLike, PlanSource
 from planlog._api.drafted import DraftWorkspace
+from planlog._api.landing_plans import following_of, joined
 from planlog._api.language import parse
 from planlog._api.wiring import Session, Wiring, session
 from planlog._core.drafts import DraftDiff, DraftLine, Landing, Updated
@@ -115,7 +115,7 @@ def land_part(wiring: Wiring, run_id: str, only: Paths, without: Collection[str]
         raise refusal("invalid_args", f"The run {run_id} is not a landing.", "Start one with `planlog land NAME`.")
     if _shelf(wiring).require(whole.draft).token != whole.token:
         raise refusal("not_found", f"The draft {whole.draft} that {run_id} lands has been dropped.")
-    return land(wiring._replace(draft=whole.draft), run.options, _following(run, without), only, None, Watcher())
+    return land(wiring._replace(draft=whole.draft), run.options, following_of(run, without), only, None, Watcher())
 
 
 def try_command(wiring: Wiring, options: RunOptions, words: Sequence[str], watcher: Watcher) -> Report:
@@ -179,7 +179,7 @@ def _prepare(wiring: Wiring, owner: Session, following: Plan | None, only: tuple
     with _inside(wiring, alone=True) as (_, inside):
         work = inside.work()
         ops, files, staying, basis, result, idle = landing.prepare(work, only, owner.ledger.length())
-        plan, steps = _joined(ops, following)
+        plan, steps = joined(ops, following)
         made = Landing(work.draft.name, work.draft.token, steps, files, work.left_out, only, staying, basis, result)
     hint = f"`planlog draft diff {made.draft}` shows its changes. Paths are relative to the workspace."
     warnings = [Problem("not_found", f"The draft has nothing to land at or under {path}.", hint) for path in idle]
@@ -194,7 +194,7 @@ def _keyed(
         return None
     run = found_run(now.ports, found)
     stored, token = run.options.landing, _shelf(wiring).require(wiring.draft).token
-    if stored and (stored.token, stored.only) == (token, only) and _following(run) == following:
+    if stored and (stored.token, stored.only) == (token, only) and following_of(run) == following:
         return _Prepared(run.plan, stored)
     message = f"The key {key} belongs to {run.id}, which is not this landing."
     raise refusal("key_conflict", message, "Use a new key for new work.")
@@ -208,42 +208,6 @@ def _nothing_to_land(status: Status, now: Session, made: _Prepared) -> Report:
 def _warned(report: Report, made: _Prepared) -> Report:
     report.warnings = (*made.warnings, *report.warnings)
     return report
-
-
-def _following(run: Run, without: Collection[str] = ()) -> Plan | None:
-    """What a stored landing was given as `then`, without some steps and those that wait for them."""
-    assert run.options.landing is not None
-    steps, dropped, plan = run.plan.steps, set(without), run.plan.to_json()
-    for step in (steps[index] for index in run.plan.order):
-        if any(steps[earlier].id in dropped for earlier in step.requires):
-            dropped.add(step.id)
-    gone = dropped.union(run.options.landing.steps)
-    needs = (
-        {**each, "requires": [name for name in each["requires"] if name not in gone]} for each in plan["depends_on"]
-    )
-    plan["steps"] = [step for step in plan["steps"] if step["id"] not in gone]
-    plan["depends_on"] = [each for each in needs if each["requires"] and each["step"] not in gone]
-    plan["obligations"] = [each for each in plan["obligations"] if each["step"] not in gone]
-    return parse(plan) if plan["steps"] else None
-
-
-def _joined(ops: Sequence[landing.Op], following: Plan | None) -> tuple[Plan | None, tuple[str, ...]]:
-    if not ops:
-        return following, ()
-    later = following.steps if following else ()
-    taken, prefix = {name for step in later for name in (step.id, step.bind, *step.inputs)}, "land"
-    while any(name.startswith(prefix) and name[len(prefix) :].isdigit() for name in taken):
-        prefix += "_"
-    ids = tuple(f"{prefix}{number}" for number in range(1, len(ops) + 1))
-    value: dict[str, Any] = following.to_json() if following else {"steps": [], "depends_on": []}
-    value["steps"][:0] = [{"id": name, "op": op, "args": args} for name, (op, args) in zip(ids, ops, strict=True)]
-    needs = [*zip(ids[1:], ids, strict=False), *((step.id, ids[-1]) for step in later if not step.requires)]
-    value["depends_on"] += [{"step": step, "requires": [earlier]} for step, earlier in needs]
-
-    def position_of(index: int) -> Any:
-        return following.position_of(index - len(ids)) if following and index >= len(ids) else None
-
-    return replace(parse(value), position_of=position_of), ids
 
 
 def _chosen_paths(root: str, only: Paths) -> tuple[str, ...]:

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple, Self
 from planlog._adapters.changes.scan import Scan
 from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts.shelf import Draft
+from planlog._adapters.drafts.states import (
+    State,
+)
 from planlog._core.attempts import UNDO, Attempt
 from planlog._core.changes import FileState
 from planlog._core.problems import refusal
-
-State = FileState | None
 
 
 class Offer(NamedTuple):

@@ -8,9 +8,18 @@ from planlog._adapters.changes.scan import Scan, scan
 from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.trees import EMPTY_FOLDER, measure
 from planlog._adapters.drafts.journal import Offer
-from planlog._adapters.drafts.merging import Clash, merged, same
+from planlog._adapters.drafts.merging import Clash, merged
 from planlog._adapters.drafts.offers import offer
-from planlog._adapters.drafts.work import FOLDER, Work, differing, is_under, lineage, outermost, state_at
+from planlog._adapters.drafts.states import (
+    FOLDER,
+    differing,
+    is_under,
+    lineage,
+    outermost,
+    same,
+    state_at,
+)
+from planlog._adapters.drafts.work import Work
 from planlog._adapters.view import Overlay
 from planlog._core.changes import Change, ChangeSet, FileState, files_digest
 from planlog._core.drafts import FileLine

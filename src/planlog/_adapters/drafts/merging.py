@@ -6,7 +6,10 @@ import tempfile
 
 from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.store import Store
-from planlog._adapters.drafts.journal import State
+from planlog._adapters.drafts.states import (
+    State,
+    same,
+)
 from planlog._adapters.git.program import Git
 from planlog._core.changes import FileState
 
@@ -19,13 +22,6 @@ class Clash(Exception):
     def __init__(self, marked: State = None) -> None:
         self.marked = marked
         """The file with conflict markers, where both sides are text."""
-
-
-def same(one: State, other: State) -> bool:
-    """Of a file's mode, only the executable bit lands."""
-    if one is None or other is None:
-        return one is other
-    return (one.kind, one.digest, one.executable) == (other.kind, other.digest, other.executable)
 
 
 def merged(base: State, drafted: State, present: State, store: Store) -> State:

@@ -12,12 +12,22 @@ from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.store import Store
 from planlog._adapters.copying import copy_file
 from planlog._adapters.drafts.copying import MANY_FILES, Progress
-from planlog._adapters.drafts.journal import Journal, State, held_as
-from planlog._adapters.drafts.merging import Clash, merged, same
+from planlog._adapters.drafts.journal import Journal, held_as
+from planlog._adapters.drafts.merging import Clash, merged
 from planlog._adapters.drafts.opening import ignored_folders
 from planlog._adapters.drafts.repositories import mirror_git
 from planlog._adapters.drafts.shelf import Draft
-from planlog._adapters.drafts.work import FOLDER, Work, differing, is_under, is_unread, lineage, state_at
+from planlog._adapters.drafts.states import (
+    FOLDER,
+    State,
+    differing,
+    is_under,
+    is_unread,
+    lineage,
+    same,
+    state_at,
+)
+from planlog._adapters.drafts.work import Work
 from planlog._adapters.sandbox.lending import Lent
 from planlog._core.changes import Change, ChangeSet
 from planlog._core.drafts import Updated

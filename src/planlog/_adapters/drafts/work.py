@@ -2,17 +2,27 @@
 
 import os
 import stat
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from planlog._adapters.changes.scan import Scan, scan, stored_scan
-from planlog._adapters.changes.stamps import MODE, content_of, is_saved, stamp_of, state_of
+from planlog._adapters.changes.scan import scan, stored_scan
+from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.store import Store
-from planlog._adapters.drafts.journal import Journal, State
-from planlog._adapters.drafts.merging import Clash, has_markers, merged, same
+from planlog._adapters.drafts.journal import Journal
+from planlog._adapters.drafts.merging import Clash, has_markers, merged
 from planlog._adapters.drafts.repositories import git_entries
 from planlog._adapters.drafts.shelf import Draft
+from planlog._adapters.drafts.states import (
+    FOLDER,
+    State,
+    differing,
+    is_under,
+    is_unread,
+    outermost,
+    same,
+    state_at,
+)
 from planlog._adapters.folders import entries_under
 from planlog._adapters.sandbox.lending import Lent
 from planlog._core.attempts import Attempt
@@ -21,8 +31,6 @@ from planlog._core.drafts import DraftDiff
 from planlog._core.problems import PlanError
 from planlog._core.text import is_utf8
 
-FOLDER = FileState("folder", "")
-
 
 class Work:
     """`attempts` are the draft's own, and `workspace_attempts` gives those that follow a place in the ledger."""
@@ -30,7 +38,7 @@ class Work:
     def __init__(
         self, draft: Draft, attempts: Sequence[Attempt], workspace_attempts: Callable[[int], Sequence[Attempt]]
     ) -> None:
-        self.draft, self.attempts, self.store = draft, attempts, Store(draft.home)
+        self.draft, self._attempts, self.store = draft, attempts, Store(draft.home)
         self.journal = Journal.read(draft, self.store)
         self.now = scan(draft.root, self.store)
         self.base = self.now if self.now.record == self.journal.base else stored_scan(self.store, self.journal.base)
@@ -84,7 +92,7 @@ class Work:
     def _named(self) -> dict[str, State]:
         """Each with the state in which it was first found."""
         named: dict[str, State] = {}
-        for attempt in self.attempts:
+        for attempt in self._attempts:
             for change in attempt.changes if attempt.changes_file and attempt.state != "failed" else ():
                 named.setdefault(change.path, change.before)
         return named
@@ -198,49 +206,6 @@ class Work:
         return state.kind == "file" and has_markers(self.read(path, state) or b"")
 
 
-def is_unread(state: FileState) -> bool:
-    """Whether a scan knows the file only by its stamp, as it is huge or may not be read."""
-    return state.digest.startswith("stamp:")
-
-
 def _looks(status: os.stat_result) -> tuple[int, ...]:
     """What a copy has of its original. That of a link is made anew."""
     return status.st_mode, status.st_size, 0 if stat.S_ISLNK(status.st_mode) else status.st_mtime_ns
-
-
-def differing(old: Scan, new: Scan) -> set[str]:
-    """The paths whose content or mode is not the same in two scans, of one folder or of two."""
-    if old is new:
-        return set()
-    contents, stamps = old.contents, old.survey.stamps
-    paths = {path for path, content in new.contents.items() if contents.get(path) != content}
-    paths |= {path for path, now in new.survey.stamps.items() if stamps.get(path, now)[MODE] != now[MODE]}
-    return paths | (contents.keys() - new.contents.keys())
-
-
-def state_at(root: str, path: str, store: Store | None = None) -> State:
-    """What is at a path that has no link among its parents. A store is given its content."""
-    absolute = os.path.join(root, path)
-    try:
-        status = os.lstat(absolute)
-    except OSError:
-        return None
-    if os.path.realpath(os.path.dirname(absolute)) != os.path.dirname(absolute):
-        return None
-    if stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
-        return state_of(stamp_of(status), content_of(absolute, stamp_of(status), store))
-    return FOLDER if stat.S_ISDIR(status.st_mode) else None
-
-
-def lineage(path: str) -> list[str]:
-    """The folders above a path, outermost first, and then the path."""
-    names = path.split("/")
-    return ["/".join(names[:depth]) for depth in range(1, len(names) + 1)] if path else []
-
-
-def outermost(path: str, folders: Collection[str]) -> str | None:
-    return next((each for each in lineage(path) if each in folders), None) if folders else None
-
-
-def is_under(path: str, folders: Collection[str]) -> bool:
-    return outermost(path, folders) is not None
