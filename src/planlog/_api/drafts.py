@@ -128,6 +128,7 @@ def try_command(wiring: Wiring, options: RunOptions, words: Sequence[str], watch
         with session(inside) as now:
             tried = start(now.ports, plan, options, None, watcher)
         if not tried.passed:
+            tried.summary = "The command did not pass, so its draft is dropped and nothing was changed."
             return tried
         report = land(inside, options, None, None, _trial_key(draft), watcher)
         waits = report.status in _WAITING

@@ -13,6 +13,7 @@ from planlog._engine.ports import Ports
 from planlog._engine.steps import PlannedEffect, StepPreview
 
 _PINNED = {
+    "draft": "The draft {}",
     "remote": "The address or a push option of the remote {}",
     "commit": "The commit to push to {}",
     "branch": "The branch that is checked out",

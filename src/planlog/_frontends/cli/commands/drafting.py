@@ -102,7 +102,8 @@ def _update(call: Call, name: str) -> int:
         words = {each["path"]: changed_word(each["change"]) for each in updated.changed.to_json()}
         words |= dict.fromkeys(map(spelled, updated.conflicts), Styled("conflict", "bold red"))
         out.table([[word, path] for path, word in words.items()])
-        counts = f"{counted(len(updated.changed), 'file')} brought in, {counted(len(updated.conflicts), 'conflict')}."
+        clashes = len(updated.conflicts)
+        counts = f"{counted(len(words) - clashes, 'file')} brought in, {counted(clashes, 'conflict')}."
         out.line(Styled(counts, "bold"), " Settle them in the draft, then land it." * (not updated.passed))
     return 0 if updated.passed else 1
 
