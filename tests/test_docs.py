@@ -7,6 +7,7 @@ import click
 import pytest
 from support.pages import PAGES, ROOT, blocks, play
 
+from planlog import parse
 from planlog._core.attempts import TRANSITIONS
 from planlog._frontends.cli.app import planlog
 
@@ -47,6 +48,11 @@ def test_the_commands_and_flags_of_a_shell_example_exist(page):
             command = command.get_command(click.Context(command), words.pop(0))
         known = {flag for parameter in command.params for flag in parameter.opts} | {"--help"}
         assert command.name == "prolog" or {word.split("=")[0] for word in words if word.startswith("--")} <= known
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").rglob("*.plan")), ids=lambda path: path.name)
+def test_an_example_plan_is_valid(path):
+    assert parse(path.read_bytes()).steps
 
 
 def test_links_and_paths_lead_somewhere():
