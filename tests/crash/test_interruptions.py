@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -9,6 +10,7 @@ from support.project import kinds, statuses
 from support.waiting import wait_until
 
 import planlog
+from planlog._adapters.process import family
 
 WAITING = "echo $$ > started; until test -e go; do sleep 0.02; done; echo >> log"
 PLAN = f"run([sh, '-c', '{WAITING}']). create(after, x)."
@@ -100,7 +102,7 @@ def test_a_sandbox_that_waits_with_no_command_in_it_is_ended(project):
     words = [record["sandbox"], "--unshare-all", "--ro-bind", "/", "/", "--block-fd", "0", "true"]
     with subprocess.Popen(words, stdin=subprocess.PIPE, env={"PLANLOG_COMMAND": record["mark"]}) as orphan:
         assert project.operator().resolve(workspace.status().run, "s1", "retry").status == "interrupted"
-        assert orphan.wait(10) == -signal.SIGKILL
+        assert orphan.wait(10) in (-signal.SIGKILL, 128 + signal.SIGKILL)
 
 
 def test_ctrl_c_in_a_host_is_raised_once_the_step_is_recorded(project):
@@ -111,3 +113,19 @@ def test_ctrl_c_in_a_host_is_raised_once_the_step_is_recorded(project):
     assert statuses(workspace.status()) == ["completed", "pending"]
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
     assert workspace.resume().passed
+
+
+KILLED_AT_THE_START = """
+import os, planlog
+from planlog._adapters.process import family
+family.identify = lambda pid, identify=family.identify: os.killpg(0, 9) if is_sandbox(pid) else identify(pid)
+is_sandbox = lambda pid: os.readlink(f"/proc/{pid}/ns/pid") != os.readlink("/proc/self/ns/pid")
+planlog.Workspace(".", releases=[("run", "sleep 30")]).run("run([sleep, 30]).")
+"""
+
+
+def test_a_command_does_not_outlive_a_planlog_that_is_killed_while_the_sandbox_is_set_up(project):
+    killed = subprocess.run([sys.executable, "-c", KILLED_AT_THE_START], cwd=project.root, start_new_session=True)
+    assert killed.returncode == -signal.SIGKILL
+    [record] = [json.loads(path.read_text()) for path in project.home.glob("commands/*.json")]
+    wait_until(lambda: not family.members(record["mark"], None), 10)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -45,6 +46,13 @@ except (OSError, ValueError) as error:
 
 It takes back what Python has changed: two signals, and perhaps a variable for the locale. The modules `signal` and
 `socket` would double the time that it takes.
+"""
+_WATCHDOG = (
+    'read _; read _ pid; cd "/proc/${pid%,}" || exit; while read _; do :; done; test -e stat && kill -9 "${pid%,}"'
+)
+"""Reads the id of the sandbox's first process from bwrap, and ends that process once planlog's end of the pipe closes.
+
+--die-with-parent misses a planlog that dies during the set-up. The folder in /proc is empty if the id has been reused.
 """
 _has_overlays: dict[str, bool] = {}
 """By each program that is known to work."""
@@ -101,13 +109,15 @@ class _Confined(Launch):
         self._handed_over = self.enter_context(contextlib.ExitStack())
         arguments = self.enter_context(_arguments_file(options)).fileno()
         reports = [report] if proxy is None else [report, os.dup(report)]
-        for descriptor in reports:
+        info = os.dup(self.enter_context(_watchdog()))
+        for descriptor in (info, *reports):
             self._handed_over.callback(os.close, descriptor)
-        self.descriptors = [arguments, *reports]
+        self.descriptors = [arguments, info, *reports]
         if proxy is not None:
             argv = [_PYTHON, "-I", "-S", "-c", _OPEN_PROXY, str(proxy), str(reports[1]), *argv]
             self.descriptors.append(proxy)
-        self.argv = [program, "--json-status-fd", str(report), "--args", str(arguments), "--", *argv]
+        options = ["--info-fd", str(info), "--json-status-fd", str(report), "--args", str(arguments)]
+        self.argv = [program, *options, "--", *argv]
 
     def started(self) -> int | None:
         self._handed_over.close()
@@ -132,6 +142,18 @@ class _Confined(Launch):
     def broke(self, stderr: str) -> bool:
         self.complaint = stderr
         return not stderr.startswith(_EXEC_FAILURE)
+
+
+@contextlib.contextmanager
+def _watchdog() -> Iterator[int]:
+    """Gives the pipe to it. In a session of its own, it outlives a kill of planlog's whole group."""
+    argv, pipe, nowhere = ["/bin/sh", "-c", _WATCHDOG], subprocess.PIPE, subprocess.DEVNULL
+    with subprocess.Popen(argv, stdin=pipe, stdout=nowhere, stderr=nowhere, env={}, start_new_session=True) as process:
+        assert process.stdin is not None
+        try:
+            yield process.stdin.fileno()
+        finally:
+            process.kill()
 
 
 def _find(root: str) -> str:
