@@ -138,7 +138,8 @@ def test_cancelling_ends_a_childs_command(project):
     planner = {"delegate": lambda _: "run([sh, '-c', 'touch started; sleep 500'])."}
     workspace = project.workspace(experts=planner, releases=pairs)
     cancel_when(lambda: project.exists("started"), lambda: workspace.arun("delegate(t, [run]). create(h, x)."))
-    assert (workspace.status().status, project.exists("h")) == ("interrupted", False)
+    stopped = workspace.status()
+    assert (stopped.status, statuses(stopped), project.exists("h")) == ("interrupted", ["failed", "pending"], False)
     assert workspace.run("create(h, x).").passed
 
 

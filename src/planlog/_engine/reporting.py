@@ -137,6 +137,10 @@ def step_reports(ports: Ports, run: Run) -> list[StepReport]:
     for step, receipt in run.half_run().items():
         at = run.index_of(step)
         reports[at] = reports[at]._replace(status="failed", result=receipt.result)
+    for step, child in run.children.items():
+        at = run.index_of(step)
+        if reports[at].status == "pending" and any(member.half_run() for member in child.family()):
+            reports[at] = reports[at]._replace(status="failed")
     return reports
 
 
