@@ -85,3 +85,24 @@ def test_a_row_of_0_1_has_no_marks_and_is_read_by_its_flags():
     assert [type(value) for value in format.read_marks(old)["result"].values()] == [str, PartialText, bool]
     new = json.loads(json.dumps(format.with_marks(old)))
     assert type(format.read_marks(new)["result"]["text"]) is str
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        "edit(match('.env', 'DEBUG=0'), 'DEBUG=1').",
+        "edit(match('.env', 'DB_PASS=x'), 'DB_PASS=y').",
+        "delete('secrets/dev').",
+        "diff('.env', '.env.example').",
+        "diff('.env.local', '.env.example').",
+    ],
+)
+def test_secrets_are_masked_under_any_name_that_the_plan_has_for_their_file(project, plan):
+    for name in ("config/dev", ".env.local"):
+        project.write(name, "DB_PASS=madeup\nDEBUG=0\n")
+    project.write(".env.example", "DEBUG=0\n")
+    (project.root / ".env").symlink_to("config/dev")
+    (project.root / "secrets").symlink_to("config")
+    workspace = project.workspace(releases=[("edit", "config/dev"), ("delete", "config/dev")])
+    shown = str(workspace.run(plan).to_json())
+    assert "DB_PASS=***" in shown and "madeup" not in shown

@@ -12,6 +12,7 @@ from planlog._adapters.look_alikes import near_name
 from planlog._core.changes import FileState
 from planlog._core.effects import ABSENT
 from planlog._core.fingerprints import digest
+from planlog._core.masking import holds_secrets
 from planlog._core.ports import Hidden, Kind
 from planlog._core.problems import PlanError, denial, refusal
 
@@ -54,6 +55,7 @@ class Overlay:
         self._links: dict[str, str] = {}
         self._children: dict[str, set[str]] = {}
         self._removed: set[str] = set()
+        self._secret_names: dict[str, str] = {}
         self._names_sought = 0
 
     @property
@@ -82,7 +84,13 @@ class Overlay:
                 raise refusal("unsupported", f"The links in {path} form a loop.", "Mend or delete the link first.")
             current = "/" if destination.startswith("/") else current
             parts += _parts(destination)
-        return self._relative(current)
+        real = self._relative(current)
+        if links and holds_secrets(written := posixpath.normpath(path)):
+            self._secret_names[real] = written
+        return real
+
+    def known_as(self, path: str) -> str:
+        return self._secret_names.get(path, path)
 
     def kind(self, path: str) -> Kind | None:
         if path in self._states:

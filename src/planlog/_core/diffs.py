@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from planlog._core.hunks import hunks
+from planlog._core.masking import holds_secrets
 from planlog._core.patches import CUT, fit_to_show, joined
 from planlog._core.text import counted, narrowed
 
@@ -17,17 +18,20 @@ def unified(
     *,
     header: str = "",
     written: Sequence[str] | None = None,
+    known_as: Sequence[str] = (),
 ) -> str:
     """The diff between two versions of a file, bounded and without secrets. None is a file that does not exist.
 
-    `written` is the text that a plan states for this change, which is never masked.
+    `written` is the text that a plan states for this change, which is never masked. `known_as` has other names of
+    the file, which may say that it holds secrets.
     """
     if before == after:
         return ""
     body = hunks(narrowed(before or b"")[0], narrowed(after or b"")[0])
     names = f"--- {_label(f'a/{left}', before)}\n+++ {_label(f'b/{right or left}', after)}\n"
     if body or None not in (before, after):
-        return fit_to_show(header + names + body, written)
+        secret = any(map(holds_secrets, (left, right or left, *known_as)))
+        return fit_to_show(header + names + body, written, holds_secrets=secret)
     # An empty file has no hunk, so only git's own header can tell of it. The blank line ends that header.
     old_mode, new_mode = (None if data is None else "100644" for data in (before, after))
     return f"{header or git_header(left, right or left, old_mode, new_mode)}{names}\n"

@@ -45,13 +45,13 @@ def masked_line(path: str, line: str) -> str:
     return _covered(line, _values(line) if holds_secrets(path) else _tokens(line))
 
 
-def masked_lines(path: str, lines: list[str], written: Sequence[str] | None) -> list[str]:
+def masked_lines(lines: list[str], written: Sequence[str] | None, whole_file: bool) -> list[str]:
     """The lines of a file's hunks, each with its mark. The lines that need no mask are given back as they are.
 
     `written` is what a plan states, which is never masked. Of added lines, only what they took over from removed ones
     is then masked. With None nobody wrote them, and they are masked like the rest.
     """
-    whole_file, text = holds_secrets(path), "\n".join(lines)
+    text = "\n".join(lines)
     if not (whole_file or "PRIVATE KEY-----" in text or _TOKEN.search(text)):
         return lines
     stated = "\n".join(written or ())

@@ -31,9 +31,9 @@ class _Section(NamedTuple):
     hunks: list[str]
 
 
-def fit_to_show(diff: str, written: Sequence[str] | None = None) -> str:
+def fit_to_show(diff: str, written: Sequence[str] | None, *, holds_secrets: bool) -> str:
     """`written` is the text that a plan states, if the added lines are somebody's own work. They then stay visible."""
-    return bounded(_masked(_cut(diff), written))
+    return bounded(_masked(_cut(diff), written, holds_secrets))
 
 
 def joined(diffs: Iterable[str]) -> str:
@@ -109,10 +109,10 @@ def shared_start(left: str | bytes, right: str | bytes, *, backwards: bool = Fal
     return same
 
 
-def _masked(diff: str, written: Sequence[str] | None) -> str:
+def _masked(diff: str, written: Sequence[str] | None, holds_secrets: bool) -> str:
     lines, changed = [], False
     for path, head, hunks in _sections(diff):
-        shown = masked_lines(path, hunks, written)
+        shown = masked_lines(hunks, written, holds_secrets)
         shown = [old if old[:1] == "@" else new for old, new in zip(hunks, shown, strict=True)]
         lines += [*head, *shown]
         if shown != hunks:

@@ -85,6 +85,9 @@ class View(Protocol):
     def resolve(self, path: str, *, follow: bool) -> str:
         """The canonical form of any path: absolute if it is outside. `follow` resolves the last link too."""
 
+    def known_as(self, path: str) -> str:
+        """The path, or a name for secrets such as `.env` that `resolve` has followed to it."""
+
     def kind(self, path: str) -> Kind | None:
         """What is at the path, without following a link there."""
 

@@ -94,12 +94,12 @@ class EditAdapter(_Change):
                 return seen._replace(misfit=closed)
             if "operation" not in args:
                 return seen._replace(opaque=True)
-            after = self._edited(args, before)
+            after = self._edited({**args, "target": {**args["target"], "path": view.known_as(path)}}, before)
         except PlanError as error:
             return seen._replace(misfit=error.errors[0])
         old = FileState("file", seen.pins[f"file:{path}"], view.mode(path), len(before))
         new = self._play(path, after, args["content"], _with_mode(view.mode(path), args["content"]), view)
-        return _with_change(seen, Change(path, old, new), before, after)
+        return _with_change(seen, Change(path, old, new), before, after, view)
 
     def _edited(self, action: Args, before: bytes) -> bytes:
         content = _unwrapped(action["content"])
@@ -156,7 +156,7 @@ class CreateAdapter(_Change):
                 return _with_copy(seen, path, source, view)
         mode = None if _unwrapped(content) is content else new_file_mode(executable=True)
         data = self._bytes(content)
-        return _with_change(seen, Change(path, None, self._play(path, data, content, mode, view)), None, data)
+        return _with_change(seen, Change(path, None, self._play(path, data, content, mode, view)), None, data, view)
 
     def _bytes(self, content: str | Args) -> bytes:
         plain = _unwrapped(content)
@@ -210,7 +210,8 @@ class DeleteAdapter(_Change):
             return seen._replace(misfit=closed)
         note = f"{counted(tree.files, 'file')}, {byte_size(tree.size)}"
         data = view.read(path) if view.kind(path) == "file" and 0 < tree.size <= _MAX_SHOWN_DELETION else b"\0"
-        diff = unified(data, None, path) if b"\0" not in data and is_utf8(data) else f"Deletes {path!r}: {note}\n"
+        is_text = b"\0" not in data and is_utf8(data)
+        diff = unified(data, None, path, known_as=[view.known_as(path)]) if is_text else f"Deletes {path!r}: {note}\n"
         diff += "".join(f"  removes {name!r}\n" for name in tree.listed)
         diff += f"  and {tree.unlisted:,} more\n" if tree.unlisted else ""
         view.remove(path)
@@ -262,7 +263,7 @@ def _with_mode(mode: int, content: str | Args) -> int:
     return mode
 
 
-def _with_change(seen: Preview, change: Change, before: bytes | None, after: bytes) -> Preview:
+def _with_change(seen: Preview, change: Change, before: bytes | None, after: bytes, view: View) -> Preview:
     path, old, new, _ = change
     assert new is not None
     modes, content = [old and old.mode, new.mode], _unwrapped(seen.payload["content"])
@@ -270,7 +271,7 @@ def _with_change(seen: Preview, change: Change, before: bytes | None, after: byt
         is_plain = old.executable == new.executable if old else not new.executable
         header = "" if is_plain else git_header(path, path, old and old.git_mode, new.git_mode)
         stated = (sought_text(seen.payload["target"]), content) if old else ()
-        diff = unified(before, after, path, header=header, written=stated)
+        diff = unified(before, after, path, header=header, written=stated, known_as=[view.known_as(path)])
     else:
         diff = ChangeSet.of([change]).diff(lambda _, state: after if state is new else before, authored=True)
     note = "+{} -{}".format(*line_counts(diff))

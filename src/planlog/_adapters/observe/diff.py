@@ -37,7 +37,8 @@ class DiffObserver:
     def observe(self, args: Args, view: View) -> Json:
         left, right = args["left"], args["right"]
         if "revision" not in left and "revision" not in right:
-            return _bounded([_compared(_content(left, view), _content(right, view), *map(place_path, (left, right)))])
+            contents = _content(left, view), _content(right, view)
+            return _bounded([_compared(*contents, place_path(left), place_path(right), view)])
         try:
             return _bounded(self._with_revision(left, right, view))
         except OSError as error:
@@ -52,7 +53,7 @@ class DiffObserver:
         if view.kind(path) is None and not (revisions.holds(old, path) or revisions.holds(new, path)):
             message = f"There is no {path} in the workspace or in that revision."
             raise refusal("not_found", message, "Paths are relative to the workspace.")
-        patches = map(_patch, revisions.changes(old, new, path))
+        patches = (_patch(change, view) for change in revisions.changes(old, new, path))
         if _is_whole(place):
             return patches
         lines = _line_numbers(place, view)
@@ -87,17 +88,17 @@ def _hunks_showing(patch: str, lines: range, *, on_left: bool) -> str:
     return kept and patch[: hunks[0].start()] + kept + patch[hunks[-1].end() :]
 
 
-def _patch(change: Change) -> str:
+def _patch(change: Change, view: View) -> str:
     path, old, new = change
     if old and new and old.mode != new.mode and {old.mode, new.mode} != {FILE, PROGRAM}:
         # git applies a change of kind only as a deletion and a creation.
-        return _patch(Change(path, old, None)) + _patch(Change(path, None, new))
+        return _patch(Change(path, old, None), view) + _patch(Change(path, None, new), view)
     header = git_header(path, path, old.mode if old else None, new.mode if new else None)
     before, after = (version.content if version else None for version in (old, new))
-    return header + _compared(before, after, path, path)
+    return header + _compared(before, after, path, path, view)
 
 
-def _compared(before: bytes | str | None, after: bytes | str | None, left: str, right: str) -> str:
+def _compared(before: bytes | str | None, after: bytes | str | None, left: str, right: str, view: View) -> str:
     if before == after:
         return ""
     names = f"{quoted(f'a/{left}')} and {quoted(f'b/{right}')}"
@@ -106,7 +107,8 @@ def _compared(before: bytes | str | None, after: bytes | str | None, left: str, 
         return f"Files {names} differ, and are too large to compare\n"
     if any(is_binary(narrowed(data)[0]) for data in (before, after) if data):
         return f"Binary files {names} differ\n"
-    return unified(before, after, left, right) if before or after else ""
+    known_as = [view.known_as(left), view.known_as(right)]
+    return unified(before, after, left, right, known_as=known_as) if before or after else ""
 
 
 def _bounded(patches: Iterable[str]) -> Json:
