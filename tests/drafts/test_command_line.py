@@ -47,12 +47,22 @@ def test_a_named_run_needs_no_draft(project, draft, ask):
 def test_the_draft_of_a_try_goes_however_it_ends(project, ask):
     code, failed = ask("try", "--", "sh", "-c", "touch f; exit 7")
     assert (code, failed["steps"][0]["result"]["exit_code"]) == (1, 7)
+    assert "resume" not in failed["errors"][0]["hint"]
     assert ask("try", "--", "true")[1]["status"] == "completed"
     assert ask("try", "--policy", project.save("deny(S, no) :- step(S, create)."), "--", "touch", "f")[0] == 4
     code, held = ask("try", "--", "touch", "f")
     assert (code, held["evidence"][0]["target"], len(ask("draft list")[1])) == (3, "touch f", 1)
     assert ask("decline --reason no")[0] == 0
     assert (list(project.home.glob("drafts/*/*/")), project.snapshot()) == ([], {})
+
+
+def test_what_a_part_of_a_try_leaves_stays_in_its_draft(project):
+    whole, operator = project.workspace().try_command(["touch", "a", "b"]), project.operator()
+    part = operator.land_part(whole.run, ["a"])
+    operator.decline(whole.run, "Only a part.")
+    operator.release(run=part.run)
+    assert project.workspace().resume(part.run).passed
+    assert [line.changed.to_json() for line in operator.drafts()] == [[{"path": "b", "change": "created"}]]
 
 
 @pytest.mark.parametrize(("answer", "lands"), [("y", True), ("n", False)])

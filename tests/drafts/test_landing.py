@@ -1,10 +1,13 @@
 import os
 import shutil
+import time
 
 import pytest
 from support.drafts import LINES, files_in, sh
 from support.project import kinds
 from support.repositories import git, init
+
+import planlog
 
 
 def test_every_kind_of_change_lands_and_is_undone(project, draft):
@@ -200,6 +203,76 @@ def test_an_ignored_folder_is_left_out_only_for_what_no_op_named(project, draft,
     assert draft.land().landing.left_out == ()
     draft.sh("rm deps/3")
     assert draft.workspace.draft_diff().left_out == ("deps",)
+
+
+@pytest.fixture
+def ignored(project):
+    """A folder that was there well before the draft, by the clock of the file system too."""
+    project.write(".gitignore", "deps/\n")
+    project.write("deps/lib", LINES)
+    time.sleep(0.02)
+
+
+def test_a_named_file_in_an_ignored_folder_lands_whole_and_again_after_an_undo(project, draft, ignored):
+    draft.sh("sed -i 's/line 2$/by a command/' deps/lib")
+    draft.run("edit(match('deps/lib', 'line 19'), 'by an op').")
+    draft.land()
+    assert files_in(project.root) == files_in(draft.tree)
+    project.operator().undo()
+    project.operator().drop_draft("t", force=True)
+    for plan, change in (("edit('deps/lib', new).", {"deps/lib": "edited"}), ("delete(deps).", {"deps": "deleted"})):
+        draft.run(plan)
+        assert project.operator().undo(draft.land().run).passed
+        assert draft.pending().items() >= change.items()
+        assert draft.workspace.check_landing().status == "held"
+        project.operator().drop_draft("t", force=True)
+
+
+def test_a_clash_in_an_ignored_folder_is_settled_like_any_other(project, draft, ignored):
+    draft.run("edit('deps/lib', drafted).")
+    project.write("deps/lib", "mine")
+    assert kinds(draft.workspace.land()) == ["conflict"]
+    assert draft.workspace.update_draft().conflicts == ("deps/lib",)
+    assert kinds(draft.workspace.land()) == ["conflict"]
+    draft.run("edit('deps/lib', both).")
+    draft.land()
+    assert project.read("deps/lib") == "both"
+
+
+def test_an_ignored_folder_is_not_deleted_with_what_the_person_has_put_there_since(project, draft, ignored):
+    draft.run("delete(deps).")
+    project.write("deps/results", "mine")
+    assert (draft.land().landing.left_out, project.read("deps/results")) == (("deps",), "mine")
+
+
+def test_a_file_with_other_hard_links_lands_under_its_one_name(project, draft):
+    os.link(project.write("one", "old"), project.root / "other")
+    draft.run("edit(one, new).")
+    done = draft.land()
+    assert (project.read("one"), project.read("other"), draft.pending()) == ("new", "old", {})
+    assert (project.operator().undo(done.run).passed, project.read("one")) == (True, "old")
+
+
+def test_a_repository_that_stays_behind_is_not_emptied_filled_or_dropped_unasked(project, draft):
+    project.write("sub/f")
+    init(project.root / "sub")
+    (project.root / "empty").mkdir()
+    draft.workspace.draft_diff()
+    shutil.rmtree(draft.tree / "sub")
+    draft.sh("mkdir sub; git init -q empty; touch empty/f")
+    assert (draft.pending(), draft.workspace.draft_diff().left_out) == ({}, ("empty", "sub"))
+    with pytest.raises(planlog.PlanError, match="did not land"):
+        project.operator().drop_draft("t")
+
+
+@pytest.mark.parametrize("hiding", ["echo src/f > .gitignore", "echo src > .gitignore"])
+def test_a_change_that_the_draft_has_hidden_by_a_rule_is_no_evidence(project, draft, hiding):
+    project.write("src/f", "bad")
+    draft.sh(hiding)
+    draft.sh("true")
+    assert draft.workspace.check_landing().landing.evidence[-1].current
+    draft.sh("echo untested > src/f")
+    assert not any(each.current for each in draft.workspace.check_landing().landing.evidence)
 
 
 def test_what_no_plan_can_spell_is_left_out_with_the_move_that_it_ends(project, draft):

@@ -70,9 +70,9 @@ def drop(wiring: Wiring, *, force: bool) -> None:
     with session(wiring, finish_update=not force) as now, now.ports.here.home.workspace_lock():
         assert isinstance(now.workspace, DraftWorkspace)
         with with_clear_errors(f"The draft {wiring.draft} could not be read"):
-            pending = () if force else now.workspace.work().pending
-        if pending:
-            message = f"The draft {wiring.draft} has {counted(len(pending), 'change')} that did not land."
+            unlanded = 0 if force else len((work := now.workspace.work()).pending) + len(work.stranded)
+        if unlanded:
+            message = f"The draft {wiring.draft} has {counted(unlanded, 'change')} that did not land."
             hint = f"See them with `planlog draft diff {wiring.draft}`. Pass --yes to give them up."
             raise refusal("invalid_args", message, hint)
         opening.drop_draft(_shelf(wiring), now.workspace.draft)
@@ -89,6 +89,8 @@ def land(
         made = _keyed(wiring, now, key, following, paths) or _prepare(wiring, now, following, paths)
         if made.plan is None:
             return _nothing_to_land("completed", now, made)
+        if made.landing.staying:
+            _keep_trial(wiring, made.landing.draft)
         return _warned(start(now.ports, made.plan, options._replace(landing=made.landing), key, watcher), made)
 
 
@@ -129,10 +131,13 @@ def try_command(wiring: Wiring, options: RunOptions, words: Sequence[str], watch
             tried = start(now.ports, plan, options, None, watcher)
         if not tried.passed:
             tried.summary = "The command did not pass, so its draft is dropped and nothing was changed."
+            tried.errors = _without_the_draft(tried.errors)
             return tried
         report = land(inside, options, None, None, _trial_key(draft), watcher)
         waits = report.status in _WAITING
         return report
+    except PlanError as error:
+        raise PlanError(_without_the_draft(error.errors), denied=error.denied) from error
     finally:
         if not waits:
             drop(inside, force=True)
@@ -155,6 +160,20 @@ def prune(wiring: Wiring, seconds: float) -> None:
             return {run.options.landing.token for run in runs if run and run.options.landing}
 
         upkeep.prune(wiring.home, seconds, awaited)
+
+
+def _keep_trial(wiring: Wiring, name: str) -> None:
+    """What a part of a `try` leaves behind is to stay, so its draft becomes an ordinary one."""
+    shelf = _shelf(wiring)
+    with with_clear_errors(f"The draft {name} could not be kept"), shelf.locked():
+        if (draft := shelf.require(name)).trial:
+            draft._replace(trial=False).label()
+
+
+def _without_the_draft(problems: Sequence[Problem]) -> tuple[Problem, ...]:
+    """The hints of these kinds say how to go on in a draft, and that of a `try` is gone."""
+    again = "Nothing was changed. Try the command again."
+    return tuple(each._replace(hint=again) if each.kind in ("conflict", "interrupted") else each for each in problems)
 
 
 def _trial_key(draft: Draft) -> str:

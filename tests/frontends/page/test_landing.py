@@ -11,7 +11,6 @@ from support.browsing import (
     expect_accessible,
     expect_status,
     press,
-    released,
     saving,
     served,
     step,
@@ -67,6 +66,7 @@ def test_a_landing_leads_with_its_files_and_evidence_and_lands_in_one_go(project
 def test_a_part_lands_with_evidence_of_its_own_and_the_rest_stays_refused(project, page, visit, draft):
     draft.sh("sed -i s/1/3/ app.py; rm notes.txt; mv art/logo.png art/new.png")
     draft.sh("true")
+    project.operator().release_pair("delete", "notes.txt")
     whole = draft.workspace.land("keep = create(kept, x). ship = create(shipped, x). create(later, x).").run
     visit(run=whole)
     for box in ("Land notes.txt", "Release ship"):
@@ -77,7 +77,8 @@ def test_a_part_lands_with_evidence_of_its_own_and_the_rest_stays_refused(projec
     expect(page.locator("#evidence li").first).to_contain_text("on other files")
     expect(page.locator("#staying")).to_have_text("The draft keeps 1 other change.")
     assert "Not wanted: notes.txt, the step ship" in project.operator().status(whole).errors[0].message
-    assert released(project) == []
+    [standing] = project.operator().releases()
+    project.operator().revoke(standing)
 
     press(page, "Land 2 files and run 1 step")
     expect_status(page, "completed")

@@ -11,9 +11,7 @@ from typing import Any, NamedTuple, Self
 from planlog._adapters.changes.scan import Scan
 from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts.shelf import Draft
-from planlog._adapters.drafts.states import (
-    State,
-)
+from planlog._adapters.drafts.states import State, is_under
 from planlog._core.attempts import UNDO, Attempt
 from planlog._core.changes import FileState
 from planlog._core.problems import refusal
@@ -81,7 +79,10 @@ class Journal:
                 continue
             if attempt.effect.op == UNDO:
                 if undone := self.landed.pop(attempt.effect.evidence.get("attempt", ""), None):
-                    self.moved[undone[0]] = undone[1]
+                    path, earlier = undone
+                    self.moved[path] = earlier
+                    if earlier is None and is_under(path, base.unwatched):
+                        del self.moved[path]  # A scan has no base for what lies in an ignored folder.
             elif offer := self._taken_by(attempt):
                 path = attempt.effect.target
                 self.landed[attempt.id] = path, self.moved.get(path, base.state(path))

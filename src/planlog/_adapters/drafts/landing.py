@@ -58,8 +58,9 @@ def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
         drafted = {change.path: change.after for change in chosen}
         if not work.journal.offers:
             work.journal.read_to = seq
+        deleted = {change.path for change in changes if _is_deleted_first(change, draft.workspace)}
         for change in changes:
-            if change.after and _is_deleted_first(change):
+            if change.after and change.path in deleted:
                 # If the landing stops in between, what is left to land is the new file.
                 work.journal.offer(change.path, Offer(seq, None, None))
             work.journal.offer(change.path, Offer(seq, change.after, drafted[change.path]))
@@ -67,7 +68,7 @@ def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
     offer(draft.home, draft.workspace, [change.after.digest for change in changes if change.after])
     merges = {change.path for change in changes if not same(change.after, drafted[change.path])}
     return Prepared(
-        list(_ops(work, changes, folders)),
+        list(_ops(work, changes, deleted, folders)),
         tuple(_lines(work, changes, merges)),
         len(work.pending) - len(chosen),
         present.digest,
@@ -132,17 +133,16 @@ def _obstructed(root: str, changes: ChangeSet, emptied: Sequence[str]) -> Iterat
                 yield change.path
 
 
-def _ops(work: Work, changes: ChangeSet, emptied: Sequence[str]) -> Iterator[Op]:
+def _ops(work: Work, changes: ChangeSet, deleted: Collection[str], emptied: Sequence[str]) -> Iterator[Op]:
     """What goes makes room first. Every op that replaces something names its version."""
-    replaced = {change.path for change in changes if _is_deleted_first(change)}
     for path, before, _, _ in changes:
-        if before and path in replaced:
+        if before and path in deleted:
             basis = before.digest if before.kind == "file" else measure(path, Overlay(work.draft.workspace)).digest
             yield "delete", {"path": path, "basis": basis}
     for folder in emptied:
         yield "delete", {"path": folder, "basis": EMPTY_FOLDER}
     for path, before, after, _ in changes:
-        if after and before and path not in replaced:
+        if after and before and path not in deleted:
             yield from _edits(path, before, after)
         elif after and after.kind == "link":
             yield "create", {"path": path, "content": {"link": os.fsdecode(work.store.read(after.digest))}}
@@ -151,10 +151,12 @@ def _ops(work: Work, changes: ChangeSet, emptied: Sequence[str]) -> Iterator[Op]
             yield "create", {"path": path, "content": {"executable": stored} if after.executable else stored}
 
 
-def _is_deleted_first(change: Change) -> bool:
-    """An edit takes only a file that can be read whole, and gives only a file."""
-    _, old, new, _ = change
-    return old is not None and not (new and old.kind == new.kind == "file" and is_saved(old))
+def _is_deleted_first(change: Change, root: str) -> bool:
+    """An edit takes only a file that can be read whole and has one name, and gives only a file."""
+    path, old, new, _ = change
+    if old and new and old.kind == new.kind == "file" and is_saved(old):
+        return os.lstat(os.path.join(root, path)).st_nlink > 1
+    return old is not None
 
 
 def _edits(path: str, before: FileState, after: FileState) -> Iterator[Op]:
@@ -189,14 +191,13 @@ def _lines(work: Work, changes: ChangeSet, merges: Collection[str]) -> Iterator[
 
 
 def _digest_after(work: Work, present: Scan, changes: ChangeSet) -> str:
-    """Of the files that the workspace will have. The draft's ignore rules count, as they land too."""
+    """Of the files that the workspace will have. A draft cannot hide its change to one by having it ignored."""
     now, landed = work.now, {change.path: change.after for change in changes}
     others = {}
     for path in differing(present, now) | landed.keys():
-        if path in now.contents:
-            counts = path not in now.ignored
-        else:
-            counts = path not in present.ignored and not is_under(path, now.unwatched)
+        counts = path in now.contents and path not in now.ignored
+        if not counts and path in present.contents and path not in present.ignored:
+            counts = path in landed or not same(present.state(path), work.state(path))
         others[path] = landed.get(path, present.state(path)) if counts else None
     if all(same(state, None if path in now.ignored else now.state(path)) for path, state in others.items()):
         return now.digest

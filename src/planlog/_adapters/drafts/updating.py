@@ -43,6 +43,9 @@ def update(work: Work, progress: Progress) -> Updated:
     with store.saving():
         present = scan(draft.workspace, store, progress=progress)
         clashes = {path: journal.clashes[path] for path in work.unsettled}
+        # Of what an op has changed in an ignored folder, a scan knows nothing.
+        unseen = (each for each in work.pending if is_under(each.path, present.unwatched) and each.before != FOLDER)
+        journal.moved |= {change.path: change.before for change in unseen}
         paths = differing(work.base, present) | journal.moved.keys()
         # What may not be read cannot be brought in, so its base stays as it was.
         closed = {path: work.base_state(path) for path in paths if _is_closed(draft.workspace, path, present)}
@@ -53,8 +56,7 @@ def update(work: Work, progress: Progress) -> Updated:
             "made": sorted(present.folders.keys() - work.base.folders.keys()),
             "removed": sorted(work.base.folders.keys() - present.folders.keys()),
         }
-        # Of what has landed in an ignored folder, a scan knows nothing.
-        journal.moved = {path: state for path, state in journal.moved.items() if is_under(path, present.unwatched)}
+        journal.moved = {path: _theirs(work, present, path) for path in paths if is_under(path, present.unwatched)}
         journal.moved |= closed
         journal.base, journal.clashes = present.record, clashes
         draft._replace(updating=True).label()
@@ -108,9 +110,8 @@ def _incoming(work: Work, present: Scan, paths: set[str], clashes: dict[str, str
     """The changes to the draft's files. Each clash is added to `clashes`."""
     results: dict[str, State] = {}
     for path in sorted(paths):
-        base, drafted = work.base_state(path), work.state(path)
-        theirs = present.state(path) or state_at(work.draft.workspace, path, work.store)
-        base, drafted, theirs = (None if state == FOLDER else state for state in (base, drafted, theirs))
+        base, drafted = (None if state == FOLDER else state for state in (work.base_state(path), work.state(path)))
+        theirs = _theirs(work, present, path)
         if same(base, theirs):
             continue
         try:
@@ -127,6 +128,11 @@ def _incoming(work: Work, present: Scan, paths: set[str], clashes: dict[str, str
         before = work.state(path)
         if not same(before := None if before == FOLDER else before, state):
             yield Change(path, before, state, path in present.ignored)
+
+
+def _theirs(work: Work, present: Scan, path: str) -> State:
+    state = present.state(path) or state_at(work.draft.workspace, path, work.store)
+    return None if state == FOLDER else state
 
 
 def _obstacle(work: Work, path: str, results: dict[str, State]) -> str | None:

@@ -5,10 +5,12 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 
 from planlog._adapters.changes.scan import scan, stored_scan
 from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.store import Store
+from planlog._adapters.changes.trees import measure
 from planlog._adapters.drafts.journal import Journal
 from planlog._adapters.drafts.merging import Clash, has_markers, merged
 from planlog._adapters.drafts.repositories import git_entries
@@ -19,12 +21,14 @@ from planlog._adapters.drafts.states import (
     differing,
     is_under,
     is_unread,
+    lineage,
     outermost,
     same,
     state_at,
 )
 from planlog._adapters.folders import entries_under
 from planlog._adapters.sandbox.lending import Lent
+from planlog._adapters.view import Overlay
 from planlog._core.attempts import Attempt
 from planlog._core.changes import Change, ChangeSet, FileState, spelled
 from planlog._core.drafts import DraftDiff
@@ -56,6 +60,13 @@ class Work:
         paths = self._sorted_out[1] | {folder for folder in doubtful if self._hides_a_change(folder, lent)}
         paths -= {change.path for change in self.pending}
         return tuple(spelled(path) for path in sorted(paths) if not is_under(os.path.dirname(path), paths))
+
+    @property
+    def stranded(self) -> list[str]:
+        """What is left out without being ignored: a repository that the draft made, or a file that cannot land."""
+        ignored = {*self.now.ignored, *self.base.ignored, *self.now.unwatched, *self.base.unwatched}
+        ignored -= set(git_entries(self.now))
+        return sorted(path for path in self._sorted_out[1] - ignored if os.path.lexists(f"{self.draft.root}/{path}"))
 
     def outdated_copies(self) -> list[str]:
         """The ignored folders that the draft has an untouched copy of, and the workspace has changed since."""
@@ -107,7 +118,7 @@ class Work:
                 continue
             ignored = path in self.now.ignored or path in self.base.ignored
             ignored |= is_under(path, hidden) and path not in self.base.contents and not self._is_added(path)
-            if ignored and not self.is_named(path):
+            if (ignored and not self.is_named(path)) or self._loses_later_work(change):
                 left_out.add(outermost(path, hidden) or path)
             elif not self._can_be_stated(change):
                 left_out.add(path)
@@ -122,6 +133,23 @@ class Work:
         """What the workspace has in the place of a change, with its content in the store."""
         state = state_at(self.draft.workspace, change.path, self.store)
         return None if state == FOLDER != change.before else state
+
+    def _loses_later_work(self, change: Change) -> bool:
+        """Whether it deletes an ignored folder that the workspace has changed, unseen by the op that deleted it."""
+        if change.before != FOLDER or self._is_as_lent(change.path):
+            return False
+        seen = self._named.get(change.path)
+        return not seen or seen.digest != measure(change.path, Overlay(self.draft.workspace)).digest
+
+    def _is_as_lent(self, path: str) -> bool:
+        """Whether the workspace has left a path in an ignored folder alone since the draft was opened."""
+        root, since = self.draft.workspace, Lent(self.draft.roots).since
+        # A folder on the way may have been swapped for one with older files.
+        way = [each for each in lineage(path) if each == path or is_under(each, self.base.unwatched)]
+        with suppress(OSError):
+            inner = (status for _, status in entries_under(f"{root}/{path}"))
+            return all(each.st_ctime_ns < since for each in chain((os.lstat(f"{root}/{x}") for x in way), inner))
+        return False
 
     def _is_there_already(self, change: Change) -> bool:
         """Whether the workspace has made the same change, among others."""
@@ -178,11 +206,13 @@ class Work:
         return [change for change in changes.values() if not same(change.before, change.after)]
 
     def _unseen_change(self, path: str, first: State) -> Change:
-        """Inside an ignored folder there is no base but what the first op found, which a command may have made."""
+        """Inside an ignored folder no base is kept. Where the workspace has moved on, it is what the first op found."""
         Lent(self.draft.roots).own(path)
         present, after = state_at(self.draft.workspace, path, self.store), self.state(path)
         if after == FOLDER:
             return Change(path, None, None)
+        if self._is_as_lent(path):
+            return Change(path, present, after)
         if first and present and first.kind == present.kind == "file":
             return Change(path, present._replace(digest=first.digest), after)
         return Change(path, first and present, after)
@@ -192,12 +222,11 @@ class Work:
         return None if state == FOLDER else state
 
     def _nested_repositories(self) -> set[str]:
-        """A folder that came or went together with its `.git`, or the `.git` alone if the folder did not."""
-        found = set()
-        for entry in set(git_entries(self.base)) ^ set(git_entries(self.now)):
-            folder = os.path.dirname(entry)
-            found.add(entry if not folder or (folder in self.base.folders and folder in self.now.folders) else folder)
-        return found
+        """A folder whose files came or went together with its `.git`, or the `.git` alone if they did not."""
+        entries = set(git_entries(self.base)) ^ set(git_entries(self.now))
+        old, new = ({*map(os.path.dirname, each.contents)} if entries else set() for each in (self.base, self.now))
+        lasting = {"", *chain.from_iterable(map(lineage, old))} & {"", *chain.from_iterable(map(lineage, new))}
+        return {entry if os.path.dirname(entry) in lasting else os.path.dirname(entry) for entry in entries}
 
     def _shows_clash(self, path: str, sign: str) -> bool:
         state = self.state(sign)

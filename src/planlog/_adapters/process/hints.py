@@ -63,7 +63,7 @@ def failure_hint(
     if named := set(left_out) & set(re.findall(r"\w+", said)):
         advice = f"{min(named)} looks like a secret, so no command inherits it. {_SET_ONE}"
     else:
-        advice = "Read its output, mend the cause, then resume the run."
+        advice = "Read its output, and mend the cause."
     return next(hints, advice) + _left_out([name for name in left_out if not name.startswith("PLANLOG_")], named)
 
 

@@ -99,12 +99,12 @@ class Actions:
             if model.seal != seal or not model.can_land:
                 self.marks.tick(seal, keys, ())
                 return run, self._stale(model, seal, "Nothing has landed")
-            steps = {check.step for check in model.waiting}
+            steps = {check.step for check in model.offered}
             refused = {step for step in steps - model.implied if key_of(step) not in keys}
             self.marks.tick(seal, keys, map(key_of, refused))
             if refused:
                 return self._land_part(run, model, refused)
-            self.operator.release(model.report, only=steps)
+            self.operator.release(model.report, only={check.step for check in model.waiting})
             return self._begin(run, lambda watcher: self._perform(model, watcher))
 
     def send(self, draft: str, seal: str) -> Outcome:

@@ -62,8 +62,8 @@ class Card(NamedTuple):
     flags: Sequence[str]
     files: Sequence[File]
     outputs: Sequence[Output]
-    waiting: int
-    """How many of its effects a release would help."""
+    offered: int
+    """How many effects its tick stands for."""
     tick: Tick | None
     lands: bool
     plain: bool
@@ -183,7 +183,7 @@ class Sheet:
 
 
 def sheet_of(model: PageModel, ticks: Mapping[str, Tick], viewed: Collection[str]) -> Sheet:
-    waiting = Counter(check.step for check in model.waiting)
+    offered = Counter(check.step for check in model.offered)
     undone = {row.step for row in model.receipt_rows if row.effect == UNDO and row.status == "observed"}
     workspace, cards = model.report.workspace, {}
     for entry in model.overview.entries:
@@ -194,7 +194,7 @@ def sheet_of(model: PageModel, ticks: Mapping[str, Tick], viewed: Collection[str
             files = [files[0]._replace(key=key)]
         cards[node.name] = Card(
             key, node, state, entry.path, entry.moved_to, entry.flags, files, _outputs(entry, model),
-            waiting[node.name], ticks.get(node.name), entry.lands, entry.plain, entry.caption,
+            offered[node.name], ticks.get(node.name), entry.lands, entry.plain, entry.caption,
         )  # fmt: skip
     listed = [card for name, card in cards.items() if name not in model.implied]
     return Sheet(listed, (), [cards[node.name] for node in model.nodes], model.seal, model.report.run, model.here)

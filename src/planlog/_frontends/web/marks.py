@@ -39,7 +39,7 @@ class Marks:
         self._offered: Recent[tuple[_Known, Mapping[str, _Identity]]] = Recent()
 
     def ticks(self, model: PageModel) -> dict[str, Tick]:
-        """For each step that waits for a release. Those of the first showing start ticked, and no later one does."""
+        """For each step that has a tick. Those of the first showing start ticked, and no later one does."""
         identities, subject = _identities(model), model.report.run or ""
         taken_back = {check.step: check.detail for check in model.waiting if check.detail in _TAKEN_BACK}
         with self._lock:
@@ -49,10 +49,10 @@ class Marks:
                 known = self._known.put(subject, _Known({each.pairs for each in identities.values()}, first))
             if known is None:
                 return {}
-            waiting = {check.step: identities[check.step] for check in model.waiting}
-            self._offered.put(model.seal, (known, {key_of(step): each for step, each in waiting.items()}))
+            offered = {check.step: identities[check.step] for check in model.offered}
+            self._offered.put(model.seal, (known, {key_of(step): each for step, each in offered.items()}))
             kept = set(self._inspector.marks())
-        return {step: _tick(each, known, kept, taken_back.get(step)) for step, each in waiting.items()}
+        return {step: _tick(each, known, kept, taken_back.get(step)) for step, each in offered.items()}
 
     def viewed(self) -> set[str]:
         with self._lock:

@@ -99,6 +99,11 @@ class PageModel:
         return [check for check in self.report.releasable if not check.passed]
 
     @property
+    def offered(self) -> list[Check]:
+        """Those that have a tick. Any step of a landing can be left out, also one that is released already."""
+        return self.report.releasable if self.can_land else self.waiting
+
+    @property
     def staged(self) -> bool:
         """Whether a new run would get as far as a target that is not known yet."""
         late = any(check.known_target is None for check in self.report.checks)
