@@ -47,7 +47,7 @@ def hunks(before: bytes, after: bytes) -> str:
 def _groups(before: bytes, after: bytes) -> Iterator[tuple[_Window, list[_Change]]]:
     """The changes of each hunk, counted from the start of its window."""
     start, end = _what_matters(before, after)
-    old_rest, new_rest = BytesIO(before[start:end]), BytesIO(after[start : end + len(after) - len(before)])
+    old_rest, new_rest = _lines(before, start, end), _lines(after, start, end + len(after) - len(before))
     skipped = before.count(b"\n", 0, start)
     window, size = _Window([], [], skipped, skipped), _WINDOW_LINES
     while True:
@@ -62,6 +62,13 @@ def _groups(before: bytes, after: bytes) -> Iterator[tuple[_Window, list[_Change
         yield from ((window, group) for group in groups)
         window = _Window(old[old_done:], new[new_done:], old_start + old_done, new_start + new_done)
         size *= 1 if old_done or new_done else 2
+
+
+def _lines(data: bytes, start: int, end: int) -> Iterator[bytes]:
+    """Those between two ends of lines. A slice would be another copy of a large file."""
+    lines = BytesIO(data)
+    lines.seek(start)
+    return islice(lines, data.count(b"\n", start, end) + (end == len(data)))
 
 
 def _settled(old: list[bytes], new: list[bytes], groups: list[list[_Change]]) -> tuple[list[list[_Change]], int, int]:

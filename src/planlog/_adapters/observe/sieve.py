@@ -13,7 +13,8 @@ from typing import Any
 from planlog._adapters.observe.cores import ahead, core_count
 from planlog._adapters.observe.lines import Lines
 
-_BATCH_BYTES = 512 << 10
+_BATCH_BYTES = 1 << 20
+"""From this size on, Python lets other threads run while it joins bytes."""
 _MOST_THREADS = 4
 _SHORTEST_WORD = 3
 _MAY_ANCHOR_TO_THE_FILE = re.compile(rb"\\[Az]|\(\?\w*-")
