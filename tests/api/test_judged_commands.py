@@ -8,6 +8,7 @@ from support.project import kinds, statuses
 from support.repositories import clone, commit, git, head, init, publish
 from support.scripts import sh
 
+import planlog
 from planlog._adapters.changes import survey
 
 KEEP = 'deny(S, "keep the fixtures") :- changes(S, P), overlaps(P, fixtures).'
@@ -41,6 +42,18 @@ def test_what_a_command_changed_stops_the_run_and_stays_until_undo(project, scri
     assert [workspace.status(report.run).status, workspace.resume(report.run).status] == ["denied", "denied"]
     assert 'changes(\\"s1\\", \\"fixtures/a\\")' in json.dumps(workspace.why_run(report.run))
     assert project.operator().undo().passed and project.snapshot() == before
+
+
+def test_a_last_command_that_a_person_resolves_is_judged_too(project):
+    project.write("fixtures/a", "keep")
+
+    class Ending(planlog.Watcher):
+        def cancelled(self):
+            return not project.exists("fixtures/a")
+
+    cut = run(project, "run(command([sh, '-c', 'rm fixtures/a; sleep 60'], [network])).", KEEP, watcher=Ending())
+    for report in (project.operator().resolve(cut.run, "s1", "applied"), project.workspace().status()):
+        assert (report.status, kinds(report)) == ("denied", ["policy_denied"])
 
 
 def test_why_takes_a_run(project):
@@ -115,12 +128,12 @@ def test_a_tag_is_judged_by_its_own_commit(project, remote):
 
 
 def test_an_earlier_run_counts_whatever_is_untracked(project, remote):
-    project.write("a.txt", "good\n"), project.write("notes", "mine")
+    project.write("a.txt", "good\n"), project.write("notes", "mine"), project.write("scratch*")
     assert statuses(run(project, COMMIT + PUSH, TESTED)) == ["pending"] * 2
     assert run(project, TEST, TESTED).passed
     edited = run(project, "edit('a.txt', 'good, untested'). " + COMMIT + PUSH, TESTED)
     assert (edited.status, edited.run) == ("denied", None)
-    project.write("notes", "other")
+    project.write("notes", "other"), (project.root / "scratch*").unlink()
     git(project.root, "commit", "-qam", "Fix")
     assert run(project, PUSH, TESTED).passed
 

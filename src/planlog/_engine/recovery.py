@@ -1,14 +1,15 @@
 """Find out what became of the attempts of a process that died, and let a person say where that cannot be told."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from planlog._core.attempts import UNDO, Attempt, AttemptState, Receipt
 from planlog._core.drafts import draft_of
-from planlog._core.problems import refusal
+from planlog._core.problems import Problem, refusal
 from planlog._core.reports import Report, Status
 from planlog._core.runs import Resolution, Run, State
 from planlog._engine.boundary import record, settled
+from planlog._engine.check import check_plan
 from planlog._engine.departures import as_it_is_left
 from planlog._engine.ports import Ports
 from planlog._engine.reporting import report_run, standing
@@ -68,7 +69,13 @@ def resolve(ports: Ports, run_id: str, step: str, resolution: Resolution) -> Rep
         receipt = Receipt(_STATE_AFTER[resolution], attempt.effect.evidence.get("result"), source="operator")
         with ports.here.ledger.transaction():
             record(ports, member, attempt, receipt if resolution == "applied" else receipt._replace(result=None))
-            _restate(ports, run.root, "aborted" if resolution == "abandon" else standing(run.root))
+            status = "aborted" if resolution == "abandon" else standing(run.root)
+            # No resume follows the last step, so the policy is asked here about what its command changed.
+            is_unjudged = status == "completed" and attempt.is_watched and run.root.options.policies
+            if is_unjudged and (checked := check_plan(ports, run.root, "execute")).status == "denied":
+                _restate(ports, run.root, "denied", checked.errors)
+            else:
+                _restate(ports, run.root, status)
         return report_run(ports, run)
 
 
@@ -111,9 +118,12 @@ def _recover(ports: Ports, root: Run) -> None:
             _restate(ports, root, standing(root), own_work=attempt.is_watched)
 
 
-def _restate(ports: Ports, root: Run, status: Status, *, own_work: bool = False) -> None:
+def _restate(
+    ports: Ports, root: Run, status: Status, errors: Sequence[Problem] = (), *, own_work: bool = False
+) -> None:
     if root.state is None or root.state.status != status:
-        set_state(ports, root, State(status, checks=root.state.checks if root.state else ()), own_work=own_work)
+        checks = root.state.checks if root.state else ()
+        set_state(ports, root, State(status, checks=checks, errors=tuple(errors)), own_work=own_work)
 
 
 def _open_attempts(root: Run) -> list[tuple[Run, Attempt]]:

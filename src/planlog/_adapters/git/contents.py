@@ -49,9 +49,18 @@ def unlike(roots: Roots, commit: str, files: Mapping[str, FileState]) -> list[st
             differing.append(path)
     if extra := [path for path in files if path not in tree and not within(path, *submodules)]:
         staged = set(git.ask("ls-files", "-z").split("\0"))
-        # One that has gone since may have been another branch's, so only what still lies there counts as untracked.
-        differing += [path for path in extra if path in staged or not os.path.lexists(os.path.join(roots.root, path))]
+        differing += [path for path in extra if path in staged]
+        gone = [path for path in extra if path not in staged and not os.path.lexists(os.path.join(roots.root, path))]
+        differing += gone if gone and (differing or _has_tracked(git, gone)) else ()
     return sorted(differing)
+
+
+def _has_tracked(git: Git, paths: list[str]) -> bool:
+    """Whether any commit had one of them. It may then have been another branch's file, and not an untracked one."""
+    if any(mark in path for path in paths for mark in "\r\n"):
+        return True  # git reads them a line at a time.
+    asked = git.fed(os.fsencode("\n".join(["--", *paths, ""])))
+    return bool(asked.ask("--literal-pathspecs", "rev-list", "-1", "--all", "--reflog", "--full-history", "--stdin"))
 
 
 def _submodule_differs(roots: Roots, path: str, recorded: str, files: Mapping[str, FileState]) -> bool:
