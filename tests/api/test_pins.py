@@ -29,9 +29,11 @@ def test_a_file_that_any_argument_names_is_pinned(project, word, earlier):
     assert details(report)[-1] == "release-stale" and "build.sh" in report.checks[-1].reason
 
 
-def test_a_script_that_appears_after_the_review_does_not_run(project):
-    project.operator().release("run([sh, '-e', build])."), project.write("build", "touch made")
-    assert details(project.workspace().run("run([sh, '-e', build]).")) == ["release-stale"]
+@pytest.mark.parametrize("name", ["build", "my build.sh"])
+def test_a_script_that_appears_after_the_review_does_not_run(project, name):
+    plan = f"run([sh, '-e', '{name}'])."
+    project.operator().release(plan), project.write(name, "touch made")
+    assert details(project.workspace().run(plan)) == ["release-stale"]
 
 
 def test_a_large_file_is_pinned_without_being_read(project, monkeypatch):

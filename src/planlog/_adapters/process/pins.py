@@ -15,7 +15,7 @@ from planlog._core.ports import View
 from planlog._core.problems import PlanError
 
 _LOOKS_LIKE_A_PATH = re.compile(r"[^\s:=]*(/[^\s:=]*|\.[A-Za-z]\w*)")
-_COULD_BE_A_NAME = re.compile(r"[^\s-]\S*")
+_COULD_BE_A_NAME = re.compile(r"[^\s-](\S*|.*\.[A-Za-z]\w*)")
 _MOST_HASHED = 64 << 20
 """Further arguments are often data. Past this size such a file is known by its size and the time of its last change."""
 _LONGEST_PATH = 4096
