@@ -130,6 +130,13 @@ def test_but_a_written_name_issues_nothing(hiding):
     assert hiding.workspace(policy=rules).check("create('linked/new', x).").status == "held"
 
 
+def test_a_rule_that_names_only_the_link_is_warned_of(hiding):
+    rule = "deny(S, x) :- changes(S, P), under(P, {}). ".format
+    [warning] = hiding.workspace(policy=rule("linked")).plan("run([rm, 'linked/keys.py']).").warnings
+    assert warning.hint == "Name vault in the rule too."
+    assert not hiding.workspace(policy=rule("linked") + rule("vault")).plan("read(alias).").warnings
+
+
 def test_a_name_that_is_on_disk_in_its_other_form_is_warned_of(project):
     project.write("cafe\u0301/menu")
     [warning] = project.workspace(policy="hide('caf\u00e9').").run("search(x, all).").warnings

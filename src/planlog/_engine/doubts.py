@@ -1,10 +1,13 @@
 """Warnings about rules that hold less than they seem to."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from unicodedata import normalize
 
 from planlog._core.policies import INEFFECTIVE, Outline
-from planlog._core.problems import Problem
+from planlog._core.ports import View
+from planlog._core.problems import PlanError, Problem
 from planlog._core.runs import Run
 from planlog._engine.case import open_effects, outlines
 from planlog._engine.ports import Ports
@@ -18,6 +21,7 @@ def doubts(ports: Ports, root: Run, previews: Sequence[StepPreview]) -> Iterator
     for policy in policies:
         yield from policy.warnings
         yield from _other_forms(ports, policy, previews)
+        yield from _behind_links(ports.here.workspace.view(), policy) if ports.local else ()
     if any(policy.hides for policy in policies):
         yield from _not_hidden(ports, root, previews)
 
@@ -42,6 +46,16 @@ def _other_forms(ports: Ports, policy: Outline, previews: Sequence[StepPreview])
         if any(map(is_met, twins)) or (normalize("NFC", text) != text and not is_met(text)):
             message = f"{text} is {text!a} here, which does not match the same name in its other Unicode form."
             yield Problem(INEFFECTIVE, message, f"Name that form too: {min(twins)!a}.", position=position)
+
+
+def _behind_links(view: View, policy: Outline) -> Iterator[Problem]:
+    for path in policy.paths:
+        with suppress(PlanError, UnicodeError):
+            real = view.resolve(path, follow=True)
+            is_missed = real != posixpath.normpath(path) and real not in policy.paths
+            if is_missed and not real.startswith("/") and not view.conceals(real):
+                message = f"{path} leads to {real}. A rule on it misses a step that names {real}, and what commands do."
+                yield Problem(INEFFECTIVE, message, f"Name {real} in the rule too.")
 
 
 def _not_hidden(ports: Ports, root: Run, previews: Sequence[StepPreview]) -> Iterator[Problem]:
