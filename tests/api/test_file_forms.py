@@ -71,6 +71,13 @@ def test_a_copy_pins_its_source_and_needs_read(project):
     assert details(project.workspace().run("create(c, copy(d)).")) == ["release-stale"]
 
 
+def test_a_deny_rule_sees_each_file_that_a_copy_makes_and_an_issue_rule_does_not(project):
+    project.write("staged/workflows/ci.yml")
+    for rule, status in (("deny(S, no)", "denied"), ("issue(S)", "held")):
+        policy = project.write("../rules.pl", f"{rule} :- writes(S, P), under(P, '.github/workflows').")
+        assert project.workspace(policy=policy).check("create('.github', copy(staged)).").status == status
+
+
 @pytest.mark.parametrize(
     ("source", "kind"),
     [

@@ -245,6 +245,16 @@ def test_an_ignored_folder_is_not_deleted_with_what_the_person_has_put_there_sin
     assert (draft.land().landing.left_out, project.read("deps/results")) == (("deps",), "mine")
 
 
+def test_a_folder_that_ops_move_keeps_its_ignored_files(project, draft):
+    project.write(".gitignore", ".env\ndeps/\n")
+    for name in ("old/code", "old/.env", "old/deps/lib"):
+        project.write(name, name)
+    draft.run("create(new, copy(old)). delete(old).")
+    draft.land()
+    assert project.read("new/deps/lib") == "old/deps/lib"
+    assert project.read("new/.env") == "old/.env"
+
+
 def test_a_file_with_other_hard_links_lands_under_its_one_name(project, draft):
     os.link(project.write("one", "old"), project.root / "other")
     draft.run("edit(one, new).")

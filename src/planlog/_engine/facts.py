@@ -130,7 +130,10 @@ class Facts:
         reads = [*written.reads, *self._read_by_spec(previewed)]
         if written.copies and facts.copies and written.copies[0] != facts.copies[0]:
             reads += [written.copies[0] + path.removeprefix(facts.copies[0]) for path in facts.copies]
-        return facts._replace(read_as=_others(reads, facts.reads), written_as=_others(written.writes, facts.writes))
+        # A rule about some files must also catch the copy of a folder that makes them.
+        made = [top + path.removeprefix(facts.copies[0]) for top in facts.writes[:1] for path in facts.copies[1:]]
+        written_as = _others([*written.writes, *made], facts.writes)
+        return facts._replace(read_as=_others(reads, facts.reads), written_as=written_as)
 
     def _read_by_spec(self, previewed: StepPreview) -> list[str]:
         requirements = previewed.spec.requirements if previewed.spec else ()

@@ -96,7 +96,7 @@ class Work:
         return self.now.state(path) or state_at(self.draft.root, path, self.store)
 
     def is_named(self, path: str) -> bool:
-        """Whether an `edit`, `create` or `delete` named it, or deleted a folder that held it."""
+        """Whether an `edit`, `create` or `delete` named it, or copied or deleted a folder that held it."""
         return path in self._named or (path not in self.now.contents and is_under(path, self._named))
 
     @cached_property
@@ -106,6 +106,9 @@ class Work:
         for attempt in self._attempts:
             for change in attempt.changes if attempt.changes_file and attempt.state != "failed" else ():
                 named.setdefault(change.path, change.before)
+                # Without the files of a copied folder, a move would land as the loss of those that are ignored.
+                for old in attempt.effect.evidence.get("copies", ()):
+                    named.setdefault(change.path + old.removeprefix(attempt.effect.payload["content"]["copy"]), None)
         return named
 
     @cached_property
