@@ -239,6 +239,24 @@ def test_a_clash_in_an_ignored_folder_is_settled_like_any_other(project, draft, 
     assert project.read("deps/lib") == "both"
 
 
+def test_what_an_update_has_passed_over_is_not_overwritten_later(project, draft):
+    project.write(".gitignore", ".env\n")
+    draft.sh("echo built > .env")
+    project.write(".env", "mine")
+    assert draft.workspace.update_draft().passed
+    draft.run("edit('.env', named).")
+    assert kinds(draft.workspace.land()) == ["conflict"]
+
+
+def test_markers_hold_a_landing_wherever_their_file_has_moved(project, draft):
+    draft.run("create(f, drafted).")
+    project.write("f", "mine")
+    draft.workspace.update_draft()
+    draft.run("create(g, copy(f)). delete(f).")
+    assert draft.workspace.update_draft().conflicts == ("g",)
+    assert kinds(draft.workspace.land()) == ["conflict"]
+
+
 def test_an_ignored_folder_is_not_deleted_with_what_the_person_has_put_there_since(project, draft, ignored):
     draft.run("delete(deps).")
     project.write("deps/results", "mine")

@@ -45,8 +45,8 @@ def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
     """The bytes that the ops name are offered to the workspace, whose ledger has `seq` rows."""
     draft, store = work.draft, work.store
     chosen = [change for change in work.pending if _is_chosen(change.path, only)]
-    if marked := [path for path in work.unsettled if _is_chosen(path, only) or _is_chosen(_sign(work, path), only)]:
-        raise _still_marked(work, marked)
+    if marked := [pair for pair in work.unsettled.items() if any(_is_chosen(path, only) for path in pair)]:
+        raise _still_marked(dict(marked))
     _require_whole_swaps(work, chosen)
     with store.saving():
         present = scan(draft.workspace, store)
@@ -88,10 +88,6 @@ def _require_whole_swaps(work: Work, chosen: Sequence[Change]) -> None:
         if change.after and (above := outermost(change.path, staying)):
             message = f"{change.path} cannot land while {above} is a file, which the draft has replaced."
             raise refusal("conflict", message, f"Land all of {above}.")
-
-
-def _sign(work: Work, path: str) -> str:
-    return work.journal.clashes[path]
 
 
 def _merge(work: Work, chosen: Sequence[Change], present: Scan) -> tuple[ChangeSet, list[str]]:
@@ -205,8 +201,8 @@ def _digest_after(work: Work, present: Scan, changes: ChangeSet) -> str:
     return files_digest({path: state for path, state in files.items() if state})
 
 
-def _still_marked(work: Work, paths: list[str]) -> PlanError:
-    beside = [_sign(work, path) for path in paths if _sign(work, path) != path]
+def _still_marked(signs: dict[str, str]) -> PlanError:
+    paths, beside = list(signs), [sign for path, sign in signs.items() if sign != path]
     hint = "Edit the conflict markers out in the draft." * (len(beside) < len(paths))
     if beside:
         hint += f" The workspace's version is in the draft as {_named(beside)}: take what you need, and delete that."

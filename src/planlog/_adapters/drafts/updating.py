@@ -42,14 +42,15 @@ def update(work: Work, progress: Progress) -> Updated:
     draft, journal, store = work.draft, work.journal, work.store
     with store.saving():
         present = scan(draft.workspace, store, progress=progress)
-        clashes = {path: journal.clashes[path] for path in work.unsettled}
+        clashes = dict(work.unsettled)
         # Of what an op has changed in an ignored folder, a scan knows nothing.
         unseen = (each for each in work.pending if is_under(each.path, present.unwatched) and each.before != FOLDER)
         journal.moved |= {change.path: change.before for change in unseen}
         paths = differing(work.base, present) | journal.moved.keys()
-        # What may not be read cannot be brought in, so its base stays as it was.
-        closed = {path: work.base_state(path) for path in paths if _is_closed(draft.workspace, path, present)}
-        changes = ChangeSet.of(_incoming(work, present, paths - closed.keys(), clashes))
+        passed_over = {path for path in paths if _is_closed(draft.workspace, path, present)}
+        changes = ChangeSet.of(_incoming(work, present, paths - passed_over, clashes, passed_over))
+        # The base of what was not brought in stays as it was, so that no landing overwrites it.
+        bases = {path: work.base_state(path) for path in passed_over}
         journal.update = {
             "changes": changes,
             "outdated": [folder for folder in work.outdated_copies() if folder not in present.folders],
@@ -57,7 +58,7 @@ def update(work: Work, progress: Progress) -> Updated:
             "removed": sorted(work.base.folders.keys() - present.folders.keys()),
         }
         journal.moved = {path: _theirs(work, present, path) for path in paths if is_under(path, present.unwatched)}
-        journal.moved |= closed
+        journal.moved |= bases
         journal.base, journal.clashes = present.record, clashes
         draft._replace(updating=True).label()
         journal.write(draft, store)
@@ -106,8 +107,10 @@ def _is_closed(root: str, path: str, present: Scan) -> bool:
     return is_unread(state) and not os.access(os.path.join(root, path), os.R_OK)
 
 
-def _incoming(work: Work, present: Scan, paths: set[str], clashes: dict[str, str]) -> Iterator[Change]:
-    """The changes to the draft's files. Each clash is added to `clashes`."""
+def _incoming(
+    work: Work, present: Scan, paths: set[str], clashes: dict[str, str], passed_over: set[str]
+) -> Iterator[Change]:
+    """The changes to the draft's files. A clash is added to `clashes`, or if both built the file, to `passed_over`."""
     results: dict[str, State] = {}
     for path in sorted(paths):
         base, drafted = (None if state == FOLDER else state for state in (work.base_state(path), work.state(path)))
@@ -117,8 +120,9 @@ def _incoming(work: Work, present: Scan, paths: set[str], clashes: dict[str, str
         try:
             results[path] = merged(base, drafted, theirs, work.store)
         except Clash as clash:
-            if path in present.ignored | work.now.ignored and not work.is_named(path):
-                continue  # Both have built it.
+            if (path in present.ignored or path in work.now.ignored) and not work.is_named(path):
+                passed_over.add(path)
+                continue
             clashes[path] = path if clash.marked else path + _BESIDE
             results[clashes[path]] = clash.marked or theirs or _note(work.store)
     for path, state in results.items():

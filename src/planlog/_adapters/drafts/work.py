@@ -75,9 +75,12 @@ class Work:
         return sorted(folder for folder in copies if self._hides_a_change(folder, lent))
 
     @cached_property
-    def unsettled(self) -> list[str]:
-        """The paths whose clash an update has marked, and nobody has settled."""
-        return [path for path, sign in sorted(self.journal.clashes.items()) if self._shows_clash(path, sign)]
+    def unsettled(self) -> dict[str, str]:
+        """The paths whose clash an update has marked and nobody has settled, each with the file that shows this."""
+        clashes = self.journal.clashes
+        # A file may have been moved with its markers.
+        signs = {each.path: each.path for each in (self.pending if clashes else ()) if not each.before} | clashes
+        return {path: sign for path, sign in sorted(signs.items()) if self._shows_clash(path, sign)}
 
     def diff(self) -> DraftDiff:
         shown = ChangeSet(change._replace(ignored=False) for change in self.pending)
