@@ -5,9 +5,12 @@ import signal
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# Hypothesis also draws constants from the modules loaded so far, so a test's cases would depend on the tests before it.
+providers._get_local_constants = lambda: providers._local_constants
 
 # A job that a script starts in the background ignores Ctrl-C, and so would every process that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -130,7 +130,9 @@ def _read_by_swipl(tokens):
         "(catch(term_string(t(T), S), _, fail) -> atom_codes(T, Out) ; Out = null), writeln(Out)))"
     )
     lines = _swipl(goal, f"{[[*map(ord, f't({token})')] for token in tokens]}.")
-    return [None if codes is None else "".join(map(chr, codes)) for codes in map(json.loads, lines)]
+    texts = [None if codes is None else "".join(map(chr, codes)) for codes in map(json.loads, lines)]
+    # SWI-Prolog takes some tokens that are never closed, by reading on past the end of its input.
+    return [None if text and ") . \0" in text else text for text in texts]
 
 
 def _read_by_us(token):
