@@ -4,9 +4,7 @@ import os
 import stat
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import accumulate, chain
 from operator import itemgetter
 from typing import Any, Self
@@ -84,7 +82,7 @@ class _Walk:
         # With --separate-git-dir, git's own folder can lie in the workspace under any name.
         gits = {path.removeprefix(self._prefix) for path in git_folders(root)}
         self._unwatched = set(last.unwatched) - set(last.unreadable) if frozen else gits
-        self._groups: list[tuple[list[str], list[_Source], Repository | None]] = []
+        self._groups: list[tuple[Iterable[str], list[_Source], Repository | None]] = []
         self._size = 0
         self._inside: dict[str, tuple[list[_Source], Repository | None, bool]] = {}
 
@@ -98,7 +96,7 @@ class _Walk:
             files, folders, has_git = self._listed(folder)
             if not ignored:
                 rules, tracker = self._entered(folder, rules, tracker, has_git, f"{folder}.gitignore" in files)
-                self._groups.append((list(files), rules, tracker))
+                self._groups.append((files, rules, tracker))
             else:
                 files = {path: stamp for path, stamp in files.items() if tracker and tracker.tracks(path)}
             self._count(files)
@@ -140,19 +138,18 @@ class _Walk:
 
     def _listed(self, folder: str) -> tuple[dict[str, Stamp], dict[str, int], bool]:
         try:
-            files = _stamps_in(self._prefix, folder)
+            files, others = _entries(self._prefix, folder)
         except OSError as error:
-            files = {}
+            files, others = {}, {}
             if error.errno not in MOVED:
                 self._found.unreadable.append(folder[:-1] or ".")
                 self._found.unwatched.append(folder[:-1] or ".")
-        if has_git := files.pop(f"{folder}.git", None) is not None:
-            self._found.unwatched.append(f"{folder}.git")
-        for path in self._closed:
+        git = f"{folder}.git"
+        if has_git := git in files or git in others:
+            self._found.unwatched.append(git)
+        for path in (git, *self._closed):
             files.pop(path, None)
-        others = {path: stamp[MODE] for path, stamp in files.items() if stamp[MODE] & _TYPE not in _WATCHED_TYPES}
-        for path in others:
-            del files[path]
+            others.pop(path, None)
         return files, {path: stat.S_IMODE(mode) for path, mode in others.items() if stat.S_ISDIR(mode)}, has_git
 
     def _entered(
@@ -205,20 +202,23 @@ class _Walk:
         found.ignored.sort()
 
 
-def _stamps_in(prefix: str, folder: str) -> dict[str, Stamp]:
-    """This is where a warm scan spends its time, so no Python runs for each name unless one has just gone."""
+def _entries(prefix: str, folder: str) -> tuple[dict[str, Stamp], dict[str, int]]:
+    """The stamps of the files and links, and the modes of all else. This is where a warm scan spends its time."""
+    files, others = {}, {}
     descriptor = os.open(prefix + folder[:-1], os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
-        names, status = os.listdir(descriptor), partial(os.lstat, dir_fd=descriptor)
-        with suppress(FileNotFoundError):
-            return dict(zip(map(folder.__add__, names), map(stamp_of, map(status, names)), strict=True))
-        stamps = {}
-        for name in names:
-            with suppress(FileNotFoundError):
-                stamps[folder + name] = stamp_of(status(name))
-        return stamps
+        for name in os.listdir(descriptor):
+            try:
+                stamp = stamp_of(os.lstat(name, dir_fd=descriptor))
+            except FileNotFoundError:
+                continue
+            if stamp[MODE] & _TYPE in _WATCHED_TYPES:
+                files[folder + name] = stamp
+            else:
+                others[folder + name] = stamp[MODE]
     finally:
         os.close(descriptor)
+    return files, others
 
 
 def _ignores_itself(folder: str) -> bool:
