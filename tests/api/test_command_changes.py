@@ -239,6 +239,13 @@ def test_the_diff_has_no_content_of_an_ignored_file_that_was_moved_into_view(pro
     assert ("for nobody" in diff, "The file a is created" in diff, "+built" in diff) == (False, True, True)
 
 
+def test_nor_of_a_file_of_secrets_under_another_name(project):
+    project.write(".env.test", "DB=madeup\n"), project.write("dev", "DB=madeup too\n")
+    (project.root / ".env").symlink_to("dev")
+    result = result_of(project, "cp .env.test copy; echo A=1 >> .env")
+    assert len(result["changed"]) == 2 and "madeup" not in result["diff"]
+
+
 def test_a_file_in_the_place_of_an_ignored_folder_is_not_ignored(project):
     project.write(".gitignore", "out/\n"), project.write("out/x")
     assert result_of(project, "rm -r out; echo x > out")["ignored"] == []

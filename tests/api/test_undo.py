@@ -82,9 +82,10 @@ def test_nothing_is_restored_through_a_link(project, tmp_path):
     assert (targets(project.operator().undo().conflicts), list((tmp_path / "elsewhere").iterdir())) == (["d/f"], [])
 
 
-def test_ignored_data_that_a_command_moved_into_view_is_not_removed(project):
-    project.write(".gitignore", "data/"), project.write("data/precious", "x"), time.sleep(0.1)
-    assert result_of(project, "mv data seen; : > made")["unsaved"] == ["data", "seen/precious"]
+@pytest.mark.parametrize(("folder", "vanished"), [("data", ["data"]), ("data/inner", [])])
+def test_ignored_data_that_a_command_moved_into_view_is_not_removed(project, folder, vanished):
+    project.write(".gitignore", "data/"), project.write(f"{folder}/precious", "x"), time.sleep(0.1)
+    assert result_of(project, f"mv {folder} seen; : > made")["unsaved"] == [*vanished, "seen/precious"]
     assert targets(project.operator().undo().restored) == ["made"] and project.exists("seen/precious")
 
 

@@ -1,6 +1,7 @@
 """See what a command changes: save the watched files before it starts, and compare when it has ended."""
 
 import os
+import stat
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
@@ -8,10 +9,11 @@ from typing import Any, NamedTuple, Self
 from planlog._adapters.changes.bytecode import looks_the_same, outdate_bytecode
 from planlog._adapters.changes.repositories import committed
 from planlog._adapters.changes.scan import Scan, foresee, last_scan, scan, stored_scan
-from planlog._adapters.changes.stamps import INODE, SIZE, UNSEEN, WRITTEN, is_saved, is_settled
+from planlog._adapters.changes.stamps import INODE, MODE, SIZE, UNSEEN, WRITTEN, is_saved, is_settled
 from planlog._adapters.changes.store import Store, StoreError
 from planlog._core.changes import Change, ChangeSet, FileState, spelled
 from planlog._core.effects import Json, Outcome
+from planlog._core.masking import holds_secrets
 from planlog._core.ports import Roots, Watch
 from planlog._core.problems import PlanError, Problem
 
@@ -36,7 +38,7 @@ class Aftermath(NamedTuple):
     vanished: list[str]
     """The unsaved folders that went, as opposed to those that came."""
     copies: Sequence[str] = ()
-    """Paths that are not ignored and got the content of a person's file that is. It is not shown there either."""
+    """Paths whose content is not shown, because it is also that of a person's ignored file or of a file of secrets."""
 
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> Self:
@@ -144,7 +146,7 @@ def _compared(root: str, before: Scan, after: Scan, products: set[str], store: S
     modes = {path: [before.folders.get(path), after.folders.get(path)] for path in sorted(paths)}
     folders = {path: pair for path, pair in modes.items() if pair[0] != pair[1]}
     came_or_went = before.unwatched ^ after.unwatched
-    moved_in = _moved_in(changes, before, after) if before.unwatched - after.unwatched else set()
+    moved_in = _moved_in(changes, before, after) if before.unwatched and changes else set()
     too_large = [each for each in changes if not all(is_saved(state) for state in (each.before, each.after) if state)]
     unsaved = came_or_went | moved_in | {change.path for change in too_large}
     left = moved_in | {each.path for each in too_large if not (each.before and is_saved(each.before))}
@@ -163,17 +165,22 @@ def _compared(root: str, before: Scan, after: Scan, products: set[str], store: S
         old != new,
         before.digest,
         sorted(before.unwatched - after.unwatched),
-        _copies(changes, before, products),
+        _copies(root, changes, before, products) if changes else [],
     )
 
 
-def _copies(changes: ChangeSet, before: Scan, products: set[str]) -> list[str]:
-    private = {before.contents[path] for path in before.ignored - products} if changes else set()
-    return [path for path, _, new, ignored in changes if new and new.size and new.digest in private and not ignored]
+def _copies(root: str, changes: ChangeSet, before: Scan, products: set[str]) -> list[str]:
+    written = {path: new.digest for path, _, new, ignored in changes if new and new.size and not ignored}
+    contents, private = set(written.values()), before.ignored - products
+    sources = ((path, content) for path, content in before.contents.items() if content in contents)
+    copied = {content for path, content in sources if path in private or holds_secrets(path)}
+    links = (path for path, stamp in before.survey.stamps.items() if stat.S_ISLNK(stamp[MODE]) and holds_secrets(path))
+    linked = {os.path.relpath(os.path.realpath(os.path.join(root, path)), root) for path in links}
+    return [each.path for each in changes if written.get(each.path) in copied or each.path in linked]
 
 
 def _moved_in(changes: ChangeSet, before: Scan, after: Scan) -> set[str]:
-    """Files that are new here but older than the command. They came in a folder that was not watched."""
+    """Files that are new here but older than the command. They came in a folder that was not watched, or out of one."""
     known = {stamp[INODE] for stamp in before.survey.stamps.values()}
     created = ((each.path, after.survey.stamps[each.path]) for each in changes if each.before is None)
     return {path for path, stamp in created if is_settled(stamp, before.survey.began) and stamp[INODE] not in known}
