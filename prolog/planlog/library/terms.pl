@@ -1,4 +1,4 @@
-:- module(planlog_terms, [term_steps/2, written_value/2]).
+:- module(planlog_terms, [term_steps/2]).
 :- encoding(utf8).
 
 /** <module> A plan as an ordinary term
@@ -122,13 +122,6 @@ name_text(Term, Step, Text) :-
 % Unlike unification, this binds no variable of the plan's.
 is_a(Form, Term) :-
     subsumes_term(Form, Term).
-
-%!  written_value(@Term, -Written) is semidet.
-%
-%   Term as language.pl takes it. Fails if no plan could hold it.
-
-written_value(Term, Written) :-
-    catch(written(Term, 0, none, Written), plan_fault(_, _, _), fail).
 
 written(Term, _, Step, _) :-
     var(Term),

@@ -20,7 +20,6 @@ TRANSITIONS: dict[AttemptState, tuple[AttemptState, ...]] = {
 }
 """Nothing leads back to `dispatching`: trying again is a new attempt, with an admission of its own."""
 
-STAGES = ("schema", "capability", "authority", "admission", "dispatch", "observe")
 UNDO = "undo"
 INTERRUPTED = "interrupted"
 

@@ -3,7 +3,7 @@
 To rename a field, write `key:field`. A new key goes under `optional`, as older rows lack it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from graphlib import TopologicalSorter
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -141,7 +141,7 @@ def read_spent(body: Body) -> Spent:
 
 def with_marks(body: Body) -> Body:
     """JSON has one kind of text, so `partial` lists the way to each that is not whole."""
-    return body | {"partial": list(_ways_to_partial(body))}
+    return body | {"partial": _ways_to_partial(body)}
 
 
 def read_marks(body: Body) -> Body:
@@ -155,12 +155,16 @@ def read_marks(body: Body) -> Body:
     return body
 
 
-def _ways_to_partial(value: dict[str, Any] | list[Any] | tuple[Any, ...]) -> Iterator[list[str | int]]:
+def _ways_to_partial(value: dict[str, Any] | list[Any] | tuple[Any, ...]) -> list[list[str | int]]:
+    ways: list[list[str | int]] = []
     for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        if type(inner) is str or inner is None:
+            continue
         if isinstance(inner, PartialText):
-            yield [key]
+            ways.append([key])
         elif isinstance(inner, (dict, list, tuple)):
-            yield from ([key, *way] for way in _ways_to_partial(inner))
+            ways += [[key, *way] for way in _ways_to_partial(inner)]
+    return ways
 
 
 def read_attempt(body: Body, seq: int, at: int) -> Attempt:
