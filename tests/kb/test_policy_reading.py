@@ -11,6 +11,7 @@ NO_DELETES = "deny(S, no) :- step(S, delete)."
     ("clause", "column", "words"),
     [
         ("deny(S, x) :- efect(S, _, _).", 15, "Did you mean effect(Step, Effect, Target)?"),
+        ("words(a, b).", 1, "Nothing uses words/2"),
         ("deny(S, x) :- writes(S).", 15, "Did you mean writes(Step, Path)?"),
         ("deny(S, x) :- step(S, _), \\+ tseted(S). tested(s1).", 30, "tested/1"),
         ("deny(_, x) :- shell('touch x').", 15, "no goal shell/1"),

@@ -4,6 +4,7 @@ import pytest
 from support.ledgers import opened, sql, version
 from support.stored_ledger import STORED, anywhere, load
 
+from planlog._core.attempts import Attempt
 from planlog._ledger.database import migrations
 
 
@@ -34,6 +35,17 @@ def test_its_runs_can_be_resumed_resolved_and_undone(project, expected):
     files = {name: project.read(name) for name in project.snapshot()}
     assert files == {"app.py": "RETRIES = 1\n", "old.log": "old\n", "later": "later"}
     assert operator.verify(expected["head"]).passed
+
+
+def test_a_review_of_0_1_still_covers_what_a_command_made_before_the_run_stopped(project, monkeypatch):
+    # As 0.1 stored it: the command was not watched, and the run's state does not say what it left.
+    monkeypatch.setattr(Attempt, "is_watched", False)
+    monkeypatch.setattr("planlog._engine.recovery.as_it_is_left", lambda *_: {})
+    plan = "run([touch, made]). tool(publish, draft, 1). edit(made, x)."
+    project.operator().release(plan)
+    assert project.workspace(tools={"publish": lambda *_: 1 / 0}).run(plan).status == "failed"
+    assert project.workspace(releases=[("publish", "draft")], tools={"publish": lambda *_: None}).resume().passed
+    assert project.read("made") == "x"
 
 
 def test_a_released_migration_is_never_edited(project, tmp_path, monkeypatch):

@@ -33,6 +33,10 @@ def test_nothing_leaves_the_public_surface(version, tmp_path):
     assert [line for line in (version / "surface.txt").read_text().splitlines() if line not in offered] == []
 
 
+def test_a_tuple_gains_no_field_since_programs_unpack_it(version, tmp_path):
+    assert set(released.tuple_fields(tmp_path)) <= set((version / "surface.txt").read_text().splitlines())
+
+
 def test_fingerprints_and_targets_stay(version, tmp_path):
     assert released.identities(tmp_path) == dict(rows(version / "identities.jsonl"))
 

@@ -118,13 +118,13 @@ def surface(base):
     return sorted({line for part in parts for line in part})
 
 
-def _python(project):
+def _returned(project):
     operator = project.operator()
     [release] = operator.release("delete('old.log').")
     report = project.workspace().run("delete('old.log').")
     undone, invalid = operator.undo(), planlog.check("delete(")
     plan = planlog.parse("read(a).")
-    returned = {
+    return {
         "report": report,
         "report.checks[]": report.checks[0],
         "report.steps[]": report.steps[0],
@@ -138,10 +138,21 @@ def _python(project):
         "undo().restored[]": undone.restored[0],
         "verify()": operator.verify(),
         "trusted_keys()[]": operator.trusted_keys()[0],
+        "Problem": invalid.errors[0],
+        "Budget": planlog.Budget(),
     }
+
+
+def tuple_fields(base):
+    """The fields of the values that a program can unpack, as `surface` words them."""
+    for name, value in _returned(_furnished(base)).items():
+        yield from (f"python {name}.{field}" for field in _members(value) if field in getattr(value, "_fields", ()))
+
+
+def _python(project):
     for name in planlog.__all__:
         yield from _offered(f"python {name}", getattr(planlog, name))
-    for name, value in returned.items():
+    for name, value in _returned(project).items():
         yield from (f"python {name}.{member}" for member in _members(value))
 
 

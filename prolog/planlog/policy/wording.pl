@@ -3,6 +3,7 @@
 
 /** <module> Each fault of a policy as a sentence and a hint */
 
+:- use_module(library(apply), [maplist/3]).
 :- use_module('../ops', [op_arity/2]).
 :- use_module(language).
 :- use_module(proofs, [value_text/2]).
@@ -17,7 +18,11 @@ fault_words(What, Source, Message, Hint) :-
     sentence(HintForm, Hint).
 
 sentence(Form, Text) :-
-    ( Form = Format-Arguments -> format(string(Text), Format, Arguments) ; Text = Form ).
+    ( Form = Format-Given -> maplist(as_written, Given, Arguments), format(string(Text), Format, Arguments) ; Text = Form ).
+
+% The reader names a helper by a string where it takes a built-in goal's name.
+as_written(Given, Written) :-
+    ( nonvar(Given), Given = Text/Arity, string(Text) -> atom_string(Name, Text), Written = Name/Arity ; Written = Given ).
 
 words(syntax(end_of_file), _, "The last clause has no full stop.",
       "End it with one. If the policy was cut off, restore the rest.").

@@ -1,7 +1,7 @@
 """What went wrong, where, and what to do about it."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 
 class Position(NamedTuple):
@@ -26,8 +26,6 @@ class Problem(NamedTuple):
     hint: str = ""
     step: str | None = None
     position: Position | None = None
-    misfit: bool = False
-    """Set on a warning that the plan does not fit the workspace, so that no release could start it."""
 
     @property
     def line(self) -> int | None:
@@ -46,13 +44,25 @@ class Problem(NamedTuple):
             "line": self.line,
             "column": self.column,
         }
-        shown |= {"misfit": True} if self.misfit else {}
         return {**shown, "file": self.position.file} if self.position and self.position.file else shown
 
     @classmethod
-    def from_json(cls, value: dict[str, Any]) -> Self:
+    def from_json(cls, value: dict[str, Any]) -> "Problem":
         position = Position(value["line"], value["column"], file=value.get("file")) if value["line"] else None
-        return cls(value["kind"], value["message"], value["hint"], value["step"], position, value.get("misfit", False))
+        made = Misfit if value.get("misfit") else cls
+        return made(value["kind"], value["message"], value["hint"], value["step"], position)
+
+
+class Misfit(Problem):
+    """A warning that the plan does not fit the workspace, so that no release could start it.
+
+    It is no field of `Problem`, because programs unpack those five.
+    """
+
+    __slots__ = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"misfit": True}
 
 
 class PlanError(Exception):

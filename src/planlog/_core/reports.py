@@ -8,7 +8,7 @@ from planlog._core.drafts import Landing
 from planlog._core.effects import Json
 from planlog._core.footprints import UNKNOWN
 from planlog._core.plan import Plan
-from planlog._core.problems import PlanError, Problem, one_line, refusal
+from planlog._core.problems import Misfit, PlanError, Problem, one_line, refusal
 from planlog._core.pushes import Commit
 from planlog._core.releases import Scope
 from planlog._core.text import visible
@@ -153,7 +153,7 @@ class Report:
 
     @property
     def misfits(self) -> list[Problem]:
-        return [problem for problem in self.warnings if problem.misfit]
+        return [problem for problem in self.warnings if isinstance(problem, Misfit)]
 
     @property
     def needed(self) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple, cast
 
 from planlog._core.cases import Mode
-from planlog._core.problems import PlanError, Problem
+from planlog._core.problems import Misfit, PlanError, Problem
 from planlog._core.reports import Status, status_of
 from planlog._core.runs import Run
 from planlog._engine.case import Decision, Finding, judge, open_effects, outlines
@@ -46,7 +46,7 @@ class PlanCheck(NamedTuple):
             return []
         misfits = [] if self.decision.outcome == "misfit" else self.decision.of_class("misfit")
         doubts = [_as_warning(seen, seen.problem) for seen in self.previews if seen.problem and not _class_of(seen)]
-        misfits = [problem._replace(misfit=True) for problem in misfits]
+        misfits = [Misfit(*problem) for problem in misfits]
         return [*misfits, *self.lasting_warnings, *doubts, *self.cautions()][:_MOST_PROBLEMS]
 
     @property

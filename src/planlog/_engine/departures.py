@@ -47,7 +47,14 @@ def disturbed(previewed: StepPreview, planned: PlannedEffect, stored: Mapping[st
     followed = stored.get(slot(planned.effect, planned.target, scope), ())
     if root.driven:
         return [name for name in followed if name in root.disturbed]
+    if not left and _ran_commands_unwatched(root):
+        return []
     return [name for name in followed if left.get(name) != scope.pins.get(name, ABSENT)]
+
+
+def _ran_commands_unwatched(root: Run) -> bool:
+    """planlog 0.1 kept no record of what commands left, and its reviews accepted whatever was there."""
+    return {attempt.is_watched for _, attempt in root.family_attempts() if attempt.effect.op == "run"} == {False}
 
 
 @contextmanager
