@@ -161,6 +161,8 @@ def test_settings_without_their_credentials_still_parse():
     assert tomllib.loads(shown[".bunfig.toml"])["install"]["registry"]["token"] == ""
     assert tomllib.loads(shown[".cargo/config.toml"])["registry"]["global-credential-providers"] == ["ignore-scripts"]
     assert [found.text for found in ElementTree.fromstring(shown[".m2/settings.xml"]).iter("password")] == [None, None]
+    helper = b'[credential]\nhelper = "!f() { echo \\"password=hush\\"; }; f"\nask = "Password: "\nuser = "me"\n'
+    assert tomllib.loads(blanked(helper).decode())["credential"]["helper"].endswith("password=")
     assert blanked("_auth=hush".encode("utf-16")) == b""
 
 

@@ -59,6 +59,7 @@ _NAMED_BY = (
     "$UV_CONFIG_FILE",
 )
 _MOST_BYTES = 1 << 20
+_QUOTE = re.compile(r'(?<!\\)"')
 
 _NAME = r"""(?: (?i: token | secret | passw(?:or)?d | passphrase | credentials? | authident | extraheader | _auth
         | bearer | smtppass
@@ -119,5 +120,11 @@ def blanked(data: bytes) -> bytes:
 
 
 def _blank(found: re.Match[str]) -> str:
-    needs_quotes = found.groupdict().get("quoted") or found["kept"].endswith(": ")
+    """A secret inside a longer string, as in git's helper = "!echo password=x", ends with that string at the latest."""
+    text, start = found.string, found.end("kept")
+    in_string = len(_QUOTE.findall(text, text.rfind("\n", 0, start) + 1, start)) % 2
+    quoted = found.groupdict().get("quoted")
+    if in_string and (not quoted or "\n" in quoted) and (end := _QUOTE.search(text, start, found.end())):
+        return found["kept"] + '"' + found.re.sub(_blank, text[end.end() : found.end()])
+    needs_quotes = quoted or found["kept"].endswith(": ")
     return found["kept"] + ('""' if needs_quotes else "")
