@@ -131,7 +131,8 @@ class Facts:
         if written.copies and facts.copies and written.copies[0] != facts.copies[0]:
             reads += [written.copies[0] + path.removeprefix(facts.copies[0]) for path in facts.copies]
         # A rule about some files must also catch the copy of a folder that makes them.
-        made = [top + path.removeprefix(facts.copies[0]) for top in facts.writes[:1] for path in facts.copies[1:]]
+        source, *files = facts.copies or ("",)
+        made = [top + path.removeprefix(source) for top in facts.writes[:1] for path in files]
         written_as = _others([*written.writes, *made], facts.writes)
         return facts._replace(read_as=_others(reads, facts.reads), written_as=written_as)
 
