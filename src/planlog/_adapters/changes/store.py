@@ -284,7 +284,7 @@ class Store:
             if not os.path.exists(self._file):
                 self._create()
             address = f"file:{quote(os.fsencode(self._file))}?mode=rw"
-            connection = sqlite3.connect(address, _WAIT_SECONDS, uri=True, check_same_thread=False)
+            connection = sqlite3.connect(address, timeout=_WAIT_SECONDS, uri=True, check_same_thread=False)
             weakref.finalize(self, connection.close)
             connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST")
             self._connection = connection
