@@ -43,7 +43,7 @@ class Work:
         self, draft: Draft, attempts: Sequence[Attempt], workspace_attempts: Callable[[int], Sequence[Attempt]]
     ) -> None:
         self.draft, self._attempts, self.store = draft, attempts, Store(draft.home)
-        self.journal = Journal.read(draft, self.store)
+        self.journal, self._lent = Journal.read(draft, self.store), Lent(draft.roots)
         self.now = scan(draft.root, self.store)
         self.base = self.now if self.now.record == self.journal.base else stored_scan(self.store, self.journal.base)
         if self.journal.offers:
@@ -55,9 +55,9 @@ class Work:
 
     @cached_property
     def left_out(self) -> tuple[str, ...]:
-        lent, git = Lent(self.draft.roots), {*git_entries(self.base), *git_entries(self.now)}
+        lent, git = self._lent, {*git_entries(self.base), *git_entries(self.now)}
         doubtful = (self.now.unwatched - git).difference(lent.folders).union(lent.changed())
-        paths = self._sorted_out[1] | {folder for folder in doubtful if self._hides_a_change(folder, lent)}
+        paths = self._sorted_out[1] | {folder for folder in doubtful if self._hides_a_change(folder)}
         paths -= {change.path for change in self.pending}
         return tuple(spelled(path) for path in sorted(paths) if not is_under(os.path.dirname(path), paths))
 
@@ -70,9 +70,9 @@ class Work:
 
     def outdated_copies(self) -> list[str]:
         """The ignored folders that the draft has an untouched copy of, and the workspace has changed since."""
-        lent = Lent(self.draft.roots)
+        lent = self._lent
         copies = set(lent.folders).difference(lent.borrowed, lent.changed(), self.base.folders, self.now.folders)
-        return sorted(folder for folder in copies if self._hides_a_change(folder, lent))
+        return sorted(folder for folder in copies if self._hides_a_change(folder))
 
     @cached_property
     def unsettled(self) -> dict[str, str]:
@@ -149,7 +149,7 @@ class Work:
 
     def _is_as_lent(self, path: str) -> bool:
         """Whether the workspace has left a path in an ignored folder alone since the draft was opened."""
-        root, since = self.draft.workspace, Lent(self.draft.roots).since
+        root, since = self.draft.workspace, self._lent.since
         # A folder on the way may have been swapped for one with older files.
         way = [each for each in lineage(path) if each == path or is_under(each, self.base.unwatched)]
         with suppress(OSError):
@@ -172,7 +172,7 @@ class Work:
         target = self.store.read(after.digest) if after and after.kind == "link" else b""
         return is_utf8(os.fsencode(path) + b"/" + target)
 
-    def _hides_a_change(self, folder: str, lent: Lent) -> bool:
+    def _hides_a_change(self, folder: str) -> bool:
         """Whether an ignored folder differs from the workspace's in more than what is watched or was named."""
 
         def files(root: str) -> Iterator[tuple[str, tuple[int, ...]]]:
@@ -189,7 +189,7 @@ class Work:
                     own.add(path)
                     continue
             return True
-        return any(path not in own and not lent.reaches(path) for path, _ in files(self.draft.workspace))
+        return any(path not in own and not self._lent.reaches(path) for path, _ in files(self.draft.workspace))
 
     def _covers(self, path: str) -> bool:
         """Whether an op's change to the path is landed, or has been."""
@@ -213,7 +213,7 @@ class Work:
 
     def _unseen_change(self, path: str, first: State) -> Change:
         """Inside an ignored folder no base is kept. Where the workspace has moved on, it is what the first op found."""
-        Lent(self.draft.roots).own(path)
+        self._lent.own(path)
         present, after = state_at(self.draft.workspace, path, self.store), self.state(path)
         if after == FOLDER:
             return Change(path, None, None)
