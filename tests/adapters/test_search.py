@@ -139,6 +139,12 @@ def test_files_that_are_tried_together_keep_their_own_ends(work):
     assert (work.hits("^$"), work.search("^$", files=True)["files"]) == ([], [])
 
 
+def test_no_way_of_saving_a_file_keeps_it_from_a_pattern_with_no_word(work):
+    work.put("bom", "\ufeffab"), work.put("crlf", "ab\r\n"), work.put("mac", "x\rab\r")
+    work.put("large", "x\n" * (1 << 20) + "ab"), work.put("wide", "漢字".encode("utf-16")), work.put("z", "ab")
+    assert work.hits("^(ab|漢字)$") == ["bom:1", "crlf:1", f"large:{(1 << 20) + 1}", "mac:2", "wide:1", "z:1"]
+
+
 def test_search_sees_what_earlier_steps_would_leave(work):
     for path in ("edited", "gone/f", "kept", "soon.log"):
         work.put(path, "hit")

@@ -43,7 +43,7 @@ class SearchObserver:
         pattern, walk = _compile(args["pattern"]), Walk(self._roots, view)
         lines, glob = Lines(walk), None if args["scope"] == "all" else args["scope"].get("glob")
         scope = "" if glob else scope_path(args["scope"], self._roots, view)
-        paths = sifted(pattern, lines, walk.fitting(glob) if glob else walk.files(scope))
+        paths = sifted(pattern, walk, walk.fitting(glob) if glob else walk.files(scope))
         found: Iterable[Any]
         if args.get("files"):
             found = (as_unicode(path) for path in paths if any(_matching_lines(pattern, lines.blocks(path))))

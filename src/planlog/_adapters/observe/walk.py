@@ -146,6 +146,16 @@ class Walk:
         finally:
             os.close(descriptor)
 
+    def read_into(self, path: str, room: memoryview) -> int:
+        """The same without a copy. It gives the number of bytes."""
+        if self._has_written and path in self._written:
+            return BytesIO(self._written[path]).readinto(room)
+        descriptor = os.open(path, _PLAINLY, dir_fd=self._root)
+        try:
+            return os.readv(descriptor, [room])
+        finally:
+            os.close(descriptor)
+
     def text(self, path: str, size: int) -> bytes | None:
         """The first `size` bytes of a file, unless it is binary or cannot be read."""
         with suppress(OSError):

@@ -14,8 +14,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from planlog._adapters.observe.cores import ahead, core_count
 from planlog._adapters.observe.symbols import languages
+from planlog._adapters.observe.symbols.cores import ahead, core_count
 from planlog._adapters.observe.symbols.symbol import Definitions, ReadProlog
 from planlog._core.problems import refusal
 
