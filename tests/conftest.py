@@ -1,6 +1,5 @@
 import os
 import pwd
-
 import signal
 
 import pytest
