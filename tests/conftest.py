@@ -1,6 +1,9 @@
+import gc
 import os
 import pwd
 import signal
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -15,10 +18,25 @@ providers._get_local_constants = lambda: providers._local_constants
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a process or a server, and leave their core free meanwhile."""
+    return (os.cpu_count() or 1) + 1
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The collector need not go through thousands of tests again and again.
+
+
+@pytest.fixture(scope="session")
+def all_homes(tmp_path_factory):
+    """pytest lists its whole temporary folder to number a new one, so these stay out of it."""
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def scratch_homes(tmp_path_factory, monkeypatch):
+def scratch_homes(all_homes, monkeypatch):
     """No test sees the user's ledger, git settings or model key."""
-    base = tmp_path_factory.mktemp("homes")
+    base = Path(tempfile.mkdtemp(dir=all_homes))
     (base / "user").mkdir()
     monkeypatch.setenv("HOME", str(base / "user"))
     monkeypatch.setenv("PLANLOG_HOME", str(base / "state"))

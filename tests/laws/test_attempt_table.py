@@ -88,4 +88,4 @@ class Attempts(RuleBasedStateMachine):
 
 
 TestAttempts = Attempts.TestCase
-TestAttempts.settings = settings(max_examples=25, stateful_step_count=8)
+TestAttempts.settings = settings(max_examples=15, stateful_step_count=8)

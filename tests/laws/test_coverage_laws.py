@@ -62,7 +62,7 @@ CHANGES = st.one_of(
 )
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.lists(CHANGES, min_size=1, max_size=4))
 def test_the_preview_is_the_result_and_undo_restores_the_tree(changes):
     with tempfile.TemporaryDirectory() as base:

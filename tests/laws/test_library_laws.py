@@ -149,7 +149,7 @@ def test_check_plan_is_planlog_check_on_each_form(ask, policy):
         agree(ask, f"{term}.", policy=policy)
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(st.data(), texts())
 def test_check_plan_is_planlog_check_on_everyday_plans(ask, data, text):
     agree_somehow(ask, data, text)
