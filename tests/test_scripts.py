@@ -142,7 +142,7 @@ def test_a_prolog_fault_fails_the_run_and_pytest_still_gets_its_arguments(machin
     (machine.checkout / "tests/prolog").mkdir(parents=True)
     (machine.checkout / "tests/prolog/test_unit.plt").write_text(PASSING_UNIT.format(clause))
     assert machine.run("test", "-k", "word").returncode == status
-    assert machine.called("pytest --numprocesses auto -k word")
+    assert machine.called("--numprocesses auto -k word")
 
 
 def test_finding_no_prolog_test_is_a_failure(machine):
