@@ -7,9 +7,11 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize(
     ("each_database", "name", "every"),
     [
-        *(("sqlite", name, 1) for name in ("edit", "create", "delete", "index", "tool")),
+        # tests/adapters/test_file_recovery.py has each point inside a file op.
+        *(("sqlite", name, 3) for name in ("edit", "create", "delete")),
+        *(("sqlite", name, 1) for name in ("index", "tool")),
         # These start many processes, and the whole drill has the points in between.
-        *(("sqlite", name, 20) for name in ("run", "push")),
+        *(("sqlite", name, 40) for name in ("run", "push")),
         # What happens inside an adapter does not depend on the database.
         *(("postgres", name, 1000) for name in ("edit", "tool")),
     ],
