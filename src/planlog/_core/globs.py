@@ -10,7 +10,7 @@ from planlog._core.problems import refusal
 _MOST_CHOICES = 1024
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _RANGE = r"(?:.-[^\]]|.)"
-_TOKEN = re.compile(rf"\[([!^]?)({_RANGE}(?:(?!\]){_RANGE})*+)\]|.", re.DOTALL)
+_TOKEN = re.compile(rf"\[([!^]?)({_RANGE}(?>(?!\]){_RANGE})*+)\]|.", re.DOTALL)
 _SPECIAL = re.compile(r"[*?[{]")
 
 

@@ -18,7 +18,7 @@ def prolog_fault(text: str) -> int | None:
     offset = ask("symbols", "first_unreadable", text)
     if offset is None:
         return None
-    layout = re.compile(r"(?:\s++|%[^\n]*+|/\*[\s\S]*?\*/)*+").match(text, offset)
+    layout = re.compile(r"(?>\s++|%[^\n]*+|/\*[\s\S]*?\*/)*+").match(text, offset)
     return text.count("\n", 0, layout.end() if layout else offset) + 1
 
 

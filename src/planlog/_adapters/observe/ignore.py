@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 
 from planlog._adapters.git.folders import common_folder, own_folder, small_file
 
-_TOKEN = re.compile(rb"\\.|\*+|\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]\\])*+\]|.", re.DOTALL)
+_TOKEN = re.compile(rb"\\.|\*+|\[[!^]?+\]?+(?>\[:[a-z]+:\]|\\.|[^\]\\])*+\]|.", re.DOTALL)
 _MEMBER = re.compile(rb"(\[:[a-z]+:\])|\\?(.)(?:-\\?(.))?", re.DOTALL)
 _CLASSES = b"alnum alpha blank cntrl digit graph lower print punct space upper xdigit".split()
 _MAX_RULE_BYTES = 4096

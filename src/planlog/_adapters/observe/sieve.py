@@ -19,7 +19,7 @@ _MAY_ANCHOR_TO_THE_FILE = re.compile(rb"\\[Az]|\(\?\w*-")
 _FLAGS = re.compile(rb"(?:\(\?[ims]+\))*")
 _TOKEN = re.compile(
     rb"""(?P<unclear> [(|] | \\[QxpP0-9] ) | (?P<word> \w+ ) (?![*?+{])
-       | \\. | \[ \^? \]? (?: \[:\^?\w+:\] | \\. | [^\]] )*+ \] | \{ [\d,]* | .""",
+       | \\. | \[ \^? \]? (?> \[:\^?\w+:\] | \\. | [^\]] )*+ \] | \{ [\d,]* | .""",
     re.VERBOSE | re.DOTALL,
 )
 

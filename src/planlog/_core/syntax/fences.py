@@ -9,7 +9,7 @@ from planlog._core.syntax.source import Source
 
 # These are compiled on first use: most plans have no fence.
 _OPENING = r"(?m)^(?P<indent>[ \t]*+(?:(?:[-*+]|\d{1,9}[.)]) ++)?)(?P<fence>`{3,}+(?![^\n`]*+`)|~{3,}+)(?P<info>.*)"
-_LEAD = r"(?:\s++|%[^\n]*+|//[^\n]*+|/\*[\s\S]*?\*/)*+"
+_LEAD = r"(?>\s++|%[^\n]*+|//[^\n]*+|/\*[\s\S]*?\*/)*+"
 _CALL = r"(?:[\w']++[ \t]*+=\s*+)?\w++\("
 _STARTS_AS_DATA = rf"{_LEAD}(?:{_CALL}|\{{\s*+\"|\[\s*+\{{)"
 _CLAUSE_REST = r"""(?:.*(?:\)\.?|[,(\["'])[ \t]*+(?:%.*)?|[^"\n]*+"[^"\n]*+|)$"""

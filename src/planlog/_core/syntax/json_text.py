@@ -16,7 +16,7 @@ from planlog._core.syntax.terms import Numeral
 Way = Sequence[str | int | list[str]]
 """Keys and indices that lead to a value. A last `[key]` means the key itself."""
 
-_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_STRING = r'"(?>[^"\\]++|\\.)*+"?'
 _COMMENT = r"//[^\n]*+|%[^\n]*+|/\*[\s\S]*?\*/"
 _BLANKS = re.compile(r"[ \t\n\r,:]*+")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},:'))
@@ -74,7 +74,7 @@ class Locator:
 
 def is_json(text: str) -> bool:
     """Whether the first thing after any comments opens an object or a list."""
-    return text.startswith(("{", "[")) or bool(re.match(rf"(?:\s++|{_COMMENT})*+[\[{{]", text))
+    return text.startswith(("{", "[")) or bool(re.match(rf"(?>\s++|{_COMMENT})*+[\[{{]", text))
 
 
 def read_document(source: Source, comments: bool = False) -> Document:

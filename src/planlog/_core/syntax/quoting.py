@@ -4,8 +4,8 @@ import re
 from functools import partial
 
 QUOTED_OR_COMMENT = (
-    r"""'(?:[^'\\]++|\\(?:x[0-9a-fA-F]++\\?|[0-7]++\\?|[\s\S]))*+'"""
-    r"""|"(?:[^"\\]++|\\(?:x[0-9a-fA-F]++\\?|[0-7]++\\?|[\s\S]))*+\""""
+    r"""'(?>[^'\\]++|\\(?:x[0-9a-fA-F]++\\?|[0-7]++\\?|[\s\S]))*+'"""
+    r"""|"(?>[^"\\]++|\\(?:x[0-9a-fA-F]++\\?|[0-7]++\\?|[\s\S]))*+\""""
     r"|%[^\n\r]*+|/\*[\s\S]*?(?:\*/|\Z)"
 )
 """For scans that only have to step over text. The grammar has the last word."""
@@ -13,7 +13,7 @@ QUOTED_OR_COMMENT = (
 _BLANK = r"[^\S\x1c-\x1f\x85]"
 _ESCAPE = (
     r"\\(?:x(?P<hex>[0-9a-fA-F]+)\\?|(?P<octal>[0-7]+)\\?|u(?P<short>[0-9a-fA-F]{4})|U(?P<long>[0-9a-fA-F]{8})"
-    rf"|(?P<skipped>c{_BLANK}*|(?:\r\n?|\n)(?:(?!\n){_BLANK})*+)|(?P<letter>[\s\S]))"
+    rf"|(?P<skipped>c{_BLANK}*|(?:\r\n?|\n)(?>(?!\n){_BLANK})*+)|(?P<letter>[\s\S]))"
 )
 _LETTERS = dict(zip("abefnrstv\\'\"`", "\a\b\x1b\f\n\r \t\v\\'\"`", strict=True))
 _WRITTEN = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t", "`": "`", "'": "\\'", '"': '\\"'}

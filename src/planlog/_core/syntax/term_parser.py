@@ -163,5 +163,5 @@ def _word(kind: str, word: str, start: int, end: int) -> Term | Token:
 
 def _after_full_stop(text: str, start: int) -> int:
     """The end of the text, if a quote or comment before it is never closed."""
-    rest = re.compile(rf"""(?:[^'"%./]++|{QUOTED_OR_COMMENT}|/|\.(?![\s%]))*+\.""").match(text, start)
+    rest = re.compile(rf"""(?>[^'"%./]++|{QUOTED_OR_COMMENT}|/|\.(?![\s%]))*+\.""").match(text, start)
     return rest.end() if rest else len(text)

@@ -12,7 +12,7 @@ from planlog._core.plan import Args
 from planlog._core.problems import PlanError, refusal
 from planlog._core.text import line_break, line_number
 
-_GO_DECLARATION = re.compile(r"(?:\s|//[^\n]*+|/\*(?s:.*?)\*/)*+(?:func|const|var|type)\b")
+_GO_DECLARATION = re.compile(r"(?>\s|//[^\n]*+|/\*(?s:.*?)\*/)*+(?:func|const|var|type)\b")
 _REST_OF_LINE = re.compile(rb"[ \t\f]*(\r?\n|\Z)")
 _SEPARATORS = (b"{", b"}", b";", b",", b".")
 _WITH_MATCH = "Name the place with match or lines instead."

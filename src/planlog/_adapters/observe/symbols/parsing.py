@@ -11,7 +11,7 @@ _QUERIES = {"javascript": ("ecmascript", "javascript"), "typescript": ("ecmascri
 _QUERIES["tsx"] = _QUERIES["typescript"]
 _MAX_LOOSE_TOKENS = 10_000
 _PYTHON_TOKEN = re.compile(
-    rb"""(?P<string> ("{3}|'{3}) (?:\\.|(?!\2)[^\\])*+ \2? | (["']) (?:\\\r\n|\\.|(?!\3)[^\\\n])*+ \3? )
+    rb"""(?P<string> ("{3}|'{3}) (?>\\.|(?!\2)[^\\])*+ \2? | (["']) (?>\\\r\n|\\.|(?!\3)[^\\\n])*+ \3? )
        | (?P<opening> [(\[{] ) | (?P<closing> [)\]}] ) | \#[^\n]* | \\?\r?\n""",
     re.VERBOSE | re.DOTALL,
 )

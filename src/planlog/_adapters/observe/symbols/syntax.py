@@ -25,7 +25,7 @@ _PARTS = frozenset(("name", "parameters", "declarator", "owner"))
 _CALLABLE = frozenset(("function", "method", "constructor", "property"))
 DECORATIONS = frozenset(("decorator", "annotation", "marker_annotation"))
 _NOT_PARAMETERS = frozenset(("keyword_separator", "positional_separator", "attribute_item", "receiver_parameter"))
-_MACRO_CODE = re.compile(rb"""\A(?:"(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|(?!//).)*+""", re.DOTALL)
+_MACRO_CODE = re.compile(rb"""\A(?>"(?>\\.|[^"\\])*+"|'(?>\\.|[^'\\])*+'|(?!//).)*+""", re.DOTALL)
 """The body of a C macro up to a `//` comment, which the grammar counts as part of it."""
 _NONE: list[Node | None] = [None]
 _MAX_DEPTH = 1000
