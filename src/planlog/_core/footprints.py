@@ -19,7 +19,7 @@ UNKNOWN = "?"
 Resolve = Callable[[str, bool], str]
 """Gives a path's canonical form, which is absolute if it is outside. The flag says whether to follow the last link."""
 
-_FIELDS = {"write": "writes", "read": "reads", "copy": "copies", "enter": "enters", "open": "opens"}
+_FIELDS = {"copy": "copies", "enter": "enters", "open": "opens"}
 _PLAIN = re.compile(r"[\w@%+=:,./-]+", re.ASCII).fullmatch
 
 
@@ -73,7 +73,13 @@ def footprint(meaning: Meaning, args: Args, late: frozenset[str], resolve: Resol
             elif paths := _each(written, resolve):
                 seen.args = _with(seen.args, keys, paths)
             for access in accesses:
-                setattr(seen, _FIELDS[access], getattr(seen, _FIELDS[access]) + paths)
+                match access:
+                    case "write":
+                        seen.writes += paths
+                    case "read":
+                        seen.reads += paths
+                    case _:
+                        setattr(seen, _FIELDS[access], getattr(seen, _FIELDS[access]) + paths)
     if meaning.reads_all and all(form in args[key] for key, form in meaning.reads_all[0]):
         seen.reads += (".",)
     if meaning.target == "path":

@@ -45,15 +45,16 @@ def masked_line(path: str, line: str) -> str:
     return _covered(line, _values(line) if holds_secrets(path) else _tokens(line))
 
 
+def may_hold_a_token(text: str) -> bool:
+    return "PRIVATE KEY-----" in text or _TOKEN.search(text) is not None
+
+
 def masked_lines(lines: list[str], written: Sequence[str] | None, whole_file: bool) -> list[str]:
     """The lines of a file's hunks, each with its mark. The lines that need no mask are given back as they are.
 
     `written` is what a plan states, which is never masked. Of added lines, only what they took over from removed ones
     is then masked. With None nobody wrote them, and they are masked like the rest.
     """
-    text = "\n".join(lines)
-    if not (whole_file or "PRIVATE KEY-----" in text or _TOKEN.search(text)):
-        return lines
     stated = "\n".join(written or ())
     found = list(_secrets(lines, whole_file))
     old = {line[a:b] for line, spans in zip(lines, found, strict=True) if line[:1] == "-" for a, b in spans}

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from planlog._core.expressions import PartialText
-from planlog._core.masking import masked_lines
+from planlog._core.masking import masked_lines, may_hold_a_token
 from planlog._core.text import counted
 
 MAX_DIFF_BYTES = 1 << 20
@@ -110,6 +110,8 @@ def shared_start(left: str | bytes, right: str | bytes, *, backwards: bool = Fal
 
 
 def _masked(diff: str, written: Sequence[str] | None, holds_secrets: bool) -> str:
+    if not (holds_secrets or may_hold_a_token(diff)):
+        return diff
     lines, changed = [], False
     for path, head, hunks in _sections(diff):
         shown = masked_lines(hunks, written, holds_secrets)

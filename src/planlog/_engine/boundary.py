@@ -92,7 +92,7 @@ class Boundary:
             if problem := preview.outgoing.confirm(self._watch.cancelled):
                 planned.preview = preview._replace(evidence={**preview.evidence, "unconfirmed": problem.to_json()})
             # git is asked here, so that the transaction, which finds the answers ready, does not wait for it.
-            planned.shown_by.clear()
+            planned.shown_by = None
             decision = self.judge(previewed, planned, issuers)
         return None if decision.outcome == "covered" else decision
 

@@ -24,6 +24,7 @@ def unshown(ports: Ports, previewed: StepPreview, planned: PlannedEffect, stored
         return []
     own = slot(planned.effect, planned.target, previewed.scope(planned))
     reviews = {release.id: release.scope.listed for release in stored if release.scope and release.slot == own}
+    planned.shown_by = planned.shown_by or {}
     for listed in set(reviews.values()) - planned.shown_by.keys():
         sendings = outgoing.beyond(listed, partial(_reviewed_file_ops, ports, previewed.run.root))
         planned.shown_by[listed] = all(map(ports.knowledge.was_shown, sendings))

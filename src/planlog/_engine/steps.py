@@ -1,7 +1,7 @@
 """A step as it is seen at one moment: what it would touch, and what it would do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from planlog._core.effects import NOTHING, Json, Preview
 from planlog._core.footprints import Footprint
@@ -23,7 +23,7 @@ class PlannedEffect:
     preview: Preview | None = None
     content: str | None = None
     """A digest of all that it would do, once that is known."""
-    shown_by: dict[str, bool] = field(default_factory=dict)
+    shown_by: dict[str, bool] | None = None
     """For the commits that a review listed: whether a push would send nothing beyond that review."""
 
 

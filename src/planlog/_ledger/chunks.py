@@ -16,6 +16,7 @@ _LARGEST_INLINE = 32 << 10
 _CHUNK_BYTES = 16 << 10
 _LARGEST_CHUNK = 4 * _CHUNK_BYTES
 _ASKED_AT_ONCE = 500
+_compact = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def stored_text(tables: Tables, body: dict[str, Any], mark: dict[str, Any] | None = None) -> str:
@@ -57,7 +58,3 @@ def _rows(tables: Tables, column: str, workspace: str, names: Sequence[str]) -> 
         some = names[at : at + _ASKED_AT_ONCE]
         sql = f"SELECT {column} FROM chunks WHERE workspace = ? AND content IN ({', '.join('?' * len(some))})"
         yield from tables.read(sql, (workspace, *some))
-
-
-def _compact(body: Any) -> str:
-    return json.dumps(body, separators=(",", ":"))
