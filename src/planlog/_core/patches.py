@@ -64,6 +64,10 @@ def is_cut(diff: str) -> bool:
 
 def line_counts(diff: str) -> tuple[int, int]:
     """How many lines it adds and removes, with those that were cut."""
+    if diff.count("\n+++ ") == 1 and not is_cut(diff):
+        # With one file, every later line that has a mark is in a hunk.
+        hunks = diff.partition("\n+++ ")[2]
+        return hunks.count("\n+"), hunks.count("\n-")
     return _counts(_sections(diff))
 
 
