@@ -24,7 +24,7 @@ from planlog._api.wiring import located, session
 from planlog._core.options import RunOptions
 from planlog._core.requests import Watcher
 from planlog._core.runs import Run
-from planlog._engine import review
+from planlog._engine import granting
 from planlog._engine.boundary import Boundary
 from planlog._engine.check import check_plan
 from planlog._engine.meter import Meter
@@ -81,7 +81,7 @@ def contest(pool: ProcessPoolExecutor, name: str, root: Path, where: dict, relea
         folder.mkdir()
         with session(located(folder, **where)) as now, now.ledger.transaction():
             for target in targets:
-                review.grant_standing(now.ports, "tick", target, 1, 3600, "bench")
+                granting.grant_standing(now.ports, "tick", target, 1, 3600, "bench")
     for pair, (folder, targets) in enumerate(shares):
         jobs += [pool.submit(contend, folder, where, pair, targets) for _ in range(2)]
     won = [job.result() for job in jobs]

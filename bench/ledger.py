@@ -59,7 +59,7 @@ def fill(bench: Bench, receipts: int) -> None:
     with session(bench.wiring) as now, now.ledger.transaction():
         ledger, model, uses = now.ledger, now.ledger.run(done), 0
         for number in range(1, receipts // STEPS):
-            run = Run(model.plan, model.terms, f"run-{os.urandom(8).hex()}", model.workspace)
+            run = Run(model.plan, model.options, f"run-{os.urandom(8).hex()}", model.workspace)
             ledger.add_run(run)
             ledger.add_state(run, model.state._replace(status="running"))
             for review, attempt in zip(reviews, model.attempts, strict=True):
