@@ -18,9 +18,12 @@ def test_the_work_of_sqlite_does_not_grow_with_the_ledger(project, monkeypatch):
             instructions.clear()
             assert workspace.run(reviewed, key=str(number)).passed
             assert workspace.run(STANDING).passed and workspace.status().passed
+            assert workspace.run(f"tool(tick, held, {number}).").to_json() and workspace.status().to_json()
             assert len(operator.runs(limit=2)) == len(operator.runs(limit=2, everywhere=True)) == 2
         return len(instructions)
 
+    monkeypatch.setattr("planlog._engine.cautions._RECENT_RELEASES", 2)
+    monkeypatch.setattr("planlog._engine.explain._COMPARED_RELEASES", 2)
     real_open, instructions = sqlite._open, []
     operator, workspace = project.operator(), project.workspace(tools={"tick": lambda *_: None})
     operator.release_pair("tick", "standing")

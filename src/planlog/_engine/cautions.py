@@ -8,6 +8,8 @@ from planlog._core.runs import Run
 from planlog._engine.ports import Ports
 from planlog._engine.steps import StepPreview
 
+_RECENT_RELEASES = 500
+
 
 def of_plan(ports: Ports, root: Run, previews: Sequence[StepPreview]) -> Iterator[Problem]:
     for run in root.family():
@@ -23,7 +25,7 @@ def of_plan(ports: Ports, root: Run, previews: Sequence[StepPreview]) -> Iterato
     effects = [(seen, planned.preview) for seen in previews for planned in seen.effects]
     yield from (seen.placed(each) for seen, preview in effects if preview for each in preview.warnings)
     with suppress(PlanError):  # Planning needs no ledger, so it must not fail for want of one.
-        for effect, target in ports.here.ledger.standing_pairs() if effects else ():
+        for effect, target in ports.here.ledger.standing_pairs(_RECENT_RELEASES) if effects else ():
             yield from of_release(ports, effect, target)
 
 

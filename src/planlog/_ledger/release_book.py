@@ -18,6 +18,8 @@ _USED = "(SELECT COALESCE(MAX(use_number), 0) FROM attempts WHERE release_id = r
 _REVOKED = "(SELECT COUNT(*) FROM revocations WHERE release_id = r.id)"
 _SELECT = f"SELECT r.seq, r.workspace, r.id, r.slot, r.expires, r.uses, {_USED}, {_REVOKED}, r.body FROM releases r"
 _LIVE = f"r.expires > ? AND (r.uses IS NULL OR r.uses > {_USED}) AND {_REVOKED} = 0"
+_NEWEST = "SELECT seq FROM releases WHERE workspace = ? ORDER BY seq DESC LIMIT ?"
+_RECENT = f"r.workspace = ? AND r.seq >= (SELECT MIN(seq) FROM ({_NEWEST}) newest)"
 _SLOTS_AT_ONCE = 400
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _YEAR_10000 = 253_402_300_800_000
@@ -49,9 +51,7 @@ class ReleaseBook(Tables):
         """Those of the newest `limit` that are in force."""
         if not self.database.exists():
             return []
-        newest = "SELECT seq FROM releases WHERE workspace = ? ORDER BY seq DESC LIMIT ?"
-        since = f"(SELECT MIN(seq) FROM ({newest}) newest)"
-        sql = f"{_SELECT} WHERE r.workspace = ? AND r.seq >= {since} AND {_LIVE} ORDER BY r.seq DESC"
+        sql = f"{_SELECT} WHERE {_RECENT} AND {_LIVE} ORDER BY r.seq DESC"
         rows = self.read(sql, (self.workspace, self.workspace, limit, self.now()))
         return [release for release in self._believed(rows) if release.trusted]
 
@@ -71,10 +71,11 @@ class ReleaseBook(Tables):
             slots.setdefault(each.workspace, {})[each.slot] = each.effect, each.target, each.scope
         return [each for workspace, wanted in slots.items() for each in self.of(workspace).candidates(wanted)]
 
-    def standing_pairs(self) -> list[tuple[str, str]]:
-        """The pairs of the standing releases in force. They are only for a warning, so no signature is checked."""
-        sql = f"SELECT r.body FROM releases r WHERE r.workspace = ? AND {_LIVE} AND r.body LIKE ? ORDER BY r.seq"
-        rows = self.read(sql, (self.workspace, self.now(), '%"scope":null%')) if self.database.exists() else []
+    def standing_pairs(self, limit: int) -> list[tuple[str, str]]:
+        """Of the standing releases in force among the newest `limit`. For a warning, no signature need be checked."""
+        sql = f"SELECT r.body FROM releases r WHERE {_RECENT} AND r.body LIKE ? AND {_LIVE} ORDER BY r.seq"
+        given = (self.workspace, self.workspace, limit, '%"scope":null%', self.now())
+        rows = self.read(sql, given) if self.database.exists() else []
         pairs = []
         for (text,) in rows:
             with suppress(ValueError, LookupError, TypeError):

@@ -147,9 +147,9 @@ class RunBook(Tables):
         return self._id("SELECT status FROM run_states WHERE run = ? ORDER BY seq DESC LIMIT 1", run) == "aborted"
 
     def declined(self, binding: str) -> tuple[str, Problem] | None:
-        # Few runs are closed, so these are found first.
+        # Few runs are closed, so these are found first. Without `+ 0` the database would go through all by `seq`.
         sql = """SELECT s.run, s.seq FROM run_states s WHERE s.status = 'aborted' AND s.workspace = ?
-            AND (SELECT binding FROM runs WHERE id = s.run) = ? ORDER BY s.seq DESC LIMIT 20"""
+            AND (SELECT binding FROM runs WHERE id = s.run) = ? ORDER BY s.seq + 0 DESC LIMIT 20"""
         completed = """SELECT s.run FROM run_states s WHERE s.workspace = ? AND s.seq > ? AND s.status = 'completed'
             AND (SELECT binding FROM runs WHERE id = s.run) = ? LIMIT 1"""
         for run, seq in self.read(sql, (self.workspace, binding)):
