@@ -19,7 +19,7 @@ UNKNOWN = "?"
 Resolve = Callable[[str, bool], str]
 """Gives a path's canonical form, which is absolute if it is outside. The flag says whether to follow the last link."""
 
-_FIELDS = {"copy": "copies", "enter": "enters", "open": "opens"}
+_FIELDS = {"read": "reads", "copy": "copies", "enter": "enters", "open": "opens"}
 _PLAIN = re.compile(r"[\w@%+=:,./-]+", re.ASCII).fullmatch
 
 
@@ -73,13 +73,10 @@ def footprint(meaning: Meaning, args: Args, late: frozenset[str], resolve: Resol
             elif paths := _each(written, resolve):
                 seen.args = _with(seen.args, keys, paths)
             for access in accesses:
-                match access:
-                    case "write":
-                        seen.writes += paths
-                    case "read":
-                        seen.reads += paths
-                    case _:
-                        setattr(seen, _FIELDS[access], getattr(seen, _FIELDS[access]) + paths)
+                if access == "write":  # Most steps only write, and `setattr` is slow.
+                    seen.writes += paths
+                else:
+                    setattr(seen, _FIELDS[access], getattr(seen, _FIELDS[access]) + paths)
     if meaning.reads_all and all(form in args[key] for key, form in meaning.reads_all[0]):
         seen.reads += (".",)
     if meaning.target == "path":

@@ -50,7 +50,10 @@ def living(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
 
 
 def members(mark: str, session: int | None, known: Iterable[psutil.Process] = ()) -> list[psutil.Process]:
-    """The living processes that carry the mark, are in the session or are known, and their descendants."""
+    """The living processes that carry the mark, are in the session or are known, and their descendants.
+
+    Parents come first: a shell that sees its child end before it gets its own signal would go on with its next line.
+    """
     found = set(living(known))
     children: dict[int, list[psutil.Process]] = {}
     for pid in psutil.pids():
@@ -59,10 +62,20 @@ def members(mark: str, session: int | None, known: Iterable[psutil.Process] = ()
             children.setdefault(process.ppid(), []).append(process)
             if os.getsid(pid) == session or process.environ().get(MARK) == mark:
                 found.add(process)
-    family = list(found)
+    return living(_from_the_top(found, children))
+
+
+def _from_the_top(found: set[psutil.Process], children: dict[int, list[psutil.Process]]) -> list[psutil.Process]:
+    below: set[psutil.Process] = set()
+    waiting = list(found)
+    for process in waiting:
+        fresh = set(children.get(process.pid, ())) - below
+        below |= fresh
+        waiting += fresh
+    family = list(found - below)
     for process in family:
-        family += [child for child in children.pop(process.pid, ()) if child not in found]
-    return living(family)
+        family += children.pop(process.pid, ())
+    return family
 
 
 def ask_to_end(processes: list[psutil.Process]) -> None:
