@@ -11,7 +11,16 @@ from planlog._ledger.database import COLUMNS, Database, Unanswered, damaged
 
 _LOCK_HEAD = """INSERT INTO chains (workspace, seq, digest) VALUES (?, 0, '')
     ON CONFLICT (workspace) DO UPDATE SET seq = chains.seq RETURNING seq, digest"""
+_READ_HEAD = "SELECT seq, digest FROM chains WHERE workspace = ?"
+_MOVE_HEAD = """INSERT INTO chains (workspace, seq, digest) VALUES (?, ?, ?)
+    ON CONFLICT (workspace) DO UPDATE SET seq = excluded.seq, digest = excluded.digest"""
+_INSERT = {
+    table: f"INSERT INTO {table} (workspace, seq, at, digest, {', '.join(own)}, body) VALUES "
+    f"({', '.join('?' * (len(own) + 5))})"
+    for table, own in COLUMNS.items()
+}
 _PAGE = 200
+_header = json.JSONEncoder(check_circular=False, default=repr).encode
 
 
 class Entry(NamedTuple):
@@ -24,7 +33,7 @@ class Entry(NamedTuple):
     body: str
 
     def digest_after(self, previous: str) -> str:
-        header = json.dumps([previous, self.table, self.workspace, self.seq, self.at, *self.columns], default=repr)
+        header = _header([previous, self.table, self.workspace, self.seq, self.at, *self.columns])
         return "sha256:" + hashlib.sha256(f"{header}\n{self.body}".encode(errors="surrogatepass")).hexdigest()
 
 
@@ -49,8 +58,7 @@ class Chain:
             yield
             return
         try:
-            self._database.begin()
-            [(seq, digest)] = self._database.execute(_LOCK_HEAD, (workspace,))
+            seq, digest = self._take_head(workspace)
             if not isinstance(seq, int) or not isinstance(digest, str):
                 raise damaged(self._database.name, f"the head of {workspace} cannot be read")
             head = self._head = Head(workspace, seq, digest)
@@ -59,8 +67,7 @@ class Chain:
             if head.seq == seq:
                 self._database.rollback()
                 return
-            move = "UPDATE chains SET seq = ?, digest = ? WHERE workspace = ?"
-            self._database.execute(move, (head.seq, head.digest, workspace))
+            self._database.execute(_MOVE_HEAD, (workspace, head.seq, head.digest))
             self._commit(head)
         except BaseException:
             self._database.rollback()
@@ -68,13 +75,17 @@ class Chain:
         finally:
             self._head = None
 
+    def _take_head(self, workspace: str) -> tuple[Any, ...]:
+        self._database.begin()
+        rows = self._database.execute(_READ_HEAD if self._database.has_one_writer else _LOCK_HEAD, (workspace,))
+        return rows[0] if rows else (0, "")
+
     def _commit(self, head: Head) -> None:
         try:
             self._database.commit()
         except Unanswered:
             # Taking the head again waits for the lost transaction to end, one way or the other.
-            self._database.begin()
-            self._database.execute(_LOCK_HEAD, (head.workspace,))
+            self._take_head(head.workspace)
             if self.digest_at(head.workspace, head.seq) != head.digest:
                 raise
             self._database.rollback()
@@ -101,9 +112,7 @@ class Chain:
     def insert(self, entry: Entry) -> None:
         """Add a row as it is, and make it the head."""
         assert self._head is not None
-        names = ("workspace", "seq", "at", "digest", *COLUMNS[entry.table], "body")
-        sql = f"INSERT INTO {entry.table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
-        self._database.execute(sql, (*entry[1:5], *entry.columns, entry.body))
+        self._database.execute(_INSERT[entry.table], (*entry[1:5], *entry.columns, entry.body))
         self._head.seq, self._head.digest = entry.seq, entry.digest
 
     def heads(self) -> list[Head]:

@@ -36,6 +36,9 @@ class Damaged(PlanError):
 class Database(Protocol):
     """One connection, opened on first use. Every failure is a `setup` error."""
 
+    has_one_writer: bool
+    """Whether `begin` keeps every other writer out, so that no row needs a lock of its own."""
+
     @property
     def name(self) -> str:
         """Where it is, for people. It holds no password."""

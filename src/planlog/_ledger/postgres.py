@@ -69,6 +69,8 @@ class _Silence(psycopg.OperationalError):
 class PostgresDatabase:
     """A connection that is lost between transactions is made anew. One that is lost inside a transaction fails it."""
 
+    has_one_writer = False
+
     def __init__(self, address: str) -> None:
         self._parameters: dict[str, Any] = _DEFAULTS | read_address(address) | {"client_encoding": "utf8"}
         self.name = shown(self._parameters)

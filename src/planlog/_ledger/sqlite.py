@@ -18,6 +18,8 @@ _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 
 class SqliteDatabase:
+    has_one_writer = True
+
     def __init__(self, path: str, make_folder: Callable[[], None]) -> None:
         self.name = path
         self._make_folder = make_folder
