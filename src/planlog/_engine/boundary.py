@@ -32,7 +32,8 @@ class Boundary:
         """One effect, against the releases as they are now. Like the ledger, the host's list is looked up by target."""
         ports = self._ports._replace(vouched=self._vouched_at.get(planned.target, ()))
         misfits = [("misfit", previewed.problem)] if previewed.problem else []
-        return judge(ports, previewed.run.root, [replace(previewed, effects=(planned,))], "execute", misfits, issuers)
+        alone = previewed if previewed.effects == (planned,) else replace(previewed, effects=(planned,))
+        return judge(ports, previewed.run.root, [alone], "execute", misfits, issuers)
 
     def perform(self, previewed: StepPreview, planned: PlannedEffect, issuers: Mapping[str, str]) -> Attempt | Decision:
         """Perform one effect and give its attempt, or give the decision that kept it from being admitted.

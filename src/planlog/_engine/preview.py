@@ -23,6 +23,7 @@ from planlog._engine.ports import Ports
 from planlog._engine.steps import PlannedEffect, StepPreview
 
 _NONE: frozenset[str] = frozenset()
+_sorted_json = json.JSONEncoder(check_circular=False, sort_keys=True).encode
 _BY_THE_HOST = "no diff yet: the host's expert writes the content at this step's turn, whatever the plan states"
 
 
@@ -193,7 +194,7 @@ class Previewer:
             raise PlanError([preview.misfit])
 
     def _preview_effect(self, planned: PlannedEffect, args: Args, content: Args | None, view: View) -> Preview:
-        planned.content = None if content is None else digest(json.dumps(content, sort_keys=True).encode())
+        planned.content = None if content is None else digest(_sorted_json(content).encode())
         known = self._git_previews if self._meaning(planned.op).asks_git else {}
         if (planned.content, view.certain) not in known:
             known[planned.content, view.certain] = self._ports.here.workspace.adapter(planned.op).preview(args, view)

@@ -2,6 +2,7 @@
 
 import os
 from abc import abstractmethod
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -41,6 +42,7 @@ class _Change(FileAdapter):
     def __init__(self, roots: Roots) -> None:
         super().__init__(roots)
         self._roots = roots
+        self._diffs: dict[tuple[object, ...], tuple[str, str]] = {}
 
     def preview(self, args: Args, view: View) -> Preview:
         assert isinstance(view, Overlay)
@@ -72,6 +74,23 @@ class _Change(FileAdapter):
             return view.place(path, FileState("file", stored, mode, len(data)), partial(self._store.read, stored))
         return view.write(path, data, mode)
 
+    def _with_change(self, seen: Preview, change: Change, before: bytes | None, after: bytes, view: View) -> Preview:
+        path, old, new, _ = change
+        assert new is not None
+        content, known_as = _unwrapped(seen.payload["content"]), view.known_as(path)
+        stated = None
+        if isinstance(content, str) and (before is None or before != after):
+            stated = (sought_text(seen.payload["target"]), content) if old else ()
+        # A step is previewed again at its turn, and nearly always makes the change that was checked.
+        if (key := (change, known_as, stated)) not in self._diffs:
+            diff = _diff(change, before, after, known_as, stated)
+            self._diffs[key] = diff, "+{} -{}".format(*line_counts(diff))
+        diff, note = self._diffs[key]
+        if (modes := [old and old.mode, new.mode])[0] == modes[1]:
+            return _with_result(seen, path, change.digests, diff, note)
+        note += ", executable" if new.executable else ", no longer executable"
+        return _with_result(seen, path, change.digests, diff, note, modes=modes)
+
     def _offered(self, stored: str) -> bytes:
         if not offered(self._roots, stored):
             hint = "`planlog draft plan NAME` prints the digests that a draft offers."
@@ -99,7 +118,7 @@ class EditAdapter(_Change):
             return seen._replace(misfit=error.errors[0])
         old = FileState("file", seen.pins[f"file:{path}"], view.mode(path), len(before))
         new = self._play(path, after, args["content"], _with_mode(view.mode(path), args["content"]), view)
-        return _with_change(seen, Change(path, old, new), before, after, view)
+        return self._with_change(seen, Change(path, old, new), before, after, view)
 
     def _edited(self, action: Args, before: bytes) -> bytes:
         content = _unwrapped(action["content"])
@@ -156,7 +175,8 @@ class CreateAdapter(_Change):
                 return _with_copy(seen, path, source, view)
         mode = None if _unwrapped(content) is content else new_file_mode(executable=True)
         data = self._bytes(content)
-        return _with_change(seen, Change(path, None, self._play(path, data, content, mode, view)), None, data, view)
+        new = self._play(path, data, content, mode, view)
+        return self._with_change(seen, Change(path, None, new), None, data, view)
 
     def _bytes(self, content: str | Args) -> bytes:
         plain = _unwrapped(content)
@@ -263,22 +283,15 @@ def _with_mode(mode: int, content: str | Args) -> int:
     return mode
 
 
-def _with_change(seen: Preview, change: Change, before: bytes | None, after: bytes, view: View) -> Preview:
+def _diff(change: Change, before: bytes | None, after: bytes, known_as: str, stated: Sequence[str] | None) -> str:
+    """`stated` is None unless the plan's own text makes the change."""
     path, old, new, _ = change
     assert new is not None
-    modes, content = [old and old.mode, new.mode], _unwrapped(seen.payload["content"])
-    if isinstance(content, str) and (before is None or before != after):
-        is_plain = old.executable == new.executable if old else not new.executable
-        header = "" if is_plain else git_header(path, path, old and old.git_mode, new.git_mode)
-        stated = (sought_text(seen.payload["target"]), content) if old else ()
-        diff = unified(before, after, path, header=header, written=stated, known_as=[view.known_as(path)])
-    else:
-        diff = ChangeSet.of([change]).diff(lambda _, state: after if state is new else before, authored=True)
-    note = "+{} -{}".format(*line_counts(diff))
-    if modes[0] == modes[1]:
-        return _with_result(seen, path, change.digests, diff, note)
-    note += ", executable" if new.executable else ", no longer executable"
-    return _with_result(seen, path, change.digests, diff, note, modes=modes)
+    if stated is None:
+        return ChangeSet.of([change]).diff(lambda _, state: after if state is new else before, authored=True)
+    is_plain = old.executable == new.executable if old else not new.executable
+    header = "" if is_plain else git_header(path, path, old and old.git_mode, new.git_mode)
+    return unified(before, after, path, header=header, written=stated, known_as=[known_as])
 
 
 def _with_link(seen: Preview, path: str, target: str, view: Overlay) -> Preview:
