@@ -45,6 +45,44 @@ def test_threads_get_their_own_answers():
         assert list(pool.map(covered, range(300))) == [number % 3 == 0 for number in range(300)]
 
 
+def test_only_the_main_thread_gets_an_engine_of_its_own():
+    code = """
+import planlog, threading
+check = lambda: print(planlog.check("delete(a).", releases=[("delete", "a")]).status)
+for _ in range(5):
+    check()
+    thread = threading.Thread(target=check)
+    thread.start()
+    thread.join()
+from pyswip import Prolog
+print(next(Prolog.query("aggregate_all(count, (thread_property(T, status(_)), T \\\\== gc), N)"))["N"])
+"""
+    assert python(code).split() == ["covered"] * 10 + ["2"]
+
+
+def test_a_host_may_have_a_query_of_its_own_open():
+    code = """
+from pyswip import Prolog
+import planlog
+for found in Prolog.query("member(X, [a, b, c])"):
+    print(found["X"], planlog.check(f"delete({found['X']}).", releases=[("delete", "b")]).status)
+"""
+    assert python(code).splitlines() == ["a held", "b covered", "c held"]
+
+
+def test_a_forked_child_gets_answers_on_every_thread():
+    code = """
+import os, planlog
+from concurrent.futures import ThreadPoolExecutor
+check = lambda: print(planlog.check("delete(a).").status, flush=True)
+check(), check()
+if child := os.fork():
+    assert os.waitpid(child, 0)[1] == 0
+check(), check(), ThreadPoolExecutor().submit(check).result()
+"""
+    assert python(code, PYTHONWARNINGS="ignore").split() == ["held"] * 8
+
+
 def test_the_users_prolog_settings_and_locale_do_not_count(tmp_path):
     settings = tmp_path / "caf\u00e9's" / "swi-prolog"
     (settings / "lib").mkdir(parents=True)

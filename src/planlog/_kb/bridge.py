@@ -1,4 +1,8 @@
-"""The one thread that talks to Prolog. Any other thread may ask it a question."""
+"""Put questions to Prolog, from any thread and one at a time.
+
+One thread of ours starts Prolog, loads its topics and answers. It has the stack for a nested term, and whoever waits
+for it can be interrupted.
+"""
 
 import json
 import os
@@ -20,14 +24,28 @@ def ask(topic: str, question: str, request: Any, attached: str = "") -> Any:
     return ask_term(topic, question, wire.encode(request), attached)
 
 
+def ask_directly(topic: str, question: str, request: Any, attached: str = "") -> Any:
+    """The same, but the main thread answers for itself, since waking another can take longer than the answer.
+
+    Ctrl-C has to wait for it, and it has another engine. So the question must be flat and quick, and stand alone.
+    """
+    return _answer(_prolog.reply_directly(topic, question, *_utf8(wire.encode(request), attached)), question)
+
+
 def ask_term(topic: str, question: str, term: str, attached: str = "") -> Any:
-    """The same, for a request that is already written as one ground term."""
+    """`ask`, for a request that is already written as one ground term."""
+    return _answer(_prolog.submit(topic, question, *_utf8(term, attached)).get(), question)
+
+
+def _utf8(term: str, attached: str) -> tuple[bytes, bytes]:
     try:
-        request, lines = term.encode(), attached.encode()
+        return term.encode(), attached.encode()
     except UnicodeEncodeError as error:
         message = f"The text {error.object[max(0, error.start - 20) : error.end + 20]!a} is not valid Unicode."
         raise refusal("unsupported", message, "Use names and text that can be written as UTF-8.") from error
-    reply = _prolog.submit(topic, question, request, lines).get()
+
+
+def _answer(reply: bytes | Exception, question: str) -> Any:
     if isinstance(reply, Exception):
         raise reply
     state, answer = json.loads(wire.as_json(reply.decode()))
@@ -64,9 +82,10 @@ class _PrologThread:
 
     def _reset(self) -> None:
         self._jobs: SimpleQueue[_Job] = SimpleQueue()
-        self._starting, self._working = threading.Lock(), threading.Lock()
+        self._starting, self._working = threading.Lock(), threading.RLock()
         self._thread: threading.Thread | None = None
         self._attached = False
+        self._loaded: set[str] = set()
 
     def _pause(self) -> None:
         # A child that is forked in the middle of a call would inherit Prolog's locks, held.
@@ -83,6 +102,14 @@ class _PrologThread:
         job = _Job(topic, question, request, attached, SimpleQueue())
         self._jobs.put(job)
         return job.reply
+
+    def reply_directly(self, topic: str, question: str, request: bytes, attached: bytes) -> bytes | Exception:
+        # Each other thread would leak an engine, and one that is passed from thread to thread aborts SWI-Prolog 9.0.
+        if not (self._library and topic in self._loaded and threading.current_thread() is threading.main_thread()):
+            return self.submit(topic, question, request, attached).get()
+        with self._working:
+            self._library.attach()
+            return self._library.call(*_door(topic, question), request, text=attached)
 
     def _start(self) -> None:
         with self._starting:
@@ -101,8 +128,8 @@ class _PrologThread:
             job = self._jobs.get()
             try:
                 with self._working:
-                    names = (f"'{name}'".encode() for name in (job.topic, job.question))
-                    reply = self._ready().call("planlog_door", "answer", *names, job.request, text=job.attached)
+                    reply = self._ready().call(*_door(job.topic, job.question), job.request, text=job.attached)
+                    self._loaded.add(job.topic)
             except Exception as error:
                 job.reply.put(error)
             else:
@@ -117,6 +144,10 @@ class _PrologThread:
             self._library.call("system", "load_files", source, b"[if(not_loaded), imports([])]")
             self._attached = True
         return self._library
+
+
+def _door(topic: str, question: str) -> tuple[str, str, bytes, bytes]:
+    return "planlog_door", "answer", f"'{topic}'".encode(), f"'{question}'".encode()
 
 
 _prolog = _PrologThread()

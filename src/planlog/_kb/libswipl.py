@@ -1,4 +1,4 @@
-"""SWI-Prolog's foreign interface, through the library handle that pyswip loads. For the Prolog thread only."""
+"""SWI-Prolog's foreign interface, through the library handle that pyswip loads. For one thread at a time."""
 
 import atexit
 import ctypes
@@ -47,7 +47,7 @@ class Library:
             function.restype, function.argtypes = _PROTOTYPES[name]
 
     def attach(self) -> None:
-        """Give this thread an engine, unless it is the one that started Prolog."""
+        """Give this thread an engine, unless it has one. It is never freed."""
         if self._c["PL_thread_self"]() < 0 and self._c["PL_thread_attach_engine"](None) < 0:
             raise not_installed("SWI-Prolog could not make an engine for planlog's thread.")
 

@@ -6,7 +6,7 @@ from typing import Any
 from planlog._core.cases import Case, Cover, Fault, Row, Verdict, scope_row
 from planlog._core.pushes import Sending
 from planlog._core.releases import Release
-from planlog._kb.bridge import ask
+from planlog._kb.bridge import ask, ask_directly
 from planlog._kb.wire import with_pairs_attached
 
 _PAIRS = (Case._fields.index("pairs"), Case._fields.index("vouched"))
@@ -14,7 +14,7 @@ _PAIRS = (Case._fields.index("pairs"), Case._fields.index("vouched"))
 
 def judge(case: Case) -> Verdict:
     request = [*case[:-3], [_release_row(release) for release in case.stored], case.now, case.unconfined]
-    outcome, summary, faults, clumps = ask("wire", "judged", *with_pairs_attached(request, _PAIRS))
+    outcome, summary, faults, clumps = ask_directly("wire", "judged", *with_pairs_attached(request, _PAIRS))
     covers: list[Cover] = []
     for count, *cover in clumps:
         covers += [Cover(*cover)] * count

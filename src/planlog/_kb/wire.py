@@ -26,7 +26,8 @@ def with_pairs_attached(request: Sequence[Any], places: Iterable[int]) -> tuple[
     """Take the lists of pairs at these places out of a request, as lines, where lines can carry them exactly."""
     members, attached = list(request), []
     for place in sorted(places):
-        pairs = members[place]
+        if len(pairs := members[place]) < 2:
+            continue
         with suppress(TypeError):
             lines = "\n".join(chain.from_iterable(pairs))
             if {*map(len, pairs)} == {2} and lines.count("\n") == 2 * len(pairs) - 1 and "\0" not in lines:
