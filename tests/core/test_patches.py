@@ -64,6 +64,9 @@ def test_content_cannot_pass_for_a_remark_or_a_header():
         ("tls/site.key", SECRET * 4),
         ("settings.py", f'KEY = "sk-{SECRET * 2}"'),
         ("compose.yml", f"url: postgres://me:{SECRET}@db/app"),
+        ("compose.yml", f"  POSTGRES_PASSWORD: {SECRET}  # the database"),
+        ("settings.py", f'SECRET_KEY = "{SECRET}"'),
+        ("config.json", f'  "apiKey": "{SECRET}",'),
         ("config/dev", f"API_TOKEN={SECRET}"),
         ("notes.md", f"-----BEGIN RSA PRIVATE KEY-----\n{SECRET}"),
     ],
@@ -75,6 +78,22 @@ def test_a_secret_is_masked_beside_an_edit_and_in_a_deletion(path, line, ending)
     for diff in (beside, unified(before, None, path), unified(None, before, path)):
         assert SECRET not in diff and f"Secret values in {path} are masked" in diff
     assert SECRET in unified(None, before, path, written=())
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "password: ${DB_PASSWORD_2}",
+        "password: *database1",
+        "password = hash_with_sha256",
+        "    secret: Ed25519PrivateKey",
+        "    password: password1,",
+        'API_KEY = "your-key-here"',
+        "arn:aws:secretsmanager:secret:name-a1b2c3",
+    ],
+)
+def test_a_name_or_a_placeholder_is_no_secret(line):
+    assert f"-{line}\n" in unified(f"{line}\n".encode(), None, "app.txt")
 
 
 @pytest.mark.parametrize("path", [".env.example", "secrets.py", "docs/secrets/index.md", "environment.yml"])

@@ -19,7 +19,12 @@ _TOKEN = re.compile(
         (?=[\w-]{0,80}\d)[\w-]{20,} | A[KS]IA[A-Z0-9]{16}\b)
     | PRIVATE\ KEY-----\\n(?P<key>[A-Za-z0-9+/=\\]{16,})
     | ://[^/\s:@]{0,80}:(?P<password>[\w.~%+=!*-]{6,200})@
-    | \b[A-Z0-9_]{0,40}(TOKEN|SECRET|PASSWORD|API_KEY)=["']?(?P<value>[\w+/=-]{12,})["']?\s*$""",
+    | \b[A-Z0-9_]{0,40}(TOKEN|SECRET|PASSWORD|API_KEY)=["']?(?P<value>[\w+/=-]{12,})["']?\s*$
+    # A setting, quoted or as YAML has it. Letters with a digit are neither a placeholder nor a number.
+    | (?=[APSaps])(?i:passw(?:or)?d|secret(?:[_-]?access)?(?:[_-]?key)?|api[_-]?key|(?:access|api|auth)[_-]?token)
+        (["']?[ \t]{0,8}[:=][ \t]{0,8}["'] | :[ \t]{1,8}(?![*&!]|\w{0,80}Key\b))
+        (?=[^\s\d]{0,80}\d) (?=[^\sa-zA-Z]{0,80}[a-zA-Z]) (?P<setting>[\w+/=!@\#%^&*~-]{8,200})
+        (["'][,;]?)? ([ \t]{1,8}\#|[ \t\r]{0,8}$)""",
     re.VERBOSE | re.MULTILINE,
 )
 _SETTING = re.compile(
