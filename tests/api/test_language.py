@@ -71,6 +71,7 @@ def test_json_aliases_mean_the_same(op, args, term):
         ("delete(a\u200b).", "syntax_error", "\u200b", "zero width space"),
         ("run([a, b,]).", "syntax_error", ",", "trailing comma"),
         ("delete(a)\ndelete(b).", "syntax_error", ")", "full stop"),
+        ("delete(a).delete(b).", "syntax_error", ".", "needs a space"),
         ("# tidy up\ndelete(a).", "syntax_error", "#", "%"),
         ('search("\\d+", all).', "syntax_error", "\\d", "\\\\d"),
         ("delete('a).\ndelete('b').", "syntax_error", "'a).", "not closed"),

@@ -117,10 +117,10 @@ def _misplaced(source: Source, stop: Stuck) -> Problem | None:
     if kind.startswith("CLOSE") and last.kind != "SIGN":
         hint = f"Close `{clipped(stop.opened)}` with {_CLOSERS[stop.opened[-1]]}." if stop.opened else "Remove it."
         return source.fault(f"This {word} closes nothing that is open here.", hint, start)
+    if word.startswith(".") and last.kind == "CLOSE_ROUND" and not stop.opened:
+        return source.fault("A full stop needs a space or a line break after it.", "Add one.", start)
     if word == "(" and last.kind in _WORDS:
         name = source.text[last.start : last.end]
-        if name.startswith("."):
-            return source.fault("A full stop needs a space or a line break after it.", "Add one.", last.start)
         hint = f"Write {clipped(name.lower())}(...), in lower case and with no space before the bracket."
         return source.fault(f"{clipped(name)} cannot take arguments as it is written.", hint, last.start, end)
     if stop.lacks_full_stop or (not stop.opened and last.kind == "CLOSE_ROUND" and word in (",", ";")):
