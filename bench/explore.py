@@ -29,6 +29,12 @@ def in_python(policy: Path) -> float:
     return tried / (time.perf_counter() - start)
 
 
-for each in sorted(POLICIES.glob("*.pl")):
-    ours, loop = in_prolog(each), in_python(each)
-    print(f"explore, {each.name}: {ours / loop:.3g}x as fast ({ours:,.0f} plans a second, a Python loop {loop:,.0f})")
+def main() -> None:
+    for each in sorted(POLICIES.glob("*.pl")):
+        ours, loop = in_prolog(each), in_python(each)
+        rates = f"{ours:,.0f} plans a second, a Python loop {loop:,.0f}"
+        print(f"explore, {each.name}: {ours / loop:.3g}x as fast ({rates})")
+
+
+if __name__ == "__main__":
+    main()
