@@ -19,24 +19,25 @@ What a design doc can claim is a query too, such as `plan_native(Op)` or `expert
 :- use_module(library(assoc), [get_assoc/3, list_to_assoc/2]).
 :- use_module(library(error), [existence_error/2, must_be/2]).
 :- use_module(library(lists), [member/2, nth0/3]).
+:- use_module(planlog/authority/coverage, [cover_detail/2, coverage/5]).
 :- use_module(planlog/library/checking).
 :- use_module(planlog/library/explore).
 :- use_module(planlog/library/options).
 :- use_module(planlog/library/small_plans).
 :- use_module(planlog/library/terms).
 :- use_module(planlog/library/vocabulary).
-:- use_module(planlog/library/why, [judgement_proof/3]).
+:- use_module(planlog/library/why, [check_proof/3]).
 :- reexport(planlog/library/why, [print_proof/1]).
 :- reexport(planlog/specs/claims).
 :- reexport(planlog/ops,
             [ op_arity/2, op_named/2, op_route/2, op_effect_class/2, op_capability/2, op_summary/2, op_result/2,
-              expert_owned/2, direct_tool/1, op_table/2, expert_mapping_faults/2
+              expert_owned/2, direct_tool/1
             ]).
 :- reexport(planlog/authority/experts, [expert_contract/4, delegation_depth/1]).
 :- reexport(planlog/authority/capabilities, [granted/2]).
 :- reexport(planlog/language/graph, [dependency_graph/2, step_after/3, unordered_writes/3]).
 :- reexport(planlog/library/requests).
-:- reexport(planlog/wire, [outcome/5, evaluate/2]).
+:- reexport(planlog/wire, [outcome/5, evaluate/2, op_table/2, expert_mapping_faults/2]).
 
 %!  check_plan(@Plan, +Options:list, -Verdict) is det.
 %
@@ -61,8 +62,8 @@ What a design doc can claim is a query too, such as `plan_native(Op)` or `expert
 %   @error domain_error(planlog_option, Option) for an unknown one, and a type or existence error for a bad value.
 
 check_plan(Plan, Options, Verdict) :-
-    judged(Plan, Options, _, Judgement),
-    judgement_verdict(Judgement, Found),
+    judged(Plan, Options, _, Checked),
+    check_verdict(Checked, Found),
     Verdict = Found.
 
 %!  why(@Plan, +Options:list, -Proof) is det.
@@ -77,14 +78,14 @@ check_plan(Plan, Options, Verdict) :-
 %     - check(Effect, Target, Detail), with the release that covers it, or its negation
 
 why(Plan, Options, Proof) :-
-    judged(Plan, Options, Given, Judgement),
-    judgement_proof(Judgement, Given, Found),
+    judged(Plan, Options, Given, Checked),
+    check_proof(Checked, Given, Found),
     Proof = Found.
 
-judged(Plan, Options, Given, Judgement) :-
+judged(Plan, Options, Given, Checked) :-
     check_defaults(Defaults),
     given_options(Options, Defaults, Given),
-    once(judged_plan(Plan, Given, Judgement)).
+    once(plan_check(Plan, Given, Checked)).
 
 %!  ready(@Plan, +Done:list, ?Step:atom) is nondet.
 %
@@ -176,12 +177,10 @@ covers(Releases, Steps, Details) :-
     must_be(list(pair), Steps),
     maplist(texts, Releases, Released),
     maplist(texts, Steps, Wanted),
-    evaluate(["execute", Wanted, Released], [_, _, Checks]),
-    maplist(detail, Checks, Details).
+    findall(effect(Effect, Target, seen{}), member(Effect-Target, Wanted), Effects),
+    coverage(execute, Effects, authority(Released, [], 0), Covers, _),
+    maplist(cover_detail, Covers, Details).
 
-texts(Effect-Target, [EffectText, TargetText]) :-
+texts(Effect-Target, EffectText-TargetText) :-
     text_to_string(Effect, EffectText),
     text_to_string(Target, TargetText).
-
-detail([_, _, Text], Detail) :-
-    atom_string(Detail, Text).

@@ -1,10 +1,10 @@
-:- module(planlog_door, [answer/5]).
+:- module(planlog_door, [answer/4]).
 :- encoding(utf8).
 
 /** <module> Python's one door into the knowledge base
 
 A request and an answer are ground terms in the part of Prolog's syntax that is also JSON: strings, numbers, lists,
-`{"key": Value, ...}`, `true`, `false` and `null`. Topics load on first use, so a command pays only for those it needs.
+`{"key": Value, ...}`, `true`, `false` and `null`. The questions are the predicates of wire.pl.
 */
 
 % A file in the user's own library folder would otherwise shadow the standard library.
@@ -13,18 +13,18 @@ A request and an answer are ground terms in the part of Prolog's syntax that is 
           ),
           erase(Clause)).
 
-:- dynamic topic_state/2.
+:- dynamic sources/1.
 
-%!  answer(+Topic:atom, +Question:atom, +Request, +Attached:string, -Text:string) is det.
+%!  answer(+Question:atom, +Request, +Attached:string, -Text:string) is det.
 %
-%   Text is ["ok", Answer] when Question(Request, Answer) holds in the module of Topic. Failure and every
+%   Text is ["ok", Answer] when Question(Request, Answer) holds. Failure and every
 %   exception give another first element, so nothing that goes wrong here can be taken for an answer.
 %
 %   A member {"attached": N} of Request stands for N pairs Left-Right, which are the next lines of Attached. Splitting
 %   lines is several times faster than reading the same pairs as a term.
 
-answer(Topic, Question, Sent, Attached, Text) :-
-    catch(( whole_request(Sent, Attached, Request), reply(Topic, Question, Request, Reply) ),
+answer(Question, Sent, Attached, Text) :-
+    catch(( whole_request(Sent, Attached, Request), reply(Question, Request, Reply) ),
           Error, error_reply(Error, Reply)),
     format(string(Text), '~W', [Reply, [quoted(true)]]).
 
@@ -48,49 +48,36 @@ pairs(Count, [Left, Right|Lines], [Left-Right|Pairs], Rest) :-
     Fewer is Count - 1,
     pairs(Fewer, Lines, Pairs, Rest).
 
-reply(Topic, Question, Request, Reply) :-
-    topic_module(Topic, Module),
+reply(Question, Request, Reply) :-
+    require_sources,
     (   Question == ''
     ->  Reply = ["ok", null]
     ;   ground(Request),
         statistics(errors, Errors),
         statistics(modules, Modules),
-        call_cleanup(once(call(Module:Question, Request, Answer)), note_late_loads(Topic, Errors, Modules)),
-        \+ topic_state(_, broken)
+        call_cleanup(once(call(planlog_wire:Question, Request, Answer)), note_late_loads(Errors, Modules)),
+        \+ sources(broken)
     ->  Reply = ["ok", Answer]
     ;   Reply = ["error", "the request has no answer"]
     ).
 
-% A topic loads some of its modules only when a question needs them.
-note_late_loads(Topic, Errors, Modules) :-
-    ( ( statistics(errors, Errors) ; statistics(modules, Modules) ) -> true ; assertz(topic_state(Topic, broken)) ).
+% Some modules are loaded only when a question needs them.
+note_late_loads(Errors, Modules) :-
+    ( ( statistics(errors, Errors) ; statistics(modules, Modules) ) -> true ; assertz(sources(broken)) ).
 
 error_reply(error(resource_error(_), _), ["exhausted", null]) :-
     !.
 error_reply(Error, ["error", Text]) :-
     format(string(Text), '~W', [Error, [quoted(true), max_depth(8)]]).
 
-topic_module(Topic, Module) :-
-    (   topic_state(Topic, State)
-    ->  true
-    ;   load_topic(Topic, State),
-        assertz(topic_state(Topic, State))
-    ),
-    (   State = loaded(Module),
-        \+ topic_state(_, broken)
-    ->  true
-    ;   throw(sources_do_not_load(Topic))
-    ).
+require_sources :-
+    ( sources(_) -> true ; load_sources ),
+    ( sources(broken) -> throw(sources_do_not_load) ; true ).
 
 % Loading succeeds after a syntax error, with the clause left out. Only the count of errors tells.
-load_topic(Topic, State) :-
+load_sources :-
     module_property(planlog_door, file(Here)),
-    absolute_file_name(Topic, File, [relative_to(Here), extensions([pl]), access(read)]),
+    absolute_file_name(wire, File, [relative_to(Here), extensions([pl]), access(read)]),
     statistics(errors, Before),
     load_files(File, [if(not_loaded), imports([]), optimise(true)]),
-    statistics(errors, After),
-    (   After =:= Before,
-        source_file_property(File, module(Module))
-    ->  State = loaded(Module)
-    ;   State = broken
-    ).
+    ( statistics(errors, Before) -> assertz(sources(loaded)) ; assertz(sources(broken)) ).

@@ -2,8 +2,7 @@
           [ op_arity/2, op_named/2, op_route/2, op_effect_class/2, op_capability/2, op_summary/2,
             op_result/2, op_example/3, plan_native/1, expert_owned/2, direct_tool/1,
             op_path/4, op_reads_all/2, op_target/2, op_neutral/2, op_host_option/2, op_performs/2, op_borrows/3,
-            op_asks_git/1,
-            op_table/2, expert_mapping_faults/2
+            op_asks_git/1, op_is_command/1, expert_exclusion/3
           ]).
 :- encoding(utf8).
 
@@ -164,6 +163,12 @@ op_borrows(create, "copy", read).
 
 op_asks_git(sync_remote).
 
+%!  op_is_command(?Name:atom) is nondet.
+%
+%   The op starts a program. That has output, and what it changes is only found out afterwards.
+
+op_is_command(run).
+
 %!  op_arity(?Name:atom, ?Arity:integer) is nondet.
 
 op_arity(Name, Arity) :-
@@ -218,49 +223,14 @@ direct_tool(Op) :-
     row(Op, expert(_), Class, _),
     Class \== orchestration.
 
-%!  op_table(+Request, -Rows:list) is det.
+%!  expert_exclusion(?Op, -Message:string, -Hint:string) is nondet.
 %
-%   The whole table, for Python.
+%   Why a host may not give Op to an expert.
 
-op_table(_, Rows) :-
-    findall(Row, table_row(Row), Rows).
-
-table_row([OpText, RouteText, Expert, ClassText, CapabilityText, Direct, Summary, FieldNames]) :-
-    row(Name/Arity, Route, Class, Capability),
-    format(string(OpText), '~w/~w', [Name, Arity]),
-    route_texts(Route, RouteText, Expert),
-    atom_string(Class, ClassText),
-    format(string(CapabilityText), '~w', [Capability]),
-    ( direct_tool(Name/Arity) -> Direct = true ; Direct = false ),
-    op_summary(Name, Summary),
-    op_result(Name, Fields),
-    field_names(Fields, FieldNames).
-
-route_texts(plan_native, "plan_native", null).
-route_texts(host_tool, "host_tool", null).
-route_texts(expert(Expert), "expert_owned", Text) :-
-    atom_string(Expert, Text).
-
-field_names(any, []).
-field_names([], []).
-field_names([Field|Fields], [Text|Texts]) :-
-    ( Field = Name-_ -> true ; Name = Field ),
-    atom_string(Name, Text),
-    field_names(Fields, Texts).
-
-%!  expert_mapping_faults(+Names:list(string), -Faults:list) is det.
-%
-%   One [Kind, Message, Hint] for each of the named ops that a host may not give to an expert.
-
-expert_mapping_faults(Names, Faults) :-
-    findall(["expert_mapping_excluded", Message, Hint],
-            ( op_route(Name/Arity, Route),
-              atom_string(Name, Text),
-              memberchk(Text, Names),
-              exclusion(Route, Reason, Hint),
-              format(string(Message), '~w/~w ~w and cannot be given to an expert.', [Name, Arity, Reason])
-            ),
-            Faults).
+expert_exclusion(Op, Message, Hint) :-
+    op_route(Op, Route),
+    exclusion(Route, Reason, Hint),
+    format(string(Message), '~w ~w and cannot be given to an expert.', [Op, Reason]).
 
 exclusion(plan_native, "runs at the plan layer", "Leave it out of experts: a released plan performs it directly.").
 exclusion(host_tool, "calls a host's tool", "Name the tool in tools instead.").

@@ -1,5 +1,6 @@
 :- module(planlog_symbols, [source_symbols/2, first_unreadable/2]).
 :- encoding(utf8).
+:- set_prolog_flag(optimise, true).
 
 /** <module> The symbols in a user's Prolog source
 
@@ -11,14 +12,14 @@ or takes from a standard library live in a module that is gone when the answer i
 :- use_module(library(lists), [member/2]).
 :- use_module(library(modules), [in_temporary_module/3]).
 
-%!  source_symbols(+Text:string, -Rows:list) is det.
+%!  source_symbols(+Text:string, -Symbols:list) is det.
 %
-%   Each row is [Name, Kind, Owners, Arity, Start, End, Sound], with offsets in characters. Kind is `null` for a
+%   Each is symbol(Name, Kind, Owners, Arity, Start, End, Sound), with offsets in characters. Kind is `null` for a
 %   reference. Clauses of one predicate that follow each other are one definition.
 
-source_symbols(Text, Rows) :-
+source_symbols(Text, Symbols) :-
     source_clauses(Text, Clauses),
-    phrase(rows(Clauses, []), Rows).
+    phrase(rows(Clauses, []), Symbols).
 
 %!  first_unreadable(+Text:string, -Offset) is det.
 %
@@ -266,7 +267,7 @@ leading_name(Raw, Name) :-
 
 row(Name, Kind, Owners, Arity, Start, End, Sound) -->
     { name_text(Name, Text) },
-    [[Text, Kind, Owners, Arity, Start, End, Sound]].
+    [symbol(Text, Kind, Owners, Arity, Start, End, Sound)].
 
 % An escape can put half of a surrogate pair in a name, which no encoding can carry.
 name_text(Name, Text) :-

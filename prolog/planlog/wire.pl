@@ -1,28 +1,126 @@
-:- module(planlog_wire, [verdict/2, outcome/5, evaluate/2]).
+:- module(planlog_wire, [verdict/2, outcome/5, evaluate/2, op_table/2, expert_mapping_faults/2]).
 :- encoding(utf8).
 
 /** <module> Where Python's lists become named terms, and back
 
 Each question is Name(+Request, -Answer), in the part of Prolog's syntax that is also JSON. Nothing is decided here.
-The Python half of each is in src/planlog/_kb/.
+The Python half of each is in src/planlog/_kb/. What few commands need is loaded by the first question about it.
 */
 
 :- use_module(library(apply), [maplist/2, maplist/3, maplist/4]).
 :- use_module(library(lists), [clumped/2, member/2]).
 :- use_module(authority/capabilities).
 :- use_module(authority/coverage).
+:- use_module(authority/targets, [op_meaning/2]).
 :- use_module(authority/verdict).
+:- use_module(language/language).
+:- use_module(language/objects, [as_data/2, members_object/2]).
+:- use_module(ops).
 :- autoload('authority/cautions', [goes_out/2, idle_release/4, unawaited/2]).
+:- autoload('authority/drafts', [issuing_rule/4, may_leave_draft/1]).
 :- autoload('authority/pushes', [all_shown/3]).
 :- autoload(library(solution_sequences), [limit/2]).
 :- autoload('authority/releases', [release_states/3]).
+:- autoload('authority/routing_proofs', [routing_proof/2]).
+:- autoload('language/descriptions', [description/3]).
+:- autoload('language/printing', [op_tree/3]).
 :- autoload('policy/facts', [restated/3, stated/2]).
 :- autoload('library/explore', [exploration/4]).
 :- autoload('policy/policy', [ plan_ruling/4, policy_program/2, program_asks/2, program_examples/2, program_hides/2,
                                program_proofs/5, program_texts/2, program_warnings/2 ]).
+:- autoload('specs/docs', [false_claims/4]).
+:- autoload('specs/forms', [spec_reading/2]).
 :- autoload('specs/specs', [spec_faults/5]).
+:- autoload(symbols, [first_unreadable/2, source_symbols/2]).
 
 :- dynamic lately_read/2.
+
+% Ops
+
+%!  op_table(+Request, -Rows:list) is det.
+%
+%   Each row is [Op, Route, Expert, Class, Capability, IsDirectTool, Summary, ResultFields].
+
+op_table(_, Rows) :-
+    findall(Row, op_row(Row), Rows).
+
+op_row([OpText, RouteText, Expert, ClassText, CapabilityText, Direct, Summary, Fields]) :-
+    op_route(Name/Arity, Route),
+    op_effect_class(Name/Arity, Class),
+    op_capability(Name/Arity, Capability),
+    maplist(written, [Name/Arity, Class, Capability], [OpText, ClassText, CapabilityText]),
+    ( Route = expert(Owner) -> RouteText = "expert_owned", written(Owner, Expert) ; written(Route, RouteText), Expert = null ),
+    truth(direct_tool(Name/Arity), Direct),
+    op_summary(Name, Summary),
+    op_result(Name, Result),
+    findall(Text, ( member(Field, Result), ( Field = Key-_ -> written(Key, Text) ; written(Field, Text) ) ), Fields).
+
+written(Term, Text) :-
+    format(string(Text), '~w', [Term]).
+
+op_meanings(_, Objects) :-
+    findall(Object, ( op_arity(Op, _), op_meaning(Op, Meaning), meaning_object(Meaning, Object) ), Objects).
+
+meaning_object(Meaning, Object) :-
+    findall([Keys, Form, Accesses], member(path(Keys, Form, Accesses), Meaning.paths), Paths),
+    put_dict(paths, Meaning, Paths, Listed),
+    findall(Text:Data, ( get_dict(Key, Listed, Value), atom_string(Key, Text), as_data(Value, Data) ), Members),
+    members_object(Members, Object).
+
+%!  expert_mapping_faults(+Names:list(string), -Faults:list) is det.
+%
+%   One [Kind, Message, Hint] for each of the named ops that a host may not give to an expert.
+
+expert_mapping_faults(Names, Faults) :-
+    findall(["expert_mapping_excluded", Message, Hint],
+            ( expert_exclusion(Name/_, Message, Hint), atom_string(Name, Text), memberchk(Text, Names) ),
+            Faults).
+
+routing_rows(Name, Rows) :-
+    routing_proof(Name, Proof),
+    maplist(pair, Rows, Proof).
+
+draft_rule([Effect, Target], Row) :-
+    ( issuing_rule(Effect, Target, Line, Text) -> Row = [Line, Text] ; Row = null ).
+
+draft_leavers(_, Texts) :-
+    findall(Text, ( may_leave_draft(Op), atom_string(Op, Text) ), Texts).
+
+% The language
+
+checked_plan([Spelling, Ids, Binds, Ops, Arguments, DependencyRows, Obliged], Answer) :-
+    ( DependencyRows == null -> Dependencies = null ; maplist(pair, DependencyRows, Dependencies) ),
+    plan_reading(written(Spelling, Ids, Binds, Ops, Arguments, Dependencies, Obliged), Reading),
+    row(Reading, Answer).
+
+checked_arguments([Op, Arguments], Answer) :-
+    late_reading(Op, Arguments, Reading),
+    row(Reading, Answer).
+
+write_clashes([Ids, Requires, WriteRows], Rows) :-
+    maplist(pair, WriteRows, Writes),
+    clash_faults(Ids, Requires, Writes, Faults),
+    maplist(row, Faults, Rows).
+
+op_trees(Steps, Rows) :-
+    maplist(tree_row, Steps, Rows).
+
+tree_row([Op, Arguments], Row) :-
+    op_tree(Op, Arguments, Tree),
+    row(Tree, Row).
+
+described(Grants, [OpRows, ShapeRows]) :-
+    description(Grants, Ops, Shapes),
+    maplist(maplist(row), [Ops, Shapes], [OpRows, ShapeRows]).
+
+symbol_rows(Text, Rows) :-
+    source_symbols(Text, Symbols),
+    maplist(row, Symbols, Rows).
+
+unreadable_from(Text, Offset) :-
+    first_unreadable(Text, Offset).
+
+% Verdicts
 
 % Neighbours with the same cover share a row, which saves a seventh of a long plan's verdict.
 judged(Request, [OutcomeText, Summary, FaultRows, CoverRows]) :-
@@ -80,11 +178,11 @@ effect([Name, TargetRow|SeenRow], effect(Name, Target, Seen)) :-
 
 seen([], seen{}).
 seen([[[Plan, Step, Content, PinRows, Run], Issued, Last|Since]], Seen) :-
-    ( Since = [Unshown, Disturbed] -> true ; Unshown = [], Disturbed = [] ),
+    ( Since = [Unshown, Disturbed, CheckedAs] -> true ; Unshown = [], Disturbed = [], CheckedAs = null ),
     ( PinRows == null -> Pins = null ; maplist(pair, PinRows, Pins) ),
     ( Issued == true -> Issuer = policy ; Issuer = null ),
     known([plan-Plan, step-Step, content-Content, pins-Pins, run-Run, issuer-Issuer, last_effect-Last,
-           unshown-Unshown, disturbed-Disturbed], seen, Seen).
+           unshown-Unshown, disturbed-Disturbed, checked_as-CheckedAs], seen, Seen).
 
 known(Pairs, Tag, Dict) :-
     findall(Key-Value, ( member(Key-Value, Pairs), Value \== null ), Known),
@@ -255,6 +353,24 @@ step([Id, Op, EffectRows, Reads, Writes, Requires, Sources, ReadAs, WrittenAs, C
                  read_as: ReadAs, written_as: WrittenAs, changed: Changed, ignored: Ignored, passed: Passed, due: Due},
     ( Copies == null -> Step = Facts ; put_dict(copies, Facts, Copies, Step) ).
 
+% The row of each named term in an answer.
+row(plan(Normal, Shape, Flows), ["plan", Normal, ShapeRow, FlowRows]) :-
+    ( Shape = graph(Requires, Order, IsChain) -> ShapeRow = [Requires, Order, IsChain] ; ShapeRow = null ),
+    maplist(row, Flows, FlowRows).
+row(flow(Step, Sources, Inputs), [Step, Sources, Inputs]).
+row(arguments(Normal), ["arguments", Normal]).
+row(faults(Faults), ["faults", Rows]) :- maplist(row, Faults, Rows).
+row(worded(Kind, Message, Hint, Step, Way), [Kind, Message, Hint, Step, Way]).
+row(worded(Kind, Message, Hint, Way), [Kind, Message, Hint, Way]).
+row(node(Kind, Value, Parts), [Kind, Value, Rows]) :- maplist(row, Parts, Rows).
+row(op(Name, Example, JsonArgs), [Name, Example, JsonArgs]).
+row(shape(Name, Kind, Parts, Shorthand, Aliases, Templates, Advice), [Name, Kind, Parts, Shorthand, Pairs, Trees, Advice]) :-
+    maplist(pair, Pairs, Aliases),
+    maplist(row, Templates, Trees).
+row(symbol(Name, Kind, Owners, Arity, Start, End, Sound), [Name, Kind, Owners, Arity, Start, End, Sound]).
+row(spec(Subject, Requirements, Forbidden), ["spec", Subject, Rows, Forbidden]) :- maplist(row, Requirements, Rows).
+row(requirement(Id, Kind, Args, Strength), [Id, Kind, Args, Optional, Established]) :-
+    maplist(truth, [Strength == optional, Strength == established], [Optional, Established]).
 row(text(Kind, Value, From-To), [KindText, Value, From, To]) :- atom_string(Kind, KindText).
 row(fault(From-To, Message, Hint), [From, To, Message, Hint]).
 row(example(From-_, Name, Texts), [From, Expectation|Texts]) :- atom_string(Name, Expectation).
@@ -264,6 +380,14 @@ row(Conclusion-Nodes, [Row, NodeRows]) :- row(Conclusion, Row), maplist(node_row
 
 node_row(rule(Text, From-To, Nodes), ["rule", Text, From, To, Rows]) :- !, maplist(node_row, Nodes, Rows).
 node_row(Leaf, [Kind, Text]) :- Leaf =.. [Name, Text], atom_string(Name, Kind).
+
+checked_spec(Term, Answer) :-
+    spec_reading(Term, Reading),
+    row(Reading, Answer).
+
+claim_faults([Tools, Most, Claims], Rows) :-
+    false_claims(Claims, Tools, Most, Faults),
+    findall([Index, Kind, Message, Hint], member(Index-worded(Kind, Message, Hint), Faults), Rows).
 
 spec_faults([[Known, Established, Forbidden], Validating, StepRows, ObligationRows], Rows) :-
     maplist(step, StepRows, Steps),

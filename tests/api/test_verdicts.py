@@ -1,3 +1,4 @@
+import ast
 import json
 import re
 import subprocess
@@ -99,6 +100,21 @@ def test_a_target_that_has_moved_is_not_touched(project, destination, status):
     assert (report.status, statuses(report), project.exists("d/f")) == (status, ["completed", "pending"], False)
 
 
+@pytest.mark.parametrize("authority", ["vouched", "standing", "issued"])
+@pytest.mark.parametrize(("op", "step"), [("delete", "delete('l/f')"), ("edit", "edit('l/f', new)")])
+def test_nothing_covers_a_target_that_has_moved_until_the_run_is_checked_again(project, authority, op, step):
+    project.write("a/f", "old"), project.write("b/f", "old"), (project.root / "l").symlink_to("a")
+    pairs = [("run", "ln -sfn b l"), (op, "a/f"), (op, "b/f")]
+    for pair in pairs * (authority == "standing"):
+        project.operator().release_pair(*pair)
+    options = {"vouched": {"releases": pairs}, "issued": {"policy": "issue(S) :- step(S, _)."}}.get(authority, {})
+    held = project.workspace(**options).run(f"run([ln, '-sfn', b, l]). {step}.")
+    check = held.checks[1]
+    assert (held.status, check.target, check.detail) == ("held", "b/f", "release-stale")
+    assert (check.reason, project.read("b/f")) == ("Its target was a/f when the run was checked.", "old")
+    assert project.workspace(**options).resume(held.run).passed and project.read("a/f") == "old"
+
+
 def test_invalid_then_denied_then_held_then_a_misfit(project):
     plan = "delete(absent). create(g, expr(input(text)))."
     pairs, inputs = [("delete", "absent"), ("create", "g")], {"text": "x"}
@@ -196,6 +212,19 @@ def test_every_effect_in_the_op_table_has_a_pair_and_no_observation_has():
     for route, example, *_ in described(()).ops:
         pairs = {"external_effect": [1], "observation": [0], "orchestration": [0, 1]}[route.effect_class]
         assert len(planlog.check(example, "plan").checks) in pairs, route.op
+
+
+def test_neither_the_engine_nor_the_api_nor_an_expert_branches_on_an_ops_name():
+    source, names = Path(planlog.__file__).parent, {route.name for route, *_ in described(()).ops}
+    files = [path for package in ("_engine", "_api", "_experts") for path in (source / package).glob("*.py")]
+    found = [
+        f"{path.name}:{node.lineno}"
+        for path in files
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Compare | ast.MatchValue)
+        and any(isinstance(part, ast.Constant) and part.value in names for part in ast.walk(node))
+    ]
+    assert len(files) > 30 and found == []
 
 
 def test_only_the_boundary_admits():

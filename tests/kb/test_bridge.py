@@ -27,14 +27,14 @@ def python(code, **environment):
 
 @pytest.mark.parametrize("text", ['a", halt, "', "X", "_", "~w %p \\", "\0\x1b\x7f\n", "\U0001f600\u2028", ":- halt."])
 def test_text_crosses_both_ways_as_text(text):
-    assert ask("wire", "evaluate", ["execute", [[text, text]], [["_", "_"]]])[2] == [
+    assert ask("evaluate", ["execute", [[text, text]], [["_", "_"]]])[2] == [
         [f"{text}@{text}", text == "_", "exact-release" if text == "_" else "release-missing"]
     ]
 
 
 def test_a_variable_is_refused_rather_than_matched():
     with pytest.raises(planlog.PlanError, match="no answer"):
-        ask_term("wire", "evaluate", '["execute", [["a", "b"]], [["a", Anything]]]')
+        ask_term("evaluate", '["execute", [["a", "b"]], [["a", Anything]]]')
 
 
 def test_threads_get_their_own_answers():
@@ -70,6 +70,23 @@ for found in Prolog.query("member(X, [a, b, c])"):
     assert python(code).splitlines() == ["a held", "b covered", "c held"]
 
 
+def test_a_signal_handler_may_ask_while_the_main_thread_is_being_answered():
+    code = """
+import ctypes, faulthandler, planlog, signal
+faulthandler.dump_traceback_later(60, exit=True)
+plan, read = planlog.parse("delete(a)."), ctypes.string_at
+planlog.check(plan)
+signal.signal(signal.SIGUSR1, lambda *_: print(planlog.check("delete(b).", releases=[("delete", "b")]).status))
+def interrupted(*arguments):
+    ctypes.string_at = read
+    signal.raise_signal(signal.SIGUSR1)
+    return read(*arguments)
+ctypes.string_at = interrupted
+print(planlog.check(plan).status)
+"""
+    assert python(code).split() == ["covered", "held"]
+
+
 def test_a_forked_child_gets_answers_on_every_thread():
     code = """
 import os, planlog
@@ -92,7 +109,7 @@ def test_the_users_prolog_settings_and_locale_do_not_count(tmp_path):
     assert python(code, XDG_CONFIG_HOME=str(settings.parent), LC_ALL="C") == "held True"
 
 
-@pytest.mark.parametrize("module", ["authority/paths", "language/arguments"], ids=["with its topic", "when needed"])
+@pytest.mark.parametrize("module", ["authority/paths", "language/arguments"], ids=["at the start", "when needed"])
 def test_a_knowledge_base_with_a_syntax_error_answers_nothing(tmp_path, module):
     copy = tmp_path / "it's here" / "planlog"
     shutil.copytree(ROOT / "src/planlog", copy, ignore=shutil.ignore_patterns("__pycache__"))

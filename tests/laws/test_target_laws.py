@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
 from support.plans import ARGUMENTS, arguments, record
 
@@ -66,3 +66,9 @@ def test_every_effect_and_observation_is_in_the_registry(tmp_path):
         if route.effect_class != "orchestration":
             method = "observe" if route.effect_class == "observation" else "perform"
             assert hasattr(performer(route.name, means), method)
+
+
+def test_the_laws_try_every_option_that_stands_in_a_target():
+    for op, generated in ARGUMENTS.items():
+        for key in set(meaning(op).widening) - set(meaning(op).host_options):
+            assert find(generated, lambda args, key=key: key in args, settings=settings(phases=[Phase.generate]))

@@ -34,8 +34,8 @@ test(every_fault_is_noted,
     once(phrase(arguments(create, {"path": "", "mode": 1}, _), Notes)),
     findall(Reason, member(fault(_, _, Reason), Notes), Reasons).
 
-test(a_whole_plan, Answer == ["plan", [{"path": "a"}], null, []]) :-
-    once(checked_plan(["term", ["s1"], ["s1"], ["delete"], [delete("./a")], null, []], Answer)).
+test(a_whole_plan, Reading == plan([{"path": "a"}], null, [])) :-
+    once(plan_reading(written("term", ["s1"], ["s1"], ["delete"], [delete("./a")], null, []), Reading)).
 
 :- end_tests(shapes).
 

@@ -18,7 +18,7 @@ pair(Name-Target) :- one(["run", "run", "edit"], Name), one(["a", "a", "a/"], Ta
 scope(Tag, Scope) :-
     maplist(one, [["p", "p", "q"], ["s1", "s1", "s2"], [none, "r1", "r2"], ["c", "c", "d"], ["1", "1", "2"]],
             [Plan, Step, Run, Content, Digest]),
-    one(["file:a", "commit:main"], Pin),
+    one(["file:a", "start:file:a", "commit:main"], Pin),
     dict_create(Scope, Tag, [plan-Plan, step-Step, run-Run, content-Content, pins-[Pin-Digest]]).
 
 effect(effect(Name, Target, Seen)) :-
@@ -27,8 +27,9 @@ effect(effect(Name, Target, Seen)) :-
     scope(seen, Scope),
     random_between(0, 8, Last),
     one([_{}, _{}, _{issuer: policy}], Issuer),
+    one([_{}, _{}, _{}, _{checked_as: "a"}, _{disturbed: ["file:a"]}, _{unshown: [1, 2, 3]}], Since),
     one([seen{}, Scope.put(last_effect, Last), Scope.put(last_effect, Last)], Base),
-    Seen = Base.put(Issuer).
+    Seen = Base.put(Issuer).put(Since).
 
 release(release{id: Seq, seq: Seq, pair: Pair, review: Review, left: Left, expires: Expires, revoked: Revoked,
                 trusted: Trusted}) :-
@@ -45,8 +46,8 @@ random_case(Effects, authority(Vouched, Stored, 50)) :-
     foldl([Release, Seq, Next]>>( get_dict(seq, Release, Seq), succ(Seq, Next) ), Oldest, 1, _),
     reverse(Oldest, Stored).
 
-test(the_tuned_form_is_the_rule, Met == [changed, expired, invalid, issued, missing, revoked, spent, stale, stored,
-                                         unknown, unreviewed, vouched]) :-
+test(the_tuned_form_is_the_rule, Met == [changed, expired, invalid, issued, missing, moved, revoked, spent, stale,
+                                         stored, unknown, unreviewed, vouched]) :-
     set_random(seed(1)),
     findall(Kind,
             ( between(1, 3000, _),

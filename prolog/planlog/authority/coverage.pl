@@ -40,6 +40,8 @@ covers([Effect|Effects], Trie, Now, Shelf0, [Cover|Covers]) :-
     ( trie_lookup(Trie, Name-Target, _) -> Vouched = [Name-Target] ; Vouched = [] ),
     (   Shelf0 \== empty              -> shelf_cover(Effect, Vouched, Now, Cover, Shelf0, Shelf)
     ;   Target == unknown             -> Shelf = empty, Cover = unknown
+    ;   get_dict(checked_as, Seen, Earlier), Earlier \== Target
+                                      -> Shelf = empty, Cover = moved
     ;   Vouched \== []                -> Shelf = empty, Cover = vouched
     ;   get_dict(issuer, Seen, Rule)  -> Shelf = empty, Cover = issued(Rule)
     ;   Shelf = empty, Cover = missing
@@ -59,6 +61,7 @@ passes(issued(_)).
 
 cover_detail(planned, 'planned-only') :- !.
 cover_detail(unknown, 'target-unknown') :- !.
+cover_detail(moved, 'release-stale') :- !.
 cover_detail(missing, 'release-missing') :- !.
 cover_detail(lapsed(unreviewed, _), 'content-unreviewed') :- !.
 cover_detail(lapsed(Why, _), Detail) :-

@@ -1,4 +1,4 @@
-:- module(planlog_drafts, [in_draft/2, draft_fault/2, issuing_rule/2]).
+:- module(planlog_drafts, [in_draft/2, draft_fault/2, issuing_rule/4, may_leave_draft/1]).
 :- encoding(utf8).
 
 /** <module> The rule that issues a draft's releases
@@ -10,6 +10,7 @@ releases of the workspace that it was made from are never among the stored ones.
 
 :- use_module(library(lists), [member/2]).
 :- autoload(library(listing), [portray_clause/3]).
+:- use_module('../ops', [op_target/2]).
 :- use_module(paths, [within/2]).
 :- use_module(target_words).
 
@@ -30,18 +31,26 @@ stays_inside("run", Target) :-
     target_words(Target, Options, _),
     forall(member(Option, Options), ( option_parts(Option, Name, _), memberchk(Name, ["cwd", "env"]) )).
 
-%!  issuing_rule(+Pair:list, -Rule:list) is det.
+%!  may_leave_draft(?Op:atom) is nondet.
 %
-%   Rule is [Line, Text] for the clause above that issues the release of [Effect, Target], or `null` if none does.
+%   The review of such an effect shows the draft's changes too, since what it does depends on them.
 
-issuing_rule([Name, Target], [Line, Text]) :-
+may_leave_draft(Op) :-
+    op_target(Op, _),
+    atom_string(Op, Effect),
+    \+ stays_inside(Effect, unknown).
+
+%!  issuing_rule(+Effect:string, +Target:string, -Line:integer, -Text:string) is semidet.
+%
+%   The clause of stays_inside/2 that issues the pair's release.
+
+issuing_rule(Name, Target, Line, Text) :-
     clause(stays_inside(Name, Target), Body, Clause),
     call(Body),
     !,
     clause_property(Clause, file(File)),
     clause_property(Clause, line_count(Line)),
     setup_call_cleanup(open(File, read, In, [encoding(utf8)]), written_at(In, Line, Text), close(In)).
-issuing_rule(_, null).
 
 written_at(In, Line, Text) :-
     repeat,

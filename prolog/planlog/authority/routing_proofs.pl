@@ -11,11 +11,11 @@ A sentence is given only if the goals beside it hold, so the explanation cannot 
 
 %!  routing_proof(+Name:string, -Proof:list) is semidet.
 %
-%   Proof has a [Sentence, Goals] for each thing that is true of the op, and the route comes first.
+%   Proof has a Sentence-Goals for each thing that is true of the op, and the route comes first.
 
 routing_proof(Name, Proof) :-
     op_named(Name, Op),
-    findall([Sentence, Texts],
+    findall(Sentence-Texts,
             (   claim(Op, Goals, Format-Arguments),
                 maplist(call, Goals),
                 format(string(Sentence), Format, Arguments),

@@ -5,10 +5,12 @@
 
 Texts are strings and are compared whole, so no prefix, pattern or neighbour covers.
 
-    effect(Name, Target, seen{plan, step, run, content, pins, last_effect, issuer, unshown, disturbed})  % where known
+    effect(Name, Target, seen{plan, step, run, content, pins, last_effect, issuer, unshown, disturbed, checked_as})
     authority(Vouched, Stored, Now)                                 % the host's pairs; the ledger's, newest first
     release{id, pair, review, left, expires, revoked, trusted, seq} % a standing release has the review `none`
     review{plan, step, run, content, pins}                          % what a person was shown
+
+`seen` has only the keys that are known. Nothing covers a target that has moved since its run was checked.
 */
 
 :- use_module(library(lists), [member/2, select/4]).
@@ -28,6 +30,7 @@ plain_covers([Effect|Effects], authority(Vouched, Stored, Now), [Cover|Covers]) 
 %   A review is spent first, so that it cannot cover a second run. After that, whatever uses up the least.
 
 cover(effect(_, unknown, _), _, unknown).
+cover(effect(_, Target, Seen), _, moved) :- Seen.get(checked_as) \== Target.
 cover(Effect, Authority, stored(Id)) :- in_force(R, Effect, Authority), R.review \== none, Id = R.id.
 cover(effect(Name, Target, _), authority(Vouched, _, _), vouched) :- memberchk(Name-Target, Vouched).
 cover(Effect, Authority, stored(Id)) :- in_force(R, Effect, Authority), R.left == unlimited, Id = R.id.

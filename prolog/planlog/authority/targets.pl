@@ -1,9 +1,9 @@
-:- module(planlog_targets, [step_footprint/3, step_uses/3, op_meanings/2, widening_option/2]).
+:- module(planlog_targets, [step_footprint/3, step_uses/3, op_meaning/2, widening_option/2]).
 :- encoding(utf8).
 
 /** <module> What a step touches, and the target that its release must name
 
-Arguments are in their normal form, and paths are judged by their spelling. Python does the same from op_meanings/2,
+Arguments are in their normal form, and paths are judged by their spelling. Python does the same from op_meaning/2,
 with a workspace to resolve the paths in, and a law holds the two equal.
 */
 
@@ -176,15 +176,14 @@ further_use(expert(write), Name, Arguments, op(Needed)) :-
     atom_string(Other, Needed).
 further_use(expert(write), Op, Arguments, instruction(Op)) :- value_at(["content", "instruction"], Arguments, _).
 
-%!  op_meanings(+Request, -Rows:list) is det.
+%!  op_meaning(+Op:atom, -Meaning:dict) is det.
 %
-%   The tables that step_footprint/3 works from, as one object for each op.
+%   The tables that step_footprint/3 works from, and what else ops.pl says of the op.
 
-op_meanings(_, Rows) :-
-    findall(Row, ( op_arity(Op, _), meaning(Op, Row) ), Rows).
-
-meaning(Op, Row) :-
-    findall([Keys, Form, Accesses], op_path(Op, Keys, Form, Accesses), Paths),
+op_meaning(Op, meaning{op: Op, paths: Paths, reads_all: ReadsAll, target: Target, widening: Widening, neutral: Neutral,
+                       host_options: Hosts, defaults: Defaults, performs: Performs, borrows: Borrows, asks_git: AsksGit,
+                       is_command: IsCommand}) :-
+    findall(path(Keys, Form, Accesses), op_path(Op, Keys, Form, Accesses), Paths),
     findall(Forms, op_reads_all(Op, Forms), ReadsAll),
     ( op_target(Op, Target) -> true ; Target = none ),
     findall(Key, widening_option(Op, Key), Widening),
@@ -193,6 +192,6 @@ meaning(Op, Row) :-
     findall(Key:Value, key_default(Op, Key, Value), Members),
     members_object(Members, Defaults),
     findall(Inner, op_performs(Op, Inner), Performs),
-    findall([Form, Other], op_borrows(Op, Form, Other), Borrows),
+    findall(Form:Other, op_borrows(Op, Form, Other), Borrows),
     ( op_asks_git(Op) -> AsksGit = true ; AsksGit = false ),
-    as_data([Op, Paths, ReadsAll, Target, Widening, Neutral, Hosts, Defaults, Performs, Borrows, AsksGit], Row).
+    ( op_is_command(Op) -> IsCommand = true ; IsCommand = false ).

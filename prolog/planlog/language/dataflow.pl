@@ -11,7 +11,7 @@
 
 %!  dataflow(+Uses:list, +Binds:list, +Ops:list, +Requires, -Flows:list)// is det.
 %
-%   Uses holds Step-Notes for each step with an expression, and Flows has [Step, Sources, Inputs] for each of them.
+%   Uses holds Step-Notes for each step with an expression, and Flows has flow(Step, Sources, Inputs) for each of them.
 %   Requires is `unknown` when the dependencies have faults of their own. The list that is described holds faults.
 
 dataflow(Uses, Binds, Ops, Requires, Flows) -->
@@ -39,7 +39,7 @@ sourced([Note|Notes], Sourced, References, Rest) :-
 
 flows([], _, _, []) -->
     [].
-flows([Step-Sourced|Resolved], Producers, Graph, [[Step, Sources, Inputs]|Flows]) -->
+flows([Step-Sourced|Resolved], Producers, Graph, [flow(Step, Sources, Inputs)|Flows]) -->
     uses(Sourced, Step, Producers, Graph, Steps, Names),
     { sort(Steps, Sources), sort(Names, Inputs) },
     flows(Resolved, Producers, Graph, Flows).

@@ -31,7 +31,7 @@ dependencies(Dependencies, Ids, Requires, Trusted, Faults, Rest) :-
     requires(Ids, 0, Sorted, Requires).
 
 edges([], [], []).
-edges([[Id, Names]|Dependencies], Edges, [Id-Step|References]) :-
+edges([Id-Names|Dependencies], Edges, [Id-Step|References]) :-
     needs(Names, Step, Edges, MoreEdges, References, MoreReferences),
     edges(Dependencies, MoreEdges, MoreReferences).
 
@@ -45,7 +45,7 @@ unknown_dependency(Dependencies, References, at(["depends_on", Entry|Way], Step,
     unresolved(Ways, References, none, Entry-Way, Step, Name).
 
 reference_way(Dependencies, Entry, Way) :-
-    nth0(Entry, Dependencies, [_, Names]),
+    nth0(Entry, Dependencies, _-Names),
     ( Way = ["step"] ; nth0(Index, Names, _), Way = ["requires", Index] ).
 
 unresolved([Entry-Way|Ways], [Name-Index|References], Owner0, Found, Step, Missing) :-
@@ -67,9 +67,9 @@ own_edges([Step-Need|Edges], Step, Needs, Rest) :-
     own_edges(Edges, Step, More, Rest).
 own_edges(Rest, _, [], Rest).
 
-%!  ordered(+Requires:list, +Trusted, +Steps, -Shape:list)// is det.
+%!  ordered(+Requires:list, +Trusted, +Steps, -Shape)// is det.
 
-ordered(Requires, Trusted, steps(Ops, Arguments, Normal), [Requires, Order, IsChain]) -->
+ordered(Requires, Trusted, steps(Ops, Arguments, Normal), graph(Requires, Order, IsChain)) -->
     { run_order(Requires, Result) },
     (   { Result = cycles(Cycles) }
     ->  cycles(Cycles)

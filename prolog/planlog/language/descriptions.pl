@@ -1,4 +1,4 @@
-:- module(planlog_descriptions, [description/2]).
+:- module(planlog_descriptions, [description/3]).
 :- encoding(utf8).
 
 /** <module> The language as data, for schemas, grammars and prompts
@@ -15,18 +15,18 @@ A description holds only the ops that some capabilities grant, and the shapes th
 :- use_module('../ops').
 :- use_module(shapes).
 
-%!  description(+Grants:list(list(string)), -Description:list) is det.
+%!  description(+Grants:list(list(string)), -Ops:list, -Shapes:list) is det.
 %
-%   Description is [Ops, Shapes]: a [Name, Example, JsonArgs] for each op, and a row for each shape, which is
-%   [Name, Kind, Parts, Shorthand, Aliases, Templates, Advice]. An op's name is the shape of its arguments.
+%   An op is op(Name, Example, JsonArgs), and its name is the shape of its arguments. A shape is
+%   shape(Name, Kind, Parts, Shorthand, Aliases, Templates, Advice), where a template is a node(Kind, Name, Parts).
 
-description(Grants, [Ops, Rows]) :-
+description(Grants, Ops, Described) :-
     findall(Op, usable(Op, Grants), Usable),
-    maplist(op_row(Grants), Usable, Ops),
+    maplist(described_op(Grants), Usable, Ops),
     reached(Usable, [], Shapes),
-    findall(Row, ( member(Shape, Shapes), shape_row(Shape, Grants, Row) ), Rows).
+    findall(Each, ( member(Shape, Shapes), described_shape(Shape, Grants, Each) ), Described).
 
-op_row(Grants, Op, [Name, Example, JsonArgs]) :-
+described_op(Grants, Op, op(Name, Example, JsonArgs)) :-
     atom_string(Op, Name),
     granted_example(Op, Grants, Example),
     op_example(Op, _, Json),
@@ -70,14 +70,14 @@ part(list(Shape, _), Shape).
 part(set(Shape), Shape).
 part(mapping(Shape), Shape).
 
-shape_row(Shape, Grants, [Name, Kind, Parts, Shorthand, Aliases, Templates, Advice]) :-
+described_shape(Shape, Grants, shape(Name, Kind, Parts, Shorthand, Aliases, Templates, Advice)) :-
     shape(Shape, Written),
     narrowed(Written, Grants, Definition),
     Definition =.. [Functor|Arguments],
     as_data([Shape, Functor|Arguments], [Name, Kind|Plain]),
     ( Definition = text(Rule) -> text_pattern(Rule, Pattern), append(Plain, [Pattern], Parts) ; Parts = Plain ),
     ( shorthand(Shape, Shorthand) -> true ; Shorthand = null ),
-    findall([Alias, Key], key_alias(Shape, Alias, Key), Aliases),
+    findall(Alias-Key, key_alias(Shape, Alias, Key), Aliases),
     findall(Tree, ( template(Shape, Template), template_tree(Template, Tree) ), Templates),
     ( advice(Shape, Advice) -> true ; Advice = null ).
 
@@ -121,18 +121,17 @@ granted_example(Op, _, Text) :-
     example(Op, term, Written),
     atom_string(Written, Text).
 
-% A tree is [Kind, Name, Parts].
-template_tree(Key, ["key", Key, []]) :- string(Key), !.
-template_tree(each(Key), ["each", Key, []]) :- !.
-template_tree(dict(Tag), ["dict", Name, []]) :- !, atom_string(Tag, Name).
-template_tree(optional(Term), ["optional", Name, Parts]) :- !, template_tree(Term, ["call", Name, Parts]).
-template_tree(either(Title, Terms), ["either", Name, Parts]) :-
+template_tree(Key, node("key", Key, [])) :- string(Key), !.
+template_tree(each(Key), node("each", Key, [])) :- !.
+template_tree(dict(Tag), node("dict", Name, [])) :- !, atom_string(Tag, Name).
+template_tree(optional(Term), node("optional", Name, Parts)) :- !, template_tree(Term, node("call", Name, Parts)).
+template_tree(either(Title, Terms), node("either", Name, Parts)) :-
     !,
     atom_string(Title, Name),
     maplist(template_tree, Terms, Parts).
-template_tree(Terms, ["list", "", Parts]) :- is_list(Terms), !, maplist(template_tree, Terms, Parts).
-template_tree(Word, ["word", Name, []]) :- atom(Word), !, atom_string(Word, Name).
-template_tree(Term, ["call", Name, Parts]) :-
+template_tree(Terms, node("list", "", Parts)) :- is_list(Terms), !, maplist(template_tree, Terms, Parts).
+template_tree(Word, node("word", Name, [])) :- atom(Word), !, atom_string(Word, Name).
+template_tree(Term, node("call", Name, Parts)) :-
     Term =.. [Functor|Terms],
     atom_string(Functor, Name),
     maplist(template_tree, Terms, Parts).

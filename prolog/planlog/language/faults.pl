@@ -14,21 +14,21 @@ Loaded only when a plan has one.
 
 %!  worded_faults(+Faults:list, +Spelling:string, +Plan:pair, -Worded:list) is det.
 %
-%   Plan is Ids-Arguments. Each of Worded is [Kind, Message, Hint, Step, Way], where Way leads from the plan to the
-%   culprit: by keys and indices in JSON, and inside an op's term by the indices of its parts. A way that ends in
-%   [Key] means the key itself. One fault more than Python shows is enough for it to say that there are more.
+%   Plan is Ids-Arguments. Each of Worded is worded(Kind, Message, Hint, Step, Way), where Way leads from the plan to
+%   the culprit: by keys and indices in JSON, and inside an op's term by the indices of its parts. A way that ends
+%   in [Key] means the key itself. One fault more than Python shows is enough for it to say that there are more.
 
 worded_faults(Faults, Spelling, Ids-Arguments, Worded) :-
     ( length(Shown, 201), append(Shown, _, Faults) -> true ; Shown = Faults ),
     indexed(Ids, Names),
     indexed(Arguments, Written),
     atom_string(Style, Spelling),
-    maplist(worded(Style, Names, Written), Shown, Worded).
+    maplist(placed(Style, Names, Written), Shown, Worded).
 
-worded(Style, Names, _, at(Way, Owner, Reason), [Kind, Message, Hint, Step, Way]) :-
+placed(Style, Names, _, at(Way, Owner, Reason), worded(Kind, Message, Hint, Step, Way)) :-
     ( Owner == none -> Step = null ; Step = Owner ),
     message(Reason, about(Style, Names, [], null), Kind, Message, Hint).
-worded(Style, Names, Written, argument(Step, At, Culprit, Reason), [Kind, Message, Hint, Step, Way]) :-
+placed(Style, Names, Written, argument(Step, At, Culprit, Reason), worded(Kind, Message, Hint, Step, Way)) :-
     Way = ["steps", Step, "args"|Inner],
     (   Style == term
     ->  slot(Step, Written, Term),

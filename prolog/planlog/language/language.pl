@@ -1,4 +1,4 @@
-:- module(planlog_language, [checked_plan/2, checked_arguments/2, write_clashes/2]).
+:- module(planlog_language, [plan_reading/2, late_reading/3, clash_faults/4]).
 :- encoding(utf8).
 
 /** <module> Is this a plan?
@@ -16,25 +16,25 @@ Modules that only some plans need are loaded when the first such plan comes.
 :- autoload(dependencies, [clashing//2, dependencies//4, obliged//2, ordered//4]).
 :- autoload(faults, [worded_faults/4]).
 
-%!  checked_plan(+Request:list, -Answer:list) is det.
+%!  plan_reading(+Written, -Reading) is det.
 %
-%   Request is [Spelling, Ids, Binds, Ops, Arguments, Dependencies, Obliged]. Binds is null if they are the Ids.
-%   Dependencies is null if each step follows the one before, and otherwise holds [Id, Ids]. An op is null where Python
+%   Written is written(Spelling, Ids, Binds, Ops, Arguments, Dependencies, Obliged). Binds is null if they are the Ids.
+%   Dependencies is null if each step follows the one before, and otherwise holds Id-Ids. An op is null where Python
 %   has already found the step unreadable.
 %
-%   Answer is ["faults", Faults] or ["plan", Normal, Shape, Flows]. Normal holds each step's arguments, or 0 where they
-%   were normal already. Shape is null for a chain as written, and otherwise [Requires, Order, IsChain].
+%   Reading is faults(Faults) or plan(Normal, Shape, Flows). Normal holds each step's arguments, or 0 where they were
+%   normal already. Shape is null for a chain as written, and otherwise graph(Requires, Order, IsChain).
 
-checked_plan(Request, Answer) :-
-    plan(Request, Plan, Faults, []),
+plan_reading(Written, Reading) :-
+    plan(Written, Plan, Faults, []),
     (   Faults == []
-    ->  Answer = ["plan"|Plan]
-    ;   Request = [Spelling, Ids, _, _, Arguments|_],
+    ->  Reading = Plan
+    ;   Written = written(Spelling, Ids, _, _, Arguments, _, _),
         worded_faults(Faults, Spelling, Ids-Arguments, Worded),
-        Answer = ["faults", Worded]
+        Reading = faults(Worded)
     ).
 
-plan([Spelling, Ids, Bound, Names, Arguments, Dependencies, Obliged], [Normal, Shape, Flows]) -->
+plan(written(Spelling, Ids, Bound, Names, Arguments, Dependencies, Obliged), plan(Normal, Shape, Flows)) -->
     { atom_string(Style, Spelling), ( Bound == null -> Binds = Ids ; Binds = Bound ) },
     steps(Names, Arguments, Style, 0, Ops, Normal, Uses),
     distinct(Ids, Binds),
@@ -98,28 +98,22 @@ chain([_|Ids], Before, [Needs|Requires]) :-
     Step is Before + 1,
     chain(Ids, Step, Requires).
 
-%!  checked_arguments(+Request:list, -Answer:list) is det.
+%!  late_reading(+Op:string, +Arguments, -Reading) is det.
 %
-%   Request is [Op, Arguments], in which late values have taken the place of expressions. Answer is
-%   ["arguments", Normal] or ["faults", Faults].
+%   Late values have taken the place of expressions in Arguments. Reading is arguments(Normal) or faults(Faults).
 
-checked_arguments([Name, Written], Answer) :-
+late_reading(Name, Written, Reading) :-
     steps([Name], [Written], json, 0, _, [Normal], _, Faults, []),
     (   Faults == []
-    ->  Answer = ["arguments", Normal]
+    ->  Reading = arguments(Normal)
     ;   worded_faults(Faults, "late", []-[Written], Worded),
-        Answer = ["faults", Worded]
+        Reading = faults(Worded)
     ).
 
-%!  write_clashes(+Request:list, -Faults:list) is det.
+%!  clash_faults(+Ids:list, +Requires:list, +Writes:list(pair), -Faults:list) is det.
 %
-%   Request is [Ids, Requires, Writes], where each write is [Step, Path] with the path as the workspace resolves it.
+%   Each write is Step-Path, with the path as the workspace resolves it.
 
-write_clashes([Ids, Requires, Listed], Worded) :-
-    write_pairs(Listed, Writes),
+clash_faults(Ids, Requires, Writes, Worded) :-
     clashing(Requires, Writes, Faults, []),
     ( Faults == [] -> Worded = [] ; worded_faults(Faults, "json", Ids-[], Worded) ).
-
-write_pairs([], []).
-write_pairs([[Step, Path]|Listed], [Step-Path|Writes]) :-
-    write_pairs(Listed, Writes).

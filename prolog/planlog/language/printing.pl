@@ -1,4 +1,4 @@
-:- module(planlog_printing, [op_trees/2]).
+:- module(planlog_printing, [op_tree/3]).
 :- encoding(utf8).
 
 /** <module> From normal arguments back to the shortest term that spells them
@@ -11,14 +11,11 @@ The inverse of term_forms.pl, by the same templates. A string is printed as an a
 :- use_module(objects).
 :- use_module(shapes).
 
-%!  op_trees(+Steps:list, -Trees:list) is det.
+%!  op_tree(+Op:string, +Arguments, -Tree) is det.
 %
-%   Each step is [Op, Arguments]. A tree is [Kind, Value, Parts], with the kinds of Python's Term.
+%   A tree is node(Kind, Value, Parts), with the kinds of Python's Term.
 
-op_trees(Steps, Trees) :-
-    maplist(op_tree, Steps, Trees).
-
-op_tree([Name, Arguments], Tree) :-
+op_tree(Name, Arguments, Tree) :-
     atom_string(Op, Name),
     once(printed(Op, Arguments, Term)),
     tree(Term, Tree).
@@ -150,13 +147,13 @@ pairs(Object, Sign, Form, Pairs) :-
 pair(Sign, Form, Key:Value, pair(Sign, Key, Term)) :-
     once(call(Form, Value, Term)).
 
-tree(Text, ["name", Text, []]) :- string(Text), !.
-tree(prose(Text), ["text", Text, []]) :- !.
-tree(Items, ["list", "", Trees]) :- is_list(Items), !, maplist(tree, Items, Trees).
-tree(Constant, ["number", Constant, []]) :- atomic(Constant), !.
-tree(dict(Tag, Pairs), ["dict", Tag, Trees]) :- !, maplist(tree, Pairs, Trees).
-tree(pair(Sign, Key, Value), ["pair", Sign, Trees]) :- !, maplist(tree, [Key, Value], Trees).
-tree(Term, ["compound", Name, Trees]) :-
+tree(Text, node("name", Text, [])) :- string(Text), !.
+tree(prose(Text), node("text", Text, [])) :- !.
+tree(Items, node("list", "", Trees)) :- is_list(Items), !, maplist(tree, Items, Trees).
+tree(Constant, node("number", Constant, [])) :- atomic(Constant), !.
+tree(dict(Tag, Pairs), node("dict", Tag, Trees)) :- !, maplist(tree, Pairs, Trees).
+tree(pair(Sign, Key, Value), node("pair", Sign, Trees)) :- !, maplist(tree, [Key, Value], Trees).
+tree(Term, node("compound", Name, Trees)) :-
     Term =.. [Functor|Arguments],
     atom_string(Functor, Name),
     maplist(tree, Arguments, Trees).

@@ -1,5 +1,5 @@
 :- module(planlog_checking,
-          [check_defaults/1, judged_plan/3, judgement_verdict/2, sound_program/2, unsound_policy/3, policy_line/3]).
+          [check_defaults/1, plan_check/3, check_verdict/2, sound_program/2, unsound_policy/3, policy_line/3]).
 :- encoding(utf8).
 
 /** <module> From a plan term to its verdict, with no workspace
@@ -14,7 +14,7 @@ This states the case that Python states for `planlog.check`, and verdict.pl deci
 :- use_module('../authority/coverage', [cover_detail/2]).
 :- use_module('../authority/targets', [step_footprint/3, step_uses/3]).
 :- use_module('../authority/verdict', [case_verdict/2]).
-:- use_module('../language/language', [write_clashes/2]).
+:- use_module('../language/language', [clash_faults/4]).
 :- use_module('../language/objects').
 :- use_module('../ops', [op_host_option/2]).
 :- use_module(inputs).
@@ -25,26 +25,26 @@ This states the case that Python states for `planlog.check`, and verdict.pl deci
 
 check_defaults(options{mode: execute, releases: [], caps: [], policy: none, inputs: [], unconfined: false}).
 
-%!  judged_plan(@Plan, +Options:dict, -Judgement) is det.
+%!  plan_check(@Plan, +Options:dict, -Checked) is det.
 %
-%   Judgement is judgement(Outcome, Steps, Checks, Faults). Steps are as a policy sees them, with the key `uses` besides.
+%   Checked is checked(Outcome, Steps, Checks, Faults). Steps are as a policy sees them, with the key `uses` besides.
 %   A check is check(Id, Effect, Target, Cover), and a fault is fault(Class, Kind, Id, Message). Ids are strings, or `none`.
 
-judged_plan(_, Options, judgement(invalid, [], [], Faults)) :-
+plan_check(_, Options, checked(invalid, [], [], Faults)) :-
     Options.policy = unsound(Name, Text, Found),
     !,
     maplist(policy_fault(Name, Text), Found, Faults).
-judged_plan(Plan, Options, Judgement) :-
+plan_check(Plan, Options, Checked) :-
     term_steps(Plan, Result),
     (   Result = faults(Errors)
     ->  findall(fault(invalid, Kind, Step, Message), member(error(Kind, Step, Message), Errors), Faults),
-        Judgement = judgement(invalid, [], [], Faults)
+        Checked = checked(invalid, [], [], Faults)
     ;   Result = steps(Written),
         maplist(seen(Options), Written, Steps, Faults),
-        judged_steps(Steps, Faults, Options, Judgement)
+        steps_check(Steps, Faults, Options, Checked)
     ).
 
-judged_steps(Steps, StepFaults, Options, judgement(Outcome, Steps, Checks, Faults)) :-
+steps_check(Steps, StepFaults, Options, checked(Outcome, Steps, Checks, Faults)) :-
     findall(Fault, missing_input(Steps, Options.inputs, Fault), Missing),
     clashes(Steps, Clashes),
     ruling(Options.policy, Steps, Denials, Issued),
@@ -110,9 +110,10 @@ missing_input(Steps, Inputs, fault(invalid, dangling_input, Id, Message)) :-
 clashes(Steps, Faults) :-
     findall(Id-Requires, ( member(Step, Steps), step{id: Id, requires: Requires} :< Step ), Pairs),
     pairs_keys_values(Pairs, Ids, Edges),
-    findall([Index, Path], ( nth0(Index, Steps, Step), get_dict(writes, Step, [Path|_]) ), Writes),
-    ( Writes = [_, _|_] -> write_clashes([Ids, Edges, Writes], Found) ; Found = [] ),
-    findall(fault(invalid, unordered_writes, Id, Message), ( member([_, Message, _, Index, _], Found), nth0(Index, Ids, Id) ),
+    findall(Index-Path, ( nth0(Index, Steps, Step), get_dict(writes, Step, [Path|_]) ), Writes),
+    ( Writes = [_, _|_] -> clash_faults(Ids, Edges, Writes, Found) ; Found = [] ),
+    findall(fault(invalid, unordered_writes, Id, Message),
+            ( member(worded(_, Message, _, Index, _), Found), nth0(Index, Ids, Id) ),
             Faults).
 
 ruling(none, _, [], issued{}).
@@ -176,11 +177,11 @@ first_uses(Steps, Uses) :-
 step_check(Id-effect(Name, Known, _), Cover, check(Id, Name, Target, Cover)) :-
     shown_target(Known, Target).
 
-%!  judgement_verdict(+Judgement, -Verdict) is det.
+%!  check_verdict(+Checked, -Verdict) is det.
 %
 %   Verdict is as check_plan/3 describes it.
 
-judgement_verdict(judgement(Outcome, _, Covered, Faults), verdict(Status, Checks, Errors)) :-
+check_verdict(checked(Outcome, _, Covered, Faults), verdict(Status, Checks, Errors)) :-
     ( Outcome == misfit -> Status = invalid ; Status = Outcome ),
     maplist(shown_check, Covered, Checks),
     findall(error(Kind, Step, Message), ( member(fault(Outcome, Kind, Id, Message), Faults), atom_string(Step, Id) ), Errors).

@@ -8,7 +8,7 @@ An expression that needs a step's result stays, since no step runs here. The val
 
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [nth0/3]).
-:- use_module('../language/language', [checked_arguments/2]).
+:- use_module('../language/language', [late_reading/3]).
 :- use_module('../language/objects').
 
 %!  filled_arguments(+Op:string, +Arguments, +Inputs:list(pair), -Result) is det.
@@ -25,13 +25,13 @@ filled_arguments(Op, Arguments, Inputs, Result) :-
 rechecked(_, Arguments, Arguments, arguments(Arguments)) :-
     !.
 rechecked(Op, _, Filled, Result) :-
-    checked_arguments([Op, Filled], [Outcome, Answer]),
-    (   Outcome == "faults" -> maplist(fault, Answer, Faults), Result = faults(Faults)
-    ;   Answer == 0 -> Result = arguments(Filled)
-    ;   Result = arguments(Answer)
+    late_reading(Op, Filled, Reading),
+    (   Reading = faults(Worded) -> maplist(fault, Worded, Faults), Result = faults(Faults)
+    ;   Reading == arguments(0) -> Result = arguments(Filled)
+    ;   Result = Reading
     ).
 
-fault([KindText, Message|_], Kind-Message) :-
+fault(worded(KindText, Message, _, _, _), Kind-Message) :-
     atom_string(Kind, KindText).
 
 filled(Inputs, {"expr": Expression}, Filled) :-

@@ -6,7 +6,6 @@
 For a plan term there is check_plan/3. Given one by mistake, these say so, where the questions behind them would only fail.
 */
 
-:- use_module('../language/language', []).
 :- use_module('../wire', []).
 
 %!  checked_plan(+Request:list, -Answer:list) is det.
@@ -14,17 +13,17 @@ For a plan term there is check_plan/3. Given one by mistake, these say so, where
 %!  write_clashes(+Request:list, -Faults:list) is det.
 %!  verdict(+Case:list, -Verdict:list) is det.
 %
-%   As in language/language.pl and wire.pl.
+%   As in wire.pl.
 %
 %   @error domain_error(planlog_request, Request) if it is not of the form that they describe.
 
-checked_plan(Request, Answer)      :- answered(planlog_language:checked_plan, Request, Answer).
-checked_arguments(Request, Answer) :- answered(planlog_language:checked_arguments, Request, Answer).
-write_clashes(Request, Faults)     :- answered(planlog_language:write_clashes, Request, Faults).
-verdict(Case, Verdict)             :- answered(planlog_wire:verdict, Case, Verdict).
+checked_plan(Request, Answer)      :- answered(checked_plan, Request, Answer).
+checked_arguments(Request, Answer) :- answered(checked_arguments, Request, Answer).
+write_clashes(Request, Faults)     :- answered(write_clashes, Request, Faults).
+verdict(Case, Verdict)             :- answered(verdict, Case, Verdict).
 
-answered(Module:Question, Request, Answer) :-
-    (   call(Module:Question, Request, Found)
+answered(Question, Request, Answer) :-
+    (   call(planlog_wire:Question, Request, Found)
     ->  Answer = Found
     ;   throw(error(domain_error(planlog_request, Request), context(Question/2, 'to check a plan term, use check_plan/3')))
     ).

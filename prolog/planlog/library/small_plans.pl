@@ -70,7 +70,7 @@ move(Term, move(Term, Facts, Taker)) :-
 
 last_facts(Plan, Facts) :-
     check_defaults(Defaults),
-    judged_plan(Plan, Defaults.put(mode, plan), judgement(planned, Steps, _, _)),
+    plan_check(Plan, Defaults.put(mode, plan), checked(planned, Steps, _, _)),
     last(Steps, Step),
     findall(Key-Value, ( member(Key, [op, effects, reads, writes, copies, accesses]), get_dict(Key, Step, Value) ), Pairs),
     dict_pairs(Facts, step, Pairs).

@@ -9,7 +9,7 @@ in which Lark's reader sends them there. A term is only taken apart, and never c
 
 :- use_module(library(apply), [foldl/4, foldl/5, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2, nth0/3, select/3]).
-:- use_module('../language/language', [checked_plan/2]).
+:- use_module('../language/language', [plan_reading/2]).
 :- use_module('../language/objects', [members_object/2]).
 :- use_module('../language/order', [indexed/2, slot/3]).
 
@@ -88,7 +88,7 @@ graph_step(Term, entry(Id, Bind, Op, Written)) :-
     op_term(Step, Id, 4, Op, Written),
     ( name_text(Label, Id, Op) -> true ; malformed(Id, "The step's op is not the name of its term.") ).
 
-dependency(Term, [Id, Ids]) :-
+dependency(Term, Id-Ids) :-
     (   is_a(depends_on(_, _), Term), Term = depends_on(Name, Names), is_list(Names)
     ->  maplist(plan_name, [Name|Names], [Id|Ids])
     ;   malformed(none, "A dependency names a step and a list of steps, like depends_on(b, [a]).")
@@ -198,17 +198,17 @@ fault(Kind, Step, Format, Arguments) :-
 
 checked(Entries, Dependencies, Obliged, Result) :-
     columns(Entries, Ids, Binds, Ops, Arguments),
-    checked_plan(["term", Ids, Binds, Ops, Arguments, Dependencies, Obliged], [Outcome|Answer]),
-    (   Outcome == "faults"
-    ->  Answer = [Faults], maplist(error(Ids), Faults, Errors), Result = faults(Errors)
-    ;   Answer = [Normal, Shape, Flows], in_order(Entries, Normal, Shape, Flows, Steps), Result = steps(Steps)
+    plan_reading(written("term", Ids, Binds, Ops, Arguments, Dependencies, Obliged), Reading),
+    (   Reading = faults(Faults)
+    ->  maplist(error(Ids), Faults, Errors), Result = faults(Errors)
+    ;   Reading = plan(Normal, Shape, Flows), in_order(Entries, Normal, Shape, Flows, Steps), Result = steps(Steps)
     ).
 
 columns([], [], [], [], []).
 columns([entry(Id, Bind, Op, Written)|Entries], [Id|Ids], [Bind|Binds], [Op|Ops], [Written|Arguments]) :-
     columns(Entries, Ids, Binds, Ops, Arguments).
 
-error(Ids, [KindText, Fault, Hint, Index, _], error(Kind, Step, Message)) :-
+error(Ids, worded(KindText, Fault, Hint, Index, _), error(Kind, Step, Message)) :-
     atom_string(Kind, KindText),
     ( Index == null -> Step = none ; nth0(Index, Ids, Id), atom_string(Step, Id) ),
     ( Hint == "" -> Message = Fault ; atomics_to_string([Fault, " ", Hint], Message) ).
@@ -217,10 +217,10 @@ in_order(Entries, Normal, Shape, Flows, Steps) :-
     (   Shape == null
     ->  findall(Index, nth0(Index, Entries, _), Order),
         findall(Needs, ( member(Index, Order), findall(Before, succ(Before, Index), Needs) ), Requires)
-    ;   Shape = [Requires, Order|_]
+    ;   Shape = graph(Requires, Order, _)
     ),
     findall(Index-Place, nth0(Place, Order, Index), Placed),
-    findall(Index-(Sources-Inputs), member([Index, Sources, Inputs], Flows), Flowing),
+    findall(Index-(Sources-Inputs), member(flow(Index, Sources, Inputs), Flows), Flowing),
     maplist(dict_pairs, [Places, Flow], [places, flows], [Placed, Flowing]),
     maplist(indexed, [Entries, Normal, Requires], Tables),
     maplist(step(Tables, Places, Flow), Order, Steps).

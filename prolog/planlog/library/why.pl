@@ -1,4 +1,4 @@
-:- module(planlog_why, [judgement_proof/3, print_proof/1]).
+:- module(planlog_why, [check_proof/3, print_proof/1]).
 :- encoding(utf8).
 
 /** <module> The proof behind a verdict, as a term and as a tree */
@@ -16,13 +16,13 @@
 
 most_rules(1000).
 
-%!  judgement_proof(+Judgement, +Options:dict, -Proof) is det.
+%!  check_proof(+Checked, +Options:dict, -Proof) is det.
 %
 %   Proof is as why/3 describes it.
 
-judgement_proof(Judgement, Options, proof(verdict(Status), Because)) :-
-    Judgement = judgement(_, Steps, Checks, Faults),
-    judgement_verdict(Judgement, verdict(Status, _, _)),
+check_proof(Checked, Options, proof(verdict(Status), Because)) :-
+    Checked = checked(_, Steps, Checks, Faults),
+    check_verdict(Checked, verdict(Status, _, _)),
     findall(Reason, fault_reason(Faults, Reason), OfFaults),
     findall(Reason, rule_reason(Options.policy, Steps, Faults, Reason), OfRules, OfFaults),
     findall(Reason, check_reason(Checks, Reason), OfChecks),

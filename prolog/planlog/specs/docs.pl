@@ -1,4 +1,4 @@
-:- module(planlog_docs, [claim_faults/2]).
+:- module(planlog_docs, [false_claims/4]).
 :- encoding(utf8).
 
 /** <module> Hold a design doc's claims against the knowledge base
@@ -30,13 +30,13 @@ form(capability(op, tool),   "capability(delegate/2, tool(spawn_agent))").
 form(boundary(words),        "boundary([schema, capability, authority, admission, dispatch, observe])").
 form(not(claim),             "not(plan_native(edit/2))").
 
-%!  claim_faults(+Request:list, -Faults:list) is det.
+%!  false_claims(+Claims:list, +Tools, +Most:integer, -Faults:list) is det.
 %
-%   Request is [Tools, Most, Claims], where Tools has the names of the host's tools, or is `null` if they are not
-%   given. Faults has [Index, Kind, Message, Hint] for the first claims that are malformed or false.
+%   Faults has Index-worded(Kind, Message, Hint) for the first claims that are malformed or false. Tools has the names of
+%   the host's tools, or is `null` if they are not given.
 
-claim_faults([Tools, Most, Claims], Faults) :-
-    findall([Index, Kind, Message, Hint],
+false_claims(Claims, Tools, Most, Faults) :-
+    findall(Index-worded(Kind, Message, Hint),
             limit(Most, ( nth0(Index, Claims, Claim),
                           catch(false_claim(Claim, Tools, Kind, Message, Hint), malformed(Kind, Message, Hint), true)
                         )),

@@ -1,4 +1,4 @@
-:- module(planlog_spec_forms, [stands_for/2, checked_spec/2, assertion_keys/3, spec_language/1]).
+:- module(planlog_spec_forms, [stands_for/2, spec_reading/2, assertion_keys/3, spec_language/1]).
 :- encoding(utf8).
 
 /** <module> Is this a spec?
@@ -36,20 +36,21 @@ assertion_keys("command_succeeds", ["argv":command], Options) :-
 spec_language(Language) :-
     member(Language, ["python", "javascript", "typescript", "tsx", "go", "rust", "c", "java", "prolog", "json", "toml"]).
 
-%!  checked_spec(+Term, -Answer:list) is det.
+%!  spec_reading(+Term, -Reading) is det.
 %
-%   Answer is ["spec", Subject, Requirements, Forbidden] or ["faults", Faults], each [Kind, Message, Hint, Way].
+%   Reading is faults(Faults) or spec(Subject, Requirements, Forbidden). A requirement is
+%   requirement(Id, Kind, Args, Strength), and its strength is `optional`, `required` or `established`.
 
-checked_spec(Term, Answer) :-
+spec_reading(Term, Reading) :-
     spec(Term, Parts, Faults, []),
     (   Faults == []
     ->  ( memberchk(subject(Subject, _), Parts) -> true ; Subject = "" ),
-        findall(Row, member(requirement(Row, _), Parts), Requirements),
+        findall(Requirement, member(stated(Requirement, _), Parts), Requirements),
         findall(Effect, member(forbidden(Effect, _), Parts), Effects),
         sort(Effects, Forbidden),
-        Answer = ["spec", Subject, Requirements, Forbidden]
+        Reading = spec(Subject, Requirements, Forbidden)
     ;   worded_spec_faults(Faults, Worded),
-        Answer = ["faults", Worded]
+        Reading = faults(Worded)
     ).
 
 spec(spec(Forms), Parts) -->
@@ -73,20 +74,20 @@ forms([Form|Forms], Index, [Part|Parts]) -->
 form(subject(Written), At, subject(Subject, At)) -->
     value(name, "subject", Written, Subject, [0|At]).
 form(require(Id, Assertion), At, Part) -->
-    requirement(Id, Assertion, [false, false], At, Part).
+    requirement(Id, Assertion, required, At, Part).
 form(require(Id, Assertion, Options), At, Part) -->
     (   { Options == [] ; Options == ["established"] }
     ->  []
     ;   [fault([2|At], unknown_options)]
     ),
-    { Options == [] -> Established = false ; Established = true },
-    requirement(Id, Assertion, [false, Established], At, Part).
+    { Options == [] -> Strength = required ; Strength = established },
+    requirement(Id, Assertion, Strength, At, Part).
 form(optional(Id, Assertion), At, Part) -->
-    requirement(Id, Assertion, [true, false], At, Part).
+    requirement(Id, Assertion, optional, At, Part).
 form(invariant(forbidden_effect(Written)), At, forbidden(Effect, At)) -->
     effect(Written, Effect, [0, 0|At]).
 
-requirement(Written, Assertion, Flags, At, requirement([Id, Kind, Args|Flags], At)) -->
+requirement(Written, Assertion, Strength, At, stated(requirement(Id, Kind, Args, Strength), At)) -->
     value(name, "id", Written, Id, [0|At]),
     assertion(Assertion, Kind, Args, [1|At]).
 
@@ -188,7 +189,7 @@ one_subject(Parts) -->
     ( { Places = [_, Second|_] } -> [fault(Second, second_subject)] ; [] ).
 
 distinct_ids(Parts) -->
-    { findall(Id-At, ( member(requirement([Id|_], At), Parts), string(Id) ), Named),
+    { findall(Id-At, ( member(stated(requirement(Id, _, _, _), At), Parts), string(Id) ), Named),
       maplist(arg(1), Named, Ids),
       repeated_names(Ids, Repeats),
       Table =.. [named|Named]
@@ -210,7 +211,7 @@ can_fail(Parts) -->
 
 can_pass(Parts) -->
     (   { member(forbidden(Effect, At), Parts), string(Effect), stands_for(Effect, "run"),
-          memberchk(requirement([Id, "command_succeeds"|_], _), Parts)
+          memberchk(stated(requirement(Id, "command_succeeds", _, _), _), Parts)
         }
     ->  [fault(At, forbids_its_own_command(Id))]
     ;   []

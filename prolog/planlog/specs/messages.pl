@@ -15,24 +15,24 @@ Loaded only when a spec has one.
 
 %!  worded_spec_faults(+Faults:list, -Worded:list) is det.
 %
-%   Each of Worded is [Kind, Message, Hint, Way]. There is at most one more than Python shows.
+%   Each of Worded is worded(Kind, Message, Hint, Way). There is at most one more than Python shows.
 
 worded_spec_faults(Faults, Worded) :-
     ( length(Shown, 201), append(Shown, _, Faults) -> true ; Shown = Faults ),
-    maplist(worded, Shown, Worded).
+    maplist(placed, Shown, Worded).
 
-worded(fault(At, value(Key, Written, Inner, Culprit, Reason)), [Kind, Message, Hint, Way]) :-
+placed(fault(At, value(Key, Written, Inner, Culprit, Reason)), worded(Kind, Message, Hint, Way)) :-
     !,
     append(Inner, [Key], Named),
     worded_faults([argument(0, Named, Culprit, Reason)], "term", [Key]-[Written],
-                  [[Kind, Message, Usual, _, [_, _, _|Inside]]]),
+                  [worded(Kind, Message, Usual, _, ["steps", 0, "args"|Inside])]),
     (   Inner == [], Reason = expected(_), entry(Key, Entry)
     ->  sentence("Write it like ~w."-[Entry], Hint)
     ;   Hint = Usual
     ),
     reverse(At, Down),
     append(Down, Inside, Way).
-worded(fault(At, Reason), [Kind, Message, Hint, Way]) :-
+placed(fault(At, Reason), worded(Kind, Message, Hint, Way)) :-
     once(says(Reason, Name, Said, Advice)),
     atom_string(Name, Kind),
     sentence(Said, Message),

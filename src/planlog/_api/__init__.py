@@ -5,4 +5,4 @@ def warm_up() -> None:
     """Start Prolog on its own thread, while the caller imports the rest."""
     from planlog._kb.bridge import warm
 
-    warm("language/language", "authority/targets", "wire")
+    warm()

@@ -5,13 +5,14 @@ from typing import Any
 
 from planlog._adapters.drafts import updating
 from planlog._adapters.drafts.shelf import Draft, Shelf, with_clear_errors
-from planlog._adapters.drafts.view import OUTWARD_OPS, Disclosing, DraftView
+from planlog._adapters.drafts.view import Disclosing, DraftView
 from planlog._adapters.drafts.work import Work
 from planlog._adapters.sandbox.lending import Lent
 from planlog._api.local import LocalWorkspace
 from planlog._core.drafts import draft_of
 from planlog._core.fingerprints import fingerprint
 from planlog._core.ports import Roots
+from planlog._kb.routing import draft_leavers
 from planlog._ledger.home import Home
 from planlog._ledger.ledger import SqlLedger
 
@@ -26,7 +27,7 @@ class DraftWorkspace(LocalWorkspace):
 
     def adapter(self, op: str) -> Any:
         adapter = super().adapter(op)
-        return Disclosing(adapter, self.draft.name, self._changes) if op in OUTWARD_OPS else adapter
+        return Disclosing(adapter, self.draft.name, self._changes) if op in draft_leavers() else adapter
 
     def work(self) -> Work:
         return Work(self.draft, self._ledger.attempts(of_files=True), self._ledger.of(self.owner).attempts)

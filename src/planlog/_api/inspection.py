@@ -74,7 +74,7 @@ class Inspector:
             outputs: dict[str, list[tuple[str, Json]]] = {}
             for step, attempt in tried:
                 diffs[step] = diffs.get(step, "") + attempt.diff
-                if attempt.effect.op == "run":
+                if now.ports.knowledge.meaning(attempt.effect.op).is_command:
                     outputs.setdefault(step, []).append((_ending(attempt, running), _printed(now, attempt)))
             here = root.workspace == now.workspace.id
             history = report_run(now.ports, root, running=running)

@@ -12,13 +12,14 @@ from planlog._core.syntax.source import all_of, decoded
 from planlog._core.syntax.term_parser import read_terms
 from planlog._core.syntax.term_plans import raw_plan_of_terms
 from planlog._kb import language
+from planlog._kb.bridge import warm
 
 
 def parse(source: str | bytes | Mapping[str, Any] | Plan) -> Plan:
     """A plan from text or bytes in any spelling, or from decoded JSON. A PlanError holds every independent fault."""
     if isinstance(source, Plan):
         return source
-    language.warm()
+    warm()
     return language.checked(_raw_plan(source))
 
 

@@ -37,6 +37,7 @@ class Meaning(NamedTuple):
     performs: Sequence[str]
     borrows: Sequence[Sequence[str]]
     asks_git: bool
+    is_command: bool
 
 
 @dataclass(slots=True)

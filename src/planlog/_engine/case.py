@@ -147,6 +147,7 @@ def _pairs(
     ports: Ports, previews: Sequence[StepPreview], mode: Mode, issuers: Mapping[str, str]
 ) -> tuple[list[Row], list[Release], int]:
     stored: list[Release] = []
+    has_moved = False
     if ports.local and mode != "plan":
         known = [
             (seen, planned, planned.target) for seen, planned in open_effects(previews) if planned.target is not None
@@ -155,13 +156,15 @@ def _pairs(
             (planned.effect, target, scope) for seen, planned, target in known for scope in (None, seen.scope(planned))
         ]
         stored = ports.here.ledger.candidates({slot(*each): each for each in wanted})
-    if not stored and not issuers:
+        has_moved = any(planned.checked_as for _, planned, _ in known)
+    if not (stored or issuers or has_moved):
         return [(planned.effect, planned.target) for seen in previews for planned in seen.effects], [], 0
     rows: list[Row] = []
     followed = departures.followed_pins(stored)
     for seen, planned in open_effects(previews):
         last_effect = max((run.attempts[-1].seq for run in seen.run.root.family() if run.attempts), default=0)
         scope = scope_row(seen.scope(planned), pins_known=planned.preview is not None)
-        since = departures.unshown(ports, seen, planned, stored), departures.disturbed(seen, planned, followed)
-        rows.append((planned.effect, planned.target, (scope, seen.name in issuers, last_effect, *since)))
+        since = departures.unshown(ports, seen, planned, stored), departures.disturbed(ports, seen, planned, followed)
+        facts = (scope, seen.name in issuers, last_effect, *since, planned.checked_as)
+        rows.append((planned.effect, planned.target, facts))
     return rows, stored, ports.here.ledger.now() if stored else 0

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 
+from planlog._core.attempts import UNDO
 from planlog._core.changes import ABSENT
 from planlog._core.effects import Effect
 from planlog._core.problems import PlanError
@@ -38,7 +39,9 @@ def _reviewed_file_ops(ports: Ports, root: Run) -> list[Effect]:
     return [attempt.effect for attempt, release in releases if release and release.kind == "reviewed"]
 
 
-def disturbed(previewed: StepPreview, planned: PlannedEffect, stored: Mapping[str, list[str]]) -> list[str]:
+def disturbed(
+    ports: Ports, previewed: StepPreview, planned: PlannedEffect, stored: Mapping[str, list[str]]
+) -> list[str]:
     """Of the pins that only the run's own steps may change, those that are not as it left them, or not known to be."""
     root = previewed.run.root
     if not stored or planned.target is None:
@@ -48,14 +51,15 @@ def disturbed(previewed: StepPreview, planned: PlannedEffect, stored: Mapping[st
     followed = stored.get(slot(planned.effect, planned.target, scope), ())
     if root.driven:
         return [name for name in followed if name in root.disturbed]
-    if not left and _ran_commands_unwatched(root):
+    if not left and _ran_commands_unwatched(ports, root):
         return []
     return [name for name in followed if left.get(name) != scope.pins.get(name, ABSENT)]
 
 
-def _ran_commands_unwatched(root: Run) -> bool:
+def _ran_commands_unwatched(ports: Ports, root: Run) -> bool:
     """planlog 0.1 kept no record of what commands left, and its reviews accepted whatever was there."""
-    return {attempt.is_watched for _, attempt in root.family_attempts() if attempt.effect.op == "run"} == {False}
+    tried = (attempt for _, attempt in root.family_attempts() if attempt.effect.op != UNDO)
+    return {attempt.is_watched for attempt in tried if ports.knowledge.meaning(attempt.effect.op).is_command} == {False}
 
 
 @contextmanager

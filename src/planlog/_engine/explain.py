@@ -50,6 +50,8 @@ class Explainer:
             hint = "Start a new run with --staged. It holds at this step until its exact pair is released."
             hint = "" if previewed.run.root.options.staged else hint
             return check._replace(reason="Its target is not known until an earlier step has run.", hint=hint)
+        if planned.checked_as:
+            return check._replace(reason=f"Its target was {planned.checked_as} when the run was checked.")
         if detail == "release-missing" and self._ports.local and self._ports.here.workspace.guard().drafted:
             reason = "It can reach out of the draft, so it needs a release that was made for this draft."
             return check._replace(reason=reason, hint=self._near_miss(check))

@@ -247,7 +247,8 @@ class Previewer:
             writes = tuple(attempt.effect.target for attempt in progress.attempts.values() if attempt.changes_file)
             seen = Footprint(step.args, writes=writes, reads=progress.reads)
             if (attempt := progress.attempts.get(step.id)) and "copies" in attempt.effect.evidence:
-                seen.copies = _with_files((attempt.effect.payload["content"]["copy"],), attempt.effect.evidence)
+                source = footprint(self._meaning(step.op), attempt.effect.payload, _NONE, lexically).copies
+                seen.copies = _with_files(source, attempt.effect.evidence)
         previewed = StepPreview(run, index, step, seen, _NONE, settled=True)
         if self._meaning(step.op).performs and progress and progress.status == "completed":
             seen.args = fill(step.args, values)[0]

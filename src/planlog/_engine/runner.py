@@ -131,13 +131,8 @@ class Runner:
         previewed = Previewer(self._ports).at(run, index, values, observe=observes)
         before = self._seen[previewed.name]
         self._check_again([previewed], force=bool(step.sources), in_turn=True)
-        moved = None not in (before.footprint.target, previewed.footprint.target) and not step.sources
-        if moved and before.footprint.target != previewed.footprint.target:
-            reason = f"Its target was {before.footprint.target} when the run was checked."
-            planned = previewed.effects[0]
-            raise Stop(
-                "held", check=Check(previewed.name, planned.effect, planned.target, "release-stale", False, reason)
-            )
+        if not step.sources and previewed.footprint.target not in (None, before.footprint.target):
+            previewed.effects[0].checked_as = before.footprint.target
         if previewed.problem and not (previewed.effects and previewed.effects[0].preview):
             raise PlanError([previewed.problem])
         return previewed

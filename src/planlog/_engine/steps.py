@@ -23,6 +23,8 @@ class PlannedEffect:
     preview: Preview | None = None
     content: str | None = None
     """A digest of all that it would do, once that is known."""
+    checked_as: str | None = None
+    """Its target when the run was checked, if that was known and was another."""
     shown_by: dict[str, bool] | None = None
     """For the commits that a review listed: whether a push would send nothing beyond that review."""
 

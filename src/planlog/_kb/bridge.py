@@ -1,12 +1,13 @@
-"""Put questions to Prolog, from any thread and one at a time.
+"""Put questions to Prolog, from any thread.
 
-One thread of ours starts Prolog, loads its topics and answers. It has the stack for a nested term, and whoever waits
-for it can be interrupted.
+One thread of ours starts Prolog, loads the knowledge base and answers. It has the stack for a nested term, and
+whoever waits for it can be interrupted.
 """
 
 import json
 import os
 import threading
+from functools import cache
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
@@ -19,22 +20,22 @@ from planlog._resources import resource_path
 _STACK_BYTES = 64 << 20
 
 
-def ask(topic: str, question: str, request: Any, attached: str = "") -> Any:
-    """The answer of the predicate `question/2` in `prolog/planlog/TOPIC.pl`. Both names are ours, never a user's."""
-    return ask_term(topic, question, wire.encode(request), attached)
+def ask(question: str, request: Any) -> Any:
+    """The answer of the predicate `question/2` in `prolog/planlog/wire.pl`. That name is ours, never a user's."""
+    return ask_term(question, wire.encode(request))
 
 
-def ask_directly(topic: str, question: str, request: Any, attached: str = "") -> Any:
-    """The same, but the main thread answers for itself, since waking another can take longer than the answer.
+def ask_term(question: str, term: str) -> Any:
+    """The same, for a request that is already written as one ground term."""
+    return _answer(_prolog.submit(question, *_utf8(term, "")).get(), question)
+
+
+def ask_directly(question: str, request: Any, attached: str) -> Any:
+    """`ask`, but the main thread answers for itself, since waking another can take longer than the answer.
 
     Ctrl-C has to wait for it, and it has another engine. So the question must be flat and quick, and stand alone.
     """
-    return _answer(_prolog.reply_directly(topic, question, *_utf8(wire.encode(request), attached)), question)
-
-
-def ask_term(topic: str, question: str, term: str, attached: str = "") -> Any:
-    """`ask`, for a request that is already written as one ground term."""
-    return _answer(_prolog.submit(topic, question, *_utf8(term, attached)).get(), question)
+    return _answer(_prolog.reply_directly(question, *_utf8(wire.encode(request), attached)), question)
 
 
 def _utf8(term: str, attached: str) -> tuple[bytes, bytes]:
@@ -56,16 +57,15 @@ def _answer(reply: bytes | Exception, question: str) -> Any:
     return answer
 
 
-def warm(*topics: str) -> None:
-    """Start loading topics in the background. A fault shows when a question is asked."""
-    for topic in topics:
-        reply = _prolog.submit(topic, "", b"[]")
-        # Python waits for this thread at exit, so it never ends while Prolog is only half started.
-        threading.Thread(target=reply.get, name="planlog-warming", daemon=False).start()
+@cache
+def warm() -> None:
+    """Start loading the knowledge base in the background. A fault shows when a question is asked."""
+    reply = _prolog.submit("", b"[]", b"")
+    # Python waits for this thread at exit, so it never ends while Prolog is only half started.
+    threading.Thread(target=reply.get, name="planlog-warming", daemon=False).start()
 
 
 class _Job(NamedTuple):
-    topic: str
     question: str
     request: bytes
     attached: bytes
@@ -82,34 +82,35 @@ class _PrologThread:
 
     def _reset(self) -> None:
         self._jobs: SimpleQueue[_Job] = SimpleQueue()
-        self._starting, self._working = threading.Lock(), threading.RLock()
+        self._starting, self._working = threading.Lock(), threading.Lock()
+        # A signal's handler can run in the middle of a direct call, and ask again or wait for our thread.
+        self._working_directly = threading.RLock()
         self._thread: threading.Thread | None = None
-        self._attached = False
-        self._loaded: set[str] = set()
+        self._attached = self._has_answered = False
 
     def _pause(self) -> None:
         # A child that is forked in the middle of a call would inherit Prolog's locks, held.
+        self._working_directly.acquire()
         self._working.acquire()
 
     def _go_on(self) -> None:
         self._working.release()
+        self._working_directly.release()
 
-    def submit(
-        self, topic: str, question: str, request: bytes, attached: bytes = b""
-    ) -> SimpleQueue[bytes | Exception]:
+    def submit(self, question: str, request: bytes, attached: bytes) -> SimpleQueue[bytes | Exception]:
         if self._thread is None:
             self._start()
-        job = _Job(topic, question, request, attached, SimpleQueue())
+        job = _Job(question, request, attached, SimpleQueue())
         self._jobs.put(job)
         return job.reply
 
-    def reply_directly(self, topic: str, question: str, request: bytes, attached: bytes) -> bytes | Exception:
+    def reply_directly(self, question: str, request: bytes, attached: bytes) -> bytes | Exception:
         # Each other thread would leak an engine, and one that is passed from thread to thread aborts SWI-Prolog 9.0.
-        if not (self._library and topic in self._loaded and threading.current_thread() is threading.main_thread()):
-            return self.submit(topic, question, request, attached).get()
-        with self._working:
+        if not (self._library and self._has_answered and threading.current_thread() is threading.main_thread()):
+            return self.submit(question, request, attached).get()
+        with self._working_directly:
             self._library.attach()
-            return self._library.call(*_door(topic, question), request, text=attached)
+            return _reply(self._library, question, request, attached)
 
     def _start(self) -> None:
         with self._starting:
@@ -128,8 +129,8 @@ class _PrologThread:
             job = self._jobs.get()
             try:
                 with self._working:
-                    reply = self._ready().call(*_door(job.topic, job.question), job.request, text=job.attached)
-                    self._loaded.add(job.topic)
+                    reply = _reply(self._ready(), job.question, job.request, job.attached)
+                    self._has_answered = True
             except Exception as error:
                 job.reply.put(error)
             else:
@@ -146,8 +147,8 @@ class _PrologThread:
         return self._library
 
 
-def _door(topic: str, question: str) -> tuple[str, str, bytes, bytes]:
-    return "planlog_door", "answer", f"'{topic}'".encode(), f"'{question}'".encode()
+def _reply(library: Library, question: str, request: bytes, attached: bytes) -> bytes:
+    return library.call("planlog_door", "answer", f"'{question}'".encode(), request, text=attached)
 
 
 _prolog = _PrologThread()

@@ -24,15 +24,12 @@ def unawaited(plan: Plan) -> list[tuple[int, int]]:
         )
         for at in plan.order
     ]
-    return [
-        (plan.order[step - 1], plan.order[command - 1])
-        for step, command in ask("wire", "unawaited_rows", [rows, _MOST])
-    ]
+    return [(plan.order[step - 1], plan.order[command - 1]) for step, command in ask("unawaited_rows", [rows, _MOST])]
 
 
 def idle_release(effect: str, target: str, kind: str | None, canonical: str) -> Problem | None:
     """Why a standing release covers nothing. `kind` is what lies at its target, `canonical` its plain spelling."""
-    why, pair = ask("wire", "idle_release_row", [effect, target, kind, canonical]), f"{effect}@{target}"
+    why, pair = ask("idle_release_row", [effect, target, kind, canonical]), f"{effect}@{target}"
     if why is None:
         return None
     reason = {
@@ -46,4 +43,4 @@ def idle_release(effect: str, target: str, kind: str | None, canonical: str) -> 
 
 @cache
 def _outward_ops() -> frozenset[str]:
-    return frozenset(ask("wire", "outward_ops", None))
+    return frozenset(ask("outward_ops", None))

@@ -40,20 +40,20 @@ def explore(
 ) -> Exploration:
     """`progress` is told the length of the plans that are being tried, and how many were so far."""
     key = secrets.token_hex(8)
-    ask("wire", "exploration_started", [key, [policy.name, policy.text], [against.name, against.text], steps, seconds])
+    ask("exploration_started", [key, [policy.name, policy.text], [against.name, against.text], steps, seconds])
     try:
         words, *rest = _event(key)[1:]
         space = Space(dict(words), *rest)
         while (event := _event(key))[0] == "progress":
             progress(*event[1:])
     finally:
-        ask("wire", "exploration_ended", key)
+        ask("exploration_ended", key)
     outcome, length, tried, plan = event
     return Exploration(space, plan, tried, steps if outcome == "none" else length - 1, outcome == "timeout")
 
 
 def _event(key: str) -> list[Any]:
-    event: list[Any] = ask("wire", "exploration_event", key)
+    event: list[Any] = ask("exploration_event", key)
     if event[0] == "unsound":
         raise refusal("invalid_policy", event[1], "A run under this policy would stop with the same fault.")
     return event

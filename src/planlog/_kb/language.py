@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import repeat
 from typing import Any
 
@@ -15,23 +15,16 @@ from planlog._core.syntax.raw_plan import RawPlan
 from planlog._core.syntax.source import all_of
 from planlog._core.syntax.terms import Numeral, Term
 from planlog._core.teaching.language import Language, Op, Shape
-from planlog._kb import bridge
-from planlog._kb.bridge import ask
+from planlog._kb.bridge import ask, ask_term
 from planlog._kb.routing import route
 from planlog._kb.wire import encode
 
-_TOPIC = "language/language"
 _text = json.encoder.encode_basestring
-
-
-@cache
-def warm() -> None:
-    bridge.warm(_TOPIC)
 
 
 def checked(raw: RawPlan) -> Plan:
     """The plan, or a PlanError with the draft's own faults and all that Prolog finds."""
-    verdict, *answer = bridge.ask_term(_TOPIC, "checked_plan", _request(raw))
+    verdict, *answer = ask_term("checked_plan", _request(raw))
     if verdict == "faults" or raw.faults:
         found = [_located(raw, *fault) for fault in answer[0]] if verdict == "faults" else []
         # A word that lacks its quotes has been reported, and what it is taken for meanwhile is no second fault.
@@ -42,7 +35,7 @@ def checked(raw: RawPlan) -> Plan:
 
 def ground_arguments(op: str, args: Args) -> Args:
     """Check and normalize arguments that `fill` has put values in."""
-    verdict, answer = bridge.ask_term(_TOPIC, "checked_arguments", _value([op, args]))
+    verdict, answer = ask_term("checked_arguments", _value([op, args]))
     if verdict == "faults":
         raise PlanError(Problem(kind, message, hint) for kind, message, hint, *_ in answer)
     # Prolog answers a late object that looks like an expression as a literal, which this marks as data again.
@@ -54,7 +47,7 @@ def unordered_writes(plan: Plan, writes: Sequence[tuple[int, str]]) -> list[Prob
     request = [[step.id for step in plan.steps], [step.requires for step in plan.steps], list(writes)]
     return [
         Problem(kind, message, hint, plan.steps[index].id, plan.position_of(index))
-        for kind, message, hint, index, _ in bridge.ask(_TOPIC, "write_clashes", request)
+        for kind, message, hint, index, _ in ask("write_clashes", request)
     ]
 
 
@@ -62,7 +55,7 @@ def as_terms(plan: Plan) -> str:
     """The plan in its shortest term spelling."""
     from planlog._core.syntax import layout
 
-    trees = bridge.ask("language/printing", "op_trees", [(step.op, step.args) for step in plan.steps])
+    trees = ask("op_trees", [(step.op, step.args) for step in plan.steps])
     return layout.laid_out(layout.clauses(plan, list(map(_printed, trees))))
 
 
@@ -163,5 +156,5 @@ def _value(value: Any) -> str:
 
 @lru_cache(maxsize=32)
 def described(grants: tuple[tuple[str, ...], ...]) -> Language:
-    ops, shapes = ask("language/descriptions", "description", grants)
+    ops, shapes = ask("described", grants)
     return Language([Op(route(name), *examples) for name, *examples in ops], {row[0]: Shape(*row) for row in shapes})

@@ -1,4 +1,4 @@
-"""SWI-Prolog's foreign interface, through the library handle that pyswip loads. For one thread at a time."""
+"""SWI-Prolog's foreign interface, through the library handle that pyswip loads."""
 
 import atexit
 import ctypes

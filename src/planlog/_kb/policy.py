@@ -149,7 +149,7 @@ class _Source:
             raise refusal("invalid_policy", message, hint, self.position(*hidden.span()))
 
     def ask(self, question: str, request: Any) -> Any:
-        faults, result = ask("wire", question, request)
+        faults, result = ask(question, request)
         if faults:
             raise PlanError(self._problem(*fault) for fault in faults)
         return result

@@ -14,7 +14,7 @@ _BY_NAME: dict[str, Route] = {}
 @cache
 def routes() -> tuple[Route, ...]:
     """Every op, in the table's order."""
-    return tuple(Route._make([*row, tuple(fields)]) for *row, fields in ask("ops", "op_table", []))
+    return tuple(Route._make([*row, tuple(fields)]) for *row, fields in ask("op_table", []))
 
 
 def route(op: str) -> Route:
@@ -36,25 +36,31 @@ def meaning(op: str) -> Meaning:
 
 @cache
 def _meanings() -> dict[str, Meaning]:
-    return {row[0]: Meaning(*row) for row in ask("authority/targets", "op_meanings", [])}
+    return {fields["op"]: Meaning(**fields) for fields in ask("op_meanings", [])}
 
 
 @cache
 def routing_proof(name: str) -> list[tuple[str, list[str]]]:
     """Sentences on how an op is routed, each with the goals that hold in the knowledge base and say the same."""
-    return [(claim, goals) for claim, goals in ask("authority/routing_proofs", "routing_proof", name)]
+    return [(claim, goals) for claim, goals in ask("routing_rows", name)]
 
 
 def draft_rule(effect: str, target: str) -> tuple[int, str] | None:
     """The line and the text of the clause that issues a pair's release in a draft, if one does."""
-    found = ask("authority/drafts", "issuing_rule", [effect, target])
+    found = ask("draft_rule", [effect, target])
     return (found[0], found[1].rstrip()) if found else None
+
+
+@cache
+def draft_leavers() -> frozenset[str]:
+    """The ops whose effects may reach out of a draft."""
+    return frozenset(ask("draft_leavers", None))
 
 
 def check_expert_mapping(ops: Iterable[str]) -> None:
     """Refuse to give an op to an expert unless an expert owns it."""
     names = [route(op).name for op in ops]
-    if names and (faults := ask("ops", "expert_mapping_faults", names)):
+    if names and (faults := ask("expert_mapping_faults", names)):
         raise PlanError(Problem(*fault) for fault in faults)
 
 

@@ -17,7 +17,7 @@ from planlog._kb.wire import encode
 
 def checked_spec(source: Source, term: Term) -> Spec:
     """The spec in its normal form, or a PlanError with every independent fault."""
-    verdict, *answer = ask_term("specs/forms", "checked_spec", wire_term(term))
+    verdict, *answer = ask_term("checked_spec", wire_term(term))
     if verdict == "faults":
         raise all_of(placed(source, term, *fault) for fault in answer[0])
     subject, requirements, forbidden = answer
@@ -32,7 +32,7 @@ def spec_faults(
     if not (established or spec.forbidden or obligations):
         return []
     demands = [[requirement.id for requirement in spec.requirements], established, spec.forbidden]
-    return [Fault(*row) for row in ask("wire", "spec_faults", [demands, validating, list(steps), list(obligations)])]
+    return [Fault(*row) for row in ask("spec_faults", [demands, validating, list(steps), list(obligations)])]
 
 
 def placed(source: Source, term: Term, kind: str, message: str, hint: str, way: Sequence[int]) -> Problem:
@@ -47,5 +47,5 @@ def claim_faults(source: Source, claims: Sequence[Term], tools: list[str] | None
     request = f"[{encode(tools)},{MAX_FAULTS},[{','.join(map(wire_term, claims))}]]"
     return [
         source.fault(message, hint, claims[index].start, claims[index].end, kind)
-        for index, kind, message, hint in ask_term("specs/docs", "claim_faults", request)
+        for index, kind, message, hint in ask_term("claim_faults", request)
     ]

@@ -8,14 +8,14 @@ from planlog._kb.bridge import ask
 
 def prolog_symbols(text: str) -> list[list[Any]]:
     """Rows of name, kind (None for a reference), owners, arity, start, end and soundness. Offsets count characters."""
-    rows: list[list[Any]] = ask("symbols", "source_symbols", _for_reader(text))
+    rows: list[list[Any]] = ask("symbol_rows", _for_reader(text))
     return rows
 
 
 def prolog_fault(text: str) -> int | None:
     """The line on which the first clause that cannot be read starts, if there is one."""
     text = _for_reader(text)
-    offset = ask("symbols", "first_unreadable", text)
+    offset = ask("unreadable_from", text)
     if offset is None:
         return None
     layout = re.compile(r"(?>\s++|%[^\n]*+|/\*[\s\S]*?\*/)*+").match(text, offset)

@@ -14,7 +14,7 @@ _PAIRS = (Case._fields.index("pairs"), Case._fields.index("vouched"))
 
 def judge(case: Case) -> Verdict:
     request = [*case[:-3], [_release_row(release) for release in case.stored], case.now, case.unconfined]
-    outcome, summary, faults, clumps = ask_directly("wire", "judged", *with_pairs_attached(request, _PAIRS))
+    outcome, summary, faults, clumps = ask_directly("judged", *with_pairs_attached(request, _PAIRS))
     covers: list[Cover] = []
     for count, *cover in clumps:
         covers += [Cover(*cover)] * count
@@ -22,18 +22,18 @@ def judge(case: Case) -> Verdict:
 
 
 def was_shown(sending: Sending) -> bool:
-    shown: bool = ask("wire", "was_shown", sending)
+    shown: bool = ask("was_shown", sending)
     return shown
 
 
 def is_granted(capability: str, grants: Sequence[Sequence[str]]) -> bool:
-    granted: bool = ask("wire", "is_granted", [capability, grants])
+    granted: bool = ask("is_granted", [capability, grants])
     return granted
 
 
 def release_states(releases: Sequence[Release], now: int) -> list[str]:
     """Whether each release is still active, and if not, why. They must be of one workspace, newest first."""
-    states: list[str] = ask("wire", "release_states", [[_release_row(release) for release in releases], now])
+    states: list[str] = ask("release_states", [[_release_row(release) for release in releases], now])
     return states
 
 
@@ -41,7 +41,7 @@ def evaluate(value: object) -> dict[str, Any]:
     """The release predicate: whether every step's `effect` and `target` equal those of a release."""
     fields = value if isinstance(value, dict) else {}
     request = [_text(fields.get("mode")), _pairs(fields.get("steps")), _pairs(fields.get("releases"))]
-    passed, summary, checks = ask("wire", "evaluate", request)
+    passed, summary, checks = ask("evaluate", request)
     return {
         "pass": passed,
         "summary": summary,

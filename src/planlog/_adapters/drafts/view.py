@@ -10,8 +10,6 @@ from planlog._core.effects import Preview
 from planlog._core.plan import Args
 from planlog._core.ports import Adapter, Roots
 
-OUTWARD_OPS = ("run", "tool")
-
 
 class DraftView(Overlay):
     """Whatever a step names in a lent folder is first copied into the draft, so that plain file calls find it."""
