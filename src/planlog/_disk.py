@@ -100,6 +100,13 @@ def put_over(entry: Entry, data: Content, attempt: str, stamp: tuple[int, ...] |
         scratch.move_to(entry)
 
 
+def put_unsynced(path: str, data: bytes) -> None:
+    """Replace a file of planlog's own at one stroke, where a power cut does no harm."""
+    with open(f"{path}.new", "wb") as file:
+        file.write(data)
+    os.replace(file.name, path)
+
+
 def move_without_overwriting(source: Entry, destination: Entry) -> None:
     if destination.status():
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))

@@ -1,12 +1,20 @@
 """What is stored does not depend on the names of fields, or on today's language."""
 
 import dataclasses
+import inspect
 from unittest.mock import patch
 
 import pytest
 from support.project import kinds, statuses
 
 import planlog
+from planlog._adapters.changes.commands import Aftermath
+from planlog._adapters.changes.repositories import Repository
+from planlog._adapters.changes.saved import Member
+from planlog._adapters.changes.survey import Survey
+from planlog._adapters.drafts.journal import Journal, Offer
+from planlog._adapters.drafts.shelf import Draft
+from planlog._core.changes import Change, FileState
 from planlog._core.problems import refusal
 from planlog._ledger import format
 
@@ -21,6 +29,29 @@ RECORDS = [value for value in vars(format).values() if isinstance(value, format.
 def test_every_field_has_a_stored_key(record):
     fields = getattr(record.kind, "_fields", None) or [field.name for field in dataclasses.fields(record.kind)]
     assert set(fields) - KEPT_ELSEWHERE.get(record.kind.__name__, set()) == set(record.fields.values())
+
+
+@pytest.mark.parametrize(
+    ("kind", "stored"),
+    [
+        (FileState, "kind digest mode size"),
+        (Change, "path before after ignored"),
+        (Member, "name state written owner attributes twin"),
+        (Aftermath, "changes folders unsaved ignored products left changed_git ran_on vanished copies"),
+        (Survey, "began stamps folders unwatched unreadable ignored rules repositories basis"),
+        (Repository, "stamp head stash refs entries tracked"),
+        (Draft, "name workspace folder trial git_folders borrowed updating"),
+        (Journal, "base git moved offers landed read_to clashes update"),
+        (Offer, "seq result drafted"),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_undo_data_and_drafts_keep_the_fields_that_they_are_stored_by(kind, stored):
+    """They are written by name or by position. A field can be added at the end, with a default, and no more."""
+    fields = inspect.signature(kind).parameters
+    count = len(stored.split())
+    assert list(fields)[:count] == stored.split()
+    assert all(field.default is not field.empty for field in list(fields.values())[count:])
 
 
 def test_a_renamed_field_keeps_its_key():

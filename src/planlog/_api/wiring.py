@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any, NamedTuple
 
 from planlog._adapters.look_alikes import near_name
@@ -27,6 +27,7 @@ from planlog._ledger.database import Database
 from planlog._ledger.home import Home, home_path
 from planlog._ledger.keys import Keyring
 from planlog._ledger.ledger import SqlLedger
+from planlog._ledger.spares import SPARES
 
 _LEDGER_FILE = "ledger.sqlite"
 
@@ -177,6 +178,11 @@ def _experts(wiring: Wiring, workspace: LocalWorkspace) -> Registry:
         workspace.at_symbol,
     )
     return Registry(wiring.experts, wiring.model, writer, parse, verify, prompt)
+
+
+def keeping_connections() -> AbstractContextManager[None]:
+    """What a long-lived server of planlog's own may do to answer sooner."""
+    return SPARES.kept()
 
 
 def _new_id(kind: str) -> str:

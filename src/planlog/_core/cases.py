@@ -6,6 +6,12 @@ from typing import Any, Literal, NamedTuple
 from planlog._core.releases import Release, Scope
 
 Mode = Literal["plan", "execute", "review"]
+FaultClass = Literal["invalid", "denied", "unavailable", "misfit"]
+Conclusion = Literal["planned", "covered", "held"] | FaultClass
+Detail = Literal[
+    "planned-only", "exact-release", "release-missing", "target-unknown", "content-unreviewed",
+    "release-stale", "release-expired", "release-revoked", "release-spent", "release-invalid",
+]  # fmt: skip
 Row = Sequence[Any]
 
 
@@ -24,7 +30,7 @@ class Guard(NamedTuple):
 
 
 class Case(NamedTuple):
-    """A step is named by its place in the caller's list."""
+    """A step is named by its index in the caller's list."""
 
     mode: Mode
     staged: bool
@@ -37,8 +43,8 @@ class Case(NamedTuple):
     guard: Guard
     paths: Row
     """Four lists of step, path, step, path…: those that are written, read, entered and opened to a command."""
-    findings: Sequence[str]
-    """The classes of the problems that were found before: invalid, denied, unavailable or misfit."""
+    findings: Sequence[FaultClass]
+    """The classes of the problems that were found before."""
     pairs: Sequence[Row]
     """[effect, target], and where stored releases or a rule could cover it, what is seen of it now."""
     vouched: Sequence[Row]
@@ -48,7 +54,7 @@ class Case(NamedTuple):
 
 
 class Fault(NamedTuple):
-    category: str
+    category: FaultClass
     kind: str
     message: str
     hint: str
@@ -58,7 +64,7 @@ class Fault(NamedTuple):
 class Cover(NamedTuple):
     """What covers one pair, or why nothing does."""
 
-    detail: str
+    detail: Detail
     passed: bool
     release: str | None
     """The stored release that covers the pair, or is the cause that it is not covered."""
@@ -69,8 +75,7 @@ class Cover(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    outcome: str
-    """planned, covered or held; or the class of problem that decides."""
+    outcome: Conclusion
     summary: str
     faults: Sequence[Fault]
     covers: Sequence[Cover]

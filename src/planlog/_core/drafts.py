@@ -1,6 +1,6 @@
 """What is said of a draft: its changes, the evidence for them, and their landing."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from planlog._core.changes import ChangeSet, spelled
 
@@ -36,8 +36,7 @@ class FileLine(NamedTuple):
     """One file in the review of a landing."""
 
     path: str
-    change: str
-    """created, edited, deleted or moved."""
+    change: Literal["created", "edited", "deleted", "moved"]
     added: int = 0
     removed: int = 0
     note: str = ""

@@ -1,14 +1,14 @@
 """An effect on its way through the boundary: previewed, admitted, and observed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 from planlog._core.changes import ABSENT as ABSENT
 from planlog._core.changes import ChangeSet
 from planlog._core.fingerprints import fingerprint
 from planlog._core.problems import Problem
-from planlog._core.pushes import Outgoing
+from planlog._core.pushes import Commit, Sending
 
 Json = Mapping[str, Any]
 NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -17,6 +17,24 @@ NOTHING: Mapping[str, Any] = MappingProxyType({})
 def with_warnings(result: Json, warnings: Sequence[Problem]) -> Json:
     """A run's report lists the warnings in its steps' results."""
     return {**result, "warnings": [each.to_json() for each in warnings]} if warnings else result
+
+
+class Outgoing(Protocol):
+    """The commits that a remote lacks."""
+
+    @property
+    def listed(self) -> str:
+        """Names them all in a few words, for a release to keep."""
+
+    @property
+    def commits(self) -> tuple[Commit, ...]:
+        """Oldest first."""
+
+    def confirm(self, cancelled: Callable[[], bool]) -> Problem | None:
+        """Count them again from what the remote itself reports, or say why it could not be asked."""
+
+    def beyond(self, listed: str, reviewed: Callable[[], Sequence["Effect"]]) -> Iterator[Sending]:
+        """Those that are not among `listed`, a few at a time. `reviewed` gives the run's file ops that were shown."""
 
 
 class Preview(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from planlog._core.cases import Detail
 from planlog._core.drafts import Landing
 from planlog._core.effects import Json
 from planlog._core.footprints import UNKNOWN
@@ -63,7 +64,7 @@ class Check(NamedTuple):
     """A child's step has its parent's id before it: `s1/s2`."""
     effect: str
     known_target: str | None
-    detail: str
+    detail: Detail
     passed: bool
     reason: str = ""
     hint: str = ""

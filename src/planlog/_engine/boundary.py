@@ -10,7 +10,7 @@ from planlog._core.ports import Watch
 from planlog._core.problems import PlanError, Problem
 from planlog._core.releases import HOST, OPERATOR, Release
 from planlog._core.runs import Run
-from planlog._engine.case import Decision, judge
+from planlog._engine.case import Decision, Finding, judge
 from planlog._engine.ports import Ports
 from planlog._engine.steps import PlannedEffect, StepPreview
 
@@ -31,7 +31,7 @@ class Boundary:
     def judge(self, previewed: StepPreview, planned: PlannedEffect, issuers: Mapping[str, str]) -> Decision:
         """One effect, against the releases as they are now. Like the ledger, the host's list is looked up by target."""
         ports = self._ports._replace(vouched=self._vouched_at.get(planned.target, ()))
-        misfits = [("misfit", previewed.problem)] if previewed.problem else []
+        misfits: list[Finding] = [("misfit", previewed.problem)] if previewed.problem else []
         alone = previewed if previewed.effects == (planned,) else replace(previewed, effects=(planned,))
         return judge(ports, previewed.run.root, [alone], "execute", misfits, issuers)
 

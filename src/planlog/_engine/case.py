@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from planlog._core.cases import Case, Fault, Guard, Mode, Row, Verdict, scope_row
+from planlog._core.cases import Case, Conclusion, Fault, FaultClass, Guard, Mode, Row, Verdict, scope_row
 from planlog._core.effects import NOTHING
 from planlog._core.policies import Outline
-from planlog._core.problems import Problem
+from planlog._core.problems import PlanError, Problem
 from planlog._core.releases import Release, slot
+from planlog._core.reports import status_of
 from planlog._core.runs import Run
 from planlog._engine import departures
 from planlog._engine.ports import Ports
 from planlog._engine.steps import PlannedEffect, StepPreview
 
-Finding = tuple[str, Problem]
-"""A problem with its class: invalid, denied, unavailable or misfit."""
+Finding = tuple[FaultClass, Problem]
 
 
 class Decision(NamedTuple):
@@ -23,10 +23,10 @@ class Decision(NamedTuple):
     stored: Mapping[str, Release]
 
     @property
-    def outcome(self) -> str:
+    def outcome(self) -> Conclusion:
         return self.verdict.outcome
 
-    def of_class(self, wanted: str) -> list[Problem]:
+    def of_class(self, wanted: Conclusion) -> list[Problem]:
         return [problem for category, problem in self.findings if category == wanted]
 
 
@@ -66,6 +66,11 @@ def judge(
 def as_finding(fault: Fault, previews: Sequence[StepPreview]) -> Finding:
     problem = Problem(fault.kind, fault.message, fault.hint)
     return fault.category, problem if fault.step is None else previews[fault.step].placed(problem)
+
+
+def class_of_error(error: PlanError) -> FaultClass:
+    status = status_of(error)
+    return status if status == "invalid" or status == "denied" else "unavailable"
 
 
 def open_effects(previews: Sequence[StepPreview]) -> Iterator[tuple[StepPreview, PlannedEffect]]:

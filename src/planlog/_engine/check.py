@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from planlog._core.cases import Mode
+from planlog._core.cases import FaultClass, Mode
 from planlog._core.problems import Misfit, PlanError, Problem
-from planlog._core.reports import Status, status_of
+from planlog._core.reports import Status
 from planlog._core.runs import Run
-from planlog._engine.case import Decision, Finding, judge, open_effects, outlines
+from planlog._engine.case import Decision, Finding, class_of_error, judge, open_effects, outlines
 from planlog._engine.cautions import of_plan
 from planlog._engine.landings import refresh_landing
 from planlog._engine.ports import Ports
@@ -29,7 +29,7 @@ class PlanCheck(NamedTuple):
 
     @property
     def status(self) -> Status:
-        return cast(Status, "invalid" if self.decision.outcome == "misfit" else self.decision.outcome)
+        return "invalid" if self.decision.outcome == "misfit" else self.decision.outcome
 
     @property
     def refused(self) -> bool:
@@ -82,7 +82,7 @@ def _decide(ports: Ports, run: Run, mode: Mode, previews: list[StepPreview], sta
     )
 
 
-def _class_of(previewed: StepPreview) -> str | None:
+def _class_of(previewed: StepPreview) -> FaultClass | None:
     """None for what is only a warning, such as what an earlier step that cannot be previewed may yet cure."""
     assert previewed.problem is not None
     as_written = not previewed.step.sources
@@ -107,7 +107,7 @@ def _not_ready(ports: Ports, previews: Sequence[StepPreview]) -> Iterator[Findin
             args = {**previewed.footprint.args, "unconfined": previewed.run.options.unconfined}
             ports.here.workspace.adapter(planned.op).ready(args)
         except PlanError as error:
-            yield status_of(error), previewed.placed(error.errors[0])
+            yield class_of_error(error), previewed.placed(error.errors[0])
 
 
 def _as_warning(previewed: StepPreview, problem: Problem) -> Problem:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from planlog._core.attempts import Attempt
-from planlog._core.cases import Cover
+from planlog._core.cases import Cover, Detail
 from planlog._core.releases import HOST, START, Release
 from planlog._core.reports import Check, Shown
 from planlog._core.text import timestamp
@@ -100,7 +100,7 @@ def _shown(ports: Ports, previewed: StepPreview, planned: PlannedEffect) -> Show
     return Shown(scope, preview.unpinned, preview.note, preview.diff, undoable, commits)
 
 
-def _reason(detail: str, release: Release, pin: str | None) -> str:
+def _reason(detail: Detail, release: Release, pin: str | None) -> str:
     if pin:
         kind, _, name = pin.removeprefix(START).partition(":")
         what = _PINNED.get(kind, "{}").format(name)

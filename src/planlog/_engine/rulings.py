@@ -8,9 +8,8 @@ from planlog._core.effects import NOTHING
 from planlog._core.plan import Obligation
 from planlog._core.policies import WHOLE_PLAN, Denial, Policy, StepFacts
 from planlog._core.problems import PlanError, Problem
-from planlog._core.reports import status_of
 from planlog._core.runs import Run
-from planlog._engine.case import Finding, as_finding, open_effects, outlines
+from planlog._engine.case import Finding, as_finding, class_of_error, open_effects, outlines
 from planlog._engine.doubts import doubts
 from planlog._engine.facts import Facts
 from planlog._engine.ports import Ports, StatedPlan
@@ -81,7 +80,7 @@ class Rules:
             try:
                 ruling = self._stated.rule(policy) if changed is None else self._stated.revise(policy, changed, asked)
             except PlanError as error:
-                findings += [(status_of(error), problem) for problem in error.errors]
+                findings += [(class_of_error(error), problem) for problem in error.errors]
                 continue
             for count, denial in enumerate(ruling.denials):
                 findings.append(("denied", self._denial(policy, denial, explained=count < _MOST_EXPLAINED)))

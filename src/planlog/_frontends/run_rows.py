@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from planlog._api.inspection import Inspector
-from planlog._core.reports import Check, Report
+from planlog._core.reports import Check, Report, Status
 from planlog._core.runs import DECLINED, Origin, RunLine
 from planlog._core.text import counted
 from planlog._frontends.outline import shortened
@@ -21,7 +22,7 @@ class Row:
     report: Report
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status | Literal["released", "declined"]:
         if self.report.status == "held" and all(check.passed for check in self.report.checks):
             return "released"
         return "declined" if self.reason else self.report.status

@@ -5,7 +5,7 @@ from typing import Any
 
 from planlog._core.cases import Case, Cover, Fault, Row, Verdict, scope_row
 from planlog._core.pushes import Sending
-from planlog._core.releases import Release
+from planlog._core.releases import Release, ReleaseState
 from planlog._kb.bridge import ask, ask_directly
 from planlog._kb.wire import with_pairs_attached
 
@@ -31,9 +31,9 @@ def is_granted(capability: str, grants: Sequence[Sequence[str]]) -> bool:
     return granted
 
 
-def release_states(releases: Sequence[Release], now: int) -> list[str]:
+def release_states(releases: Sequence[Release], now: int) -> list[ReleaseState]:
     """Whether each release is still active, and if not, why. They must be of one workspace, newest first."""
-    states: list[str] = ask("release_states", [[_release_row(release) for release in releases], now])
+    states: list[ReleaseState] = ask("release_states", [[_release_row(release) for release in releases], now])
     return states
 
 

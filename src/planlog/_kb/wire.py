@@ -22,16 +22,16 @@ def encode(value: Any) -> str:
     return _ENCODER.encode(value)
 
 
-def with_pairs_attached(request: Sequence[Any], places: Iterable[int]) -> tuple[list[Any], str]:
-    """Take the lists of pairs at these places out of a request, as lines, where lines can carry them exactly."""
+def with_pairs_attached(request: Sequence[Any], indices: Iterable[int]) -> tuple[list[Any], str]:
+    """Take the lists of pairs at these indices out of a request, as lines, where lines can carry them exactly."""
     members, attached = list(request), []
-    for place in sorted(places):
-        if len(pairs := members[place]) < 2:
+    for index in sorted(indices):
+        if len(pairs := members[index]) < 2:
             continue
         with suppress(TypeError):
             lines = "\n".join(chain.from_iterable(pairs))
             if {*map(len, pairs)} == {2} and lines.count("\n") == 2 * len(pairs) - 1 and "\0" not in lines:
-                members[place] = {"attached": len(pairs)}
+                members[index] = {"attached": len(pairs)}
                 attached.append(lines)
     return members, "\n".join(attached)
 

@@ -13,6 +13,7 @@ from planlog._adapters.paths import within
 from planlog._core.fingerprints import digest
 from planlog._core.ports import Roots
 from planlog._core.problems import PlanError
+from planlog._disk import put_unsynced
 
 _UNREAD = "unread"
 
@@ -68,9 +69,7 @@ def _noted(roots: Roots) -> list[str] | str:
 def _note(roots: Roots, noted: list[str] | str) -> None:
     path = _path(roots)
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    with open(f"{path}.new", "w", encoding="ascii") as file:
-        json.dump(noted, file)
-    os.replace(file.name, path)
+    put_unsynced(path, json.dumps(noted).encode())
 
 
 def _path(roots: Roots) -> str:

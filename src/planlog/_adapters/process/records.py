@@ -12,6 +12,7 @@ import psutil
 from planlog._adapters.process import family
 from planlog._adapters.sandbox import stand_ins
 from planlog._core.problems import refusal
+from planlog._disk import put_unsynced
 
 
 class Record:
@@ -36,9 +37,7 @@ class Record:
     def _note(self, **facts: object) -> None:
         """Not synced: what it describes does not outlive the machine."""
         self.facts |= facts
-        with open(f"{self._path}.new", "w", encoding="ascii") as file:
-            json.dump(self.facts, file)
-        os.replace(file.name, self._path)
+        put_unsynced(self._path, json.dumps(self.facts).encode())
 
 
 class Records:

@@ -20,6 +20,7 @@ from planlog._adapters.sandbox import working_sandbox
 from planlog._adapters.sandbox.credentials import credential_paths
 from planlog._core.ports import Roots
 from planlog._core.problems import PlanError, refusal
+from planlog._disk import put_unsynced
 
 Progress = Callable[[int, int], None]
 
@@ -280,9 +281,7 @@ class Lent:
             "owned": sorted(self._owned),
             "watched": sorted(self._watched),
         }
-        with open(f"{self._folder}/state.new", "w", encoding="ascii") as file:
-            json.dump(state, file)
-        os.replace(file.name, f"{self._folder}/state.json")
+        put_unsynced(f"{self._folder}/state.json", json.dumps(state).encode())
 
 
 def _downwards(path: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from planlog._adapters.paths import parents, within
 from planlog._adapters.sandbox.port import TEMP_FOLDER, Bounds
 from planlog._adapters.sandbox.warming import warm
+from planlog._disk import put_unsynced
 
 _KEPT_IN_RUN = ("/run/current-system", "/run/opengl-driver", "/run/media")
 _KERNEL_SETTINGS = ("/proc/sys", "/proc/sysrq-trigger", "/sys")
@@ -174,9 +175,7 @@ class Layout:
         if is_folder:
             os.makedirs(name, mode, exist_ok=True)
         elif not os.path.exists(name):
-            with open(f"{name}.new", "wb") as file:
-                file.write(data)
-            os.rename(file.name, name)
+            put_unsynced(name, data)
         os.chmod(name, mode)
         return name
 

@@ -12,7 +12,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.types import ListToolsResult, PaginatedRequestParams
 
-from planlog._api.serving import keeping_connections
+from planlog._api.wiring import keeping_connections
 from planlog._api.workspace import Workspace
 from planlog._frontends.mcp.asking import Reviewer
 from planlog._frontends.mcp.calls import Calls

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from planlog._api.inspection import DraftWork
 from planlog._core.attempts import UNDO
-from planlog._core.reports import Shown
+from planlog._core.reports import Shown, Status, StepStatus
 from planlog._frontends.outline import Node, shortened
 from planlog._frontends.overview import (
     FLAGS,
@@ -53,10 +53,13 @@ class Output(NamedTuple):
     earlier: bool = False
 
 
+CardState = StepStatus | Status | Literal["stale", "released", "undone"]
+
+
 class Card(NamedTuple):
     key: str
     node: Node
-    state: str
+    state: CardState
     path: str | None
     moved_to: str
     flags: Sequence[str]
@@ -226,7 +229,7 @@ def _outputs(entry: Entry, model: PageModel) -> list[Output]:
     return [output for output in outputs if output.text and (output.ending != "running" or not model.streamed)]
 
 
-def _state(node: Node, model: PageModel) -> str:
+def _state(node: Node, model: PageModel) -> CardState:
     """How far the step has come, or while it waits for the run to start, its verdict."""
     status = model.report.status
     if status in ("denied", "invalid") and any(problem.step == node.name for problem in model.report.errors):

@@ -5,9 +5,10 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from planlog._api.inspection import RunDetails
+from planlog._core.attempts import AttemptState
 from planlog._core.problems import Problem
 from planlog._core.reports import Check, Report, Status
 from planlog._core.runs import Origin
@@ -80,7 +81,7 @@ class PageModel:
         return outline(self.report)
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status:
         return self._headline.status
 
     @property
@@ -136,7 +137,7 @@ class PageModel:
 
 
 class ReceiptRow(NamedTuple):
-    status: str
+    status: AttemptState | Literal["running"]
     step: str
     effect: str
     target: str
