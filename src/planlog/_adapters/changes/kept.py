@@ -28,52 +28,52 @@ class Kept:
                 saved.plant(scratch)
 
     def keep_copy(self, root: str, path: str) -> None:
-        with self._appearing(self._free_place(path)) as scratch:
+        with self._appearing(self._free_path(path)) as scratch:
             copy_tree(os.path.join(root, path), scratch)
 
     def keep_duplicate(self, root: str, path: str) -> None:
         """A copy of a file whose content the store or the ledger has too, so that it need not be synced."""
-        place = self._free_place(path)
-        self._make_folders(place)
-        shutil.copy2(os.path.join(root, path), place, follow_symlinks=False)
+        kept = self._free_path(path)
+        self._make_folders(kept)
+        shutil.copy2(os.path.join(root, path), kept, follow_symlinks=False)
 
     def take(self, root: str, path: str, entry: Entry, attempt: str) -> None:
         """Move it out of the workspace."""
-        place = self._free_place(path)
-        self._make_folders(place)
-        with entry_at(*os.path.split(place)) as destination:
+        kept = self._free_path(path)
+        self._make_folders(kept)
+        with entry_at(*os.path.split(kept)) as destination:
             if not renamed(entry, destination):
                 self.keep_copy(root, path)
                 remove_tree(set_aside(entry, attempt))
         os.fsync(entry.folder)
 
-    def _free_place(self, path: str) -> str:
+    def _free_path(self, path: str) -> str:
         """Nothing that was kept is ever replaced."""
-        places = (os.path.join(self.folder, "replaced" + f"-{n}" * (n > 1), path) for n in count(1))
-        return next(place for place in places if self._is_free(place))
+        candidates = (os.path.join(self.folder, "replaced" + f"-{n}" * (n > 1), path) for n in count(1))
+        return next(kept for kept in candidates if self._is_free(kept))
 
-    def _is_free(self, place: str) -> bool:
-        if os.path.lexists(place):
+    def _is_free(self, kept: str) -> bool:
+        if os.path.lexists(kept):
             return False
-        while not os.path.lexists(place):
-            place = os.path.dirname(place)
-        return os.path.isdir(place) and os.path.realpath(place) == place and os.access(place, os.W_OK)
+        while not os.path.lexists(kept):
+            kept = os.path.dirname(kept)
+        return os.path.isdir(kept) and os.path.realpath(kept) == kept and os.access(kept, os.W_OK)
 
     @contextmanager
-    def _appearing(self, place: str) -> Iterator[str]:
+    def _appearing(self, kept: str) -> Iterator[str]:
         """A copy gets its name only when it is whole."""
-        self._make_folders(place)
-        scratch = os.path.join(os.path.dirname(place), scratch_name("copy"))
+        self._make_folders(kept)
+        scratch = os.path.join(os.path.dirname(kept), scratch_name("copy"))
         remove_path(scratch)
         try:
             yield scratch
-            os.rename(scratch, place)
+            os.rename(scratch, kept)
         finally:
             remove_path(scratch)
-        sync_path(os.path.dirname(place))
+        sync_path(os.path.dirname(kept))
 
-    def _make_folders(self, place: str) -> None:
-        parent = os.path.dirname(place)
+    def _make_folders(self, kept: str) -> None:
+        parent = os.path.dirname(kept)
         if os.path.realpath(parent) != parent:
             raise OSError(errno.ELOOP, "A kept link is in the way", parent)
         # Closed to others, because it holds copies of private files.

@@ -208,10 +208,10 @@ class Undoer:
                     self._kept.keep_original(change.path, original)
 
     def _with_original(self, path: str, problem: Problem) -> Problem:
-        place = self._kept.original(path)
-        if not os.path.lexists(place):
+        kept = self._kept.original(path)
+        if not os.path.lexists(kept):
             return problem
-        return problem._replace(hint=f"{problem.hint} What was there before the run is kept at {spelled(place)}.")
+        return problem._replace(hint=f"{problem.hint} What was there before the run is kept at {spelled(kept)}.")
 
     def _preview(self, deed: _Deed, taken: list[Change], again: bool) -> Preview:
         attempt = deed.attempt

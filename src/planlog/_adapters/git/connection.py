@@ -82,8 +82,8 @@ class Connection:
             exposure.require_none(roots, self.repository, self._urls, self.op)
 
     @property
-    def places(self) -> list[str]:
-        """How to ask each place that a push goes to. By its name, a remote is asked at its fetch URL."""
+    def addresses(self) -> list[str]:
+        """How to ask each repository that a push goes to. By its name, a remote is asked at its fetch URL."""
         return [self.remote] if self._urls == self.repository.urls(self.remote, "fetch") else self._urls
 
     def contact(self, *words: str) -> Ended:

@@ -54,8 +54,8 @@ def shown(url: str) -> str:
 
 def pin(urls: Sequence[str], options: Sequence[str] = ()) -> str:
     """A digest of where the URLs lead, and of the options sent there. A new password leaves it as it was."""
-    places = [f"{part.scheme}{part.user}@{part.rest}" for part in map(_split, urls)]
-    return digest(os.fsencode("\0".join([*places, *(f"\n{option}" for option in options)])))
+    addresses = [f"{part.scheme}{part.user}@{part.rest}" for part in map(_split, urls)]
+    return digest(os.fsencode("\0".join([*addresses, *(f"\n{option}" for option in options)])))
 
 
 def local_path(url: str) -> str | None:

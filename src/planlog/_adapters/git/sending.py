@@ -65,7 +65,7 @@ class OutgoingCommits:
     def confirm(self, cancelled: Callable[[], bool]) -> Problem | None:
         try:
             connection = Connection(self._roots, self._effect, cancelled)
-            lacking = [self._lacking(connection, place).parents for place in connection.places]
+            lacking = [self._lacking(connection, address).parents for address in connection.addresses]
             self.stretch = Stretch(self.stretch.tip, {key: value for each in lacking for key, value in each.items()})
             if self.stretch.parents.keys() - self._claimed.parents.keys():
                 self._correction.keep(self._claimed.base, self.stretch.base)
@@ -133,8 +133,8 @@ class OutgoingCommits:
 
         return [(path, entry(path, before), entry(path, after)) for path, before, after, _ in changes if after]
 
-    def _lacking(self, connection: Connection, place: str) -> Stretch:
-        answer = connection.contact("ls-remote", "--heads", "--tags", "--", place).output
+    def _lacking(self, connection: Connection, address: str) -> Stretch:
+        answer = connection.contact("ls-remote", "--heads", "--tags", "--", address).output
         reported = {ref: name for name, ref in map(str.split, os.fsdecode(answer).split("\n")[:-1])}
         stretch = Stretch.of(self._git, self.stretch.tip, reported.values())
         if stretch.parents.keys() <= self._claimed.parents.keys():
@@ -147,9 +147,9 @@ class OutgoingCommits:
             for ref, name in reported.items()
             if name not in here and self._repository.tracking_ref(remote, ref.removeprefix(HEADS)) in tracked
         ]
-        return self._after_a_look(connection, place, moved, reported.values()) if moved else stretch
+        return self._after_a_look(connection, address, moved, reported.values()) if moved else stretch
 
-    def _after_a_look(self, connection: Connection, place: str, refs: list[str], tips: Iterable[str]) -> Stretch:
+    def _after_a_look(self, connection: Connection, address: str, refs: list[str], tips: Iterable[str]) -> Stretch:
         """Fetch into a folder that is thrown away, since a push must not change the repository."""
         own = self._git.ask("rev-parse", "--path-format=absolute", "--git-path", "objects")
         with tempfile.TemporaryDirectory() as folder:
@@ -158,7 +158,7 @@ class OutgoingCommits:
                 file.write(os.fsencode(own))
             variables = {"GIT_OBJECT_DIRECTORY": folder}
             looking = replace(connection.git, variables=variables).fed(os.fsencode("\n".join(refs) + "\n"))
-            connection.require(connection.transfer(*_LOOK_ONLY, "--", place, git=looking))
+            connection.require(connection.transfer(*_LOOK_ONLY, "--", address, git=looking))
             return Stretch.of(replace(self._git, variables=variables), self.stretch.tip, tips)
 
 

@@ -148,7 +148,7 @@ def is_too_wide(path: str) -> bool:
 
 
 def _way_to_write(path: str) -> str:
-    narrow = [place for place in (path, *parents(path)) if not is_too_wide(place)]
+    narrow = [each for each in (path, *parents(path)) if not is_too_wide(each)]
     if existing := next(filter(os.path.exists, narrow), None):
         return f"The option write({quoted(existing)}) would allow it."
     if narrow:

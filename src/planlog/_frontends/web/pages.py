@@ -71,7 +71,7 @@ class Pages:
             model=model,
             landing=landing,
             title=landing.draft if landing else model.report.run or (plan.name if plan else "Nothing to review"),
-            folder=_place(model.report.workspace or self._actions.here, whole=False),
+            folder=_folder_name(model.report.workspace or self._actions.here, whole=False),
             sheet=self._sheets.put(sheet.id, sheet),
             painter=self._painter(whole=whole, buttons=model.here),
             blank_receipt=ReceiptRow("running", *[""] * 6),
@@ -174,7 +174,7 @@ def _templates() -> Environment:
         "key": key_of,
         "shortened": shortened,
         "tree": tree_of,
-        "place": _place,
+        "folder_name": _folder_name,
         "finding": finding,
         "outer_first": outer_first,
     }
@@ -182,7 +182,7 @@ def _templates() -> Environment:
     return templates
 
 
-def _place(workspace: str, whole: bool = True) -> str:
+def _folder_name(workspace: str, whole: bool = True) -> str:
     """A workspace, or a draft of one, as people call it."""
     owner, draft, _ = draft_of(workspace) or (workspace, "", "")
     return (owner if whole else os.path.basename(owner)) + f", draft {draft}" * bool(draft)
