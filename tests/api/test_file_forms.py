@@ -148,6 +148,8 @@ def test_stored_bytes_are_written_exactly_if_a_draft_offered_them(project):
     [
         "edit(match(f, a), mode(plain)).",
         "edit(lines(f, 1, 1), stored(d)).",
+        "edit(lines(f, 1, 1), executable(stored(d, owner))).",
+        "create(f, stored(d, everyone)).",
         "edit(every(f, a), instruction(x)).",
         "edit(f, link(a)).",
         "edit(f, copy(a)).",

@@ -30,6 +30,7 @@ search("TODO", all). locate(main). diff(revision(remote(origin, main)), revision
 validate(spec(fingerprint('sha256:00'))). delegate(task("Look"), caps([tool(read)])).
 tool(publish, 'draft-7', [1, _{when:now}]).
 create(c, executable("x")). create(d, link(c)). create(e, copy(c)). edit(every(c, x), y). edit(c, mode(plain)).
+create(p, stored('sha256:02', owner)).
 edit(version(c, 'sha256:00'), executable(stored('sha256:01'))). delete(version(e, 'sha256:00')). read(glob('*.py')).
 search(pattern(x, [context(2), limit(5), files]), glob('*.py')). locate(symbol_ref{name:main, all:true}).
 sync_remote(push(origin, tag(v1))). run(command([make], [network(['a.org', 'b.org:8443'])])).

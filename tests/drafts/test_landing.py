@@ -8,6 +8,7 @@ from support.project import kinds
 from support.repositories import git, init
 
 import planlog
+from planlog._frontends.overview import overview
 
 
 def test_every_kind_of_change_lands_and_is_undone(project, draft):
@@ -45,6 +46,57 @@ def test_every_kind_of_change_lands_and_is_undone(project, draft):
     }.items() <= draft.pending().items()
     draft.land()
     assert files_in(project.root) == files_in(draft.tree)
+
+
+def modes_in(root):
+    return {name: (root / name).stat().st_mode & 0o777 for name in files_in(root)}
+
+
+def test_no_file_gains_readers_by_landing(project, draft):
+    before = {"key": 0o600, "other_key": 0o600, "shared": 0o640, "linked": 0o600, "late": 0o644, "vault/key": 0o644}
+    before |= {"public": 0o644, "script": 0o644, "program": 0o755, "opened": 0o600, "closed/f": 0o644}
+    for name, mode in before.items():
+        project.write(name, f"{name}\n" * 9).chmod(mode)
+    for name in ("vault", "closed"):
+        (project.root / name).chmod(0o700)
+    os.link(project.root / "linked", project.base / "twin")
+    draft.sh(
+        "mv key moved; mv other_key edited; mv shared ours; mv late later; mv vault safe; chmod 644 opened;"
+        "for name in edited linked public opened closed/f usual; do echo secret >> $name; done;"
+        "chmod 600 public program; chmod 700 script; umask 077; echo secret | tee new > tool; chmod u+x tool"
+    )
+    (project.root / "late").chmod(0o600)
+    before["late"] = 0o600
+    private = dict.fromkeys(["moved", "edited", "later", "safe/key", "linked", "public", "program", "new"], 0o600)
+    private |= {"ours": 0o640, "script": 0o700, "tool": 0o700}
+    assert {line.path for line in overview(draft.workspace.land()).files if "private" in line.flags} == set(private)
+    done = draft.land()
+    assert modes_in(project.root) == private | {"opened": 0o600, "closed/f": 0o644, "usual": 0o644}
+    assert (files_in(project.root), draft.pending()) == (files_in(draft.tree), {})
+    assert project.operator().undo(done.run).passed
+    assert modes_in(project.root) == before
+
+
+def test_a_private_file_stays_so_through_an_update(project, draft):
+    project.write("f", LINES)
+    draft.sh("chmod 600 f; sed -i 's/line 2$/secret/' f")
+    project.write("f", LINES.replace("line 19", "person"))
+    project.write("vault/key", "key").parent.chmod(0o700)
+    assert draft.workspace.update_draft().passed
+    draft.sh("mv vault safe")
+    draft.land()
+    assert modes_in(project.root) == {"f": 0o600, "safe/key": 0o600}
+
+
+def test_a_strict_umask_takes_no_readers_from_an_edited_file(project, draft):
+    project.write("src/f", "old")
+    usual = os.umask(0o077)
+    try:
+        draft.run("edit('src/f', new).")
+        draft.land()
+    finally:
+        os.umask(usual)
+    assert modes_in(project.root) == {"src/f": 0o644}
 
 
 def test_a_folder_that_the_person_has_added_to_stays(project, draft):

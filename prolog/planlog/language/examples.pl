@@ -90,6 +90,7 @@ named(change,     "text, an insertion, a mode or an instruction").
 named(content,    "text, a copy, a link or an instruction").
 named(bytes,      "text").
 named(mode,       "executable or plain").
+named(readers,    "owner or group").
 named(network,    "true, false or a list of hosts").
 named(symbols,    "a symbol").
 named(revision,   "a revision").

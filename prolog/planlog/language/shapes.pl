@@ -57,7 +57,8 @@ shape(before,        object(["insert_before":file_text], [])).
 shape(after,         object(["insert_after":file_text], [])).
 shape(executable,    object(["executable":bytes], [])).
 shape(bytes,         choice([file_text, stored])).
-shape(stored,        object(["stored":digest], [])).
+shape(stored,        object(["stored":digest], ["readers":readers])).
+shape(readers,       words(["owner", "group"])).
 shape(moded,         object(["mode":mode], [])).
 shape(mode,          words(["executable", "plain"])).
 shape(linked,        object(["link":name], [])).
@@ -151,11 +152,12 @@ conflict(sync_remote, Fields, late_op) :-
 conflict(run, Fields, no_hosts) :-
     memberchk("network":[], Fields).
 conflict(edit, Fields, Reason) :-
-    memberchk("content":{Form: Inner}, Fields),
+    memberchk("content":Content, Fields),
     memberchk("target":Target, Fields),
-    (   Form == "instruction"
+    (   Content = {"instruction": _}
     ->  object_value(Target, "every", _), Reason = every_instruction
-    ;   ( memberchk(Form, ["mode", "stored"]) -> Whole = Form ; Inner = {"stored": _}, Whole = "stored" ),
+    ;   ( Content = {"executable": Bytes} -> true ; Bytes = Content ),
+        ( Bytes = {"mode": _} -> Whole = "mode" ; object_value(Bytes, "stored", _), Whole = "stored" ),
         Target = {_},
         \+ ( Target = {"path": _} ; object_value(Target, "basis", _) ),
         Reason = not_whole(Whole)
@@ -219,6 +221,7 @@ template(before,      insert_before("insert_before")).
 template(after,       insert_after("insert_after")).
 template(executable,  executable("executable")).
 template(stored,      stored("stored")).
+template(stored,      stored("stored", "readers")).
 template(moded,       mode("mode")).
 template(linked,      link("link")).
 template(copied,      copy("copy")).
@@ -256,5 +259,5 @@ advice(matched,    "The text to match must occur exactly once in its file.").
 advice(line_range, "Lines count from 1, and the last one is included.").
 advice(globbed,    "Reading a folder or a glob lists it. A glob such as '*.py' matches at any depth.").
 advice(copied,     "To move a file or a folder, create a copy and delete the original.").
-advice(stored,     "Only the landing of a draft needs stored(DIGEST).").
+advice(stored,     "Only a landing needs stored.").
 advice(instructed, "An instruction leaves the text to a model. Write the text yourself where you can.").

@@ -10,6 +10,8 @@ from planlog._core.text import byte_size, narrowed
 
 ABSENT = "absent"
 """The digest of a path where there is nothing."""
+READERS: Mapping[str | None, int] = {"owner": 0o7700, "group": 0o7770, None: 0o7777}
+"""The bits of a mode that are left if only these may read the file."""
 _MAX_COMPARED_BYTES = 16 << 20
 
 
@@ -117,6 +119,11 @@ class ChangeSet(tuple[Change, ...]):
 
     def diff(self, read: Reader, *, authored: bool = False) -> str:
         return first_of((text for _, text in self.diffs(read, authored=authored)), len(self) - len(self.moves()))
+
+
+def readers_of(mode: int) -> str | None:
+    """The widest of `READERS` who may all read a file with this mode."""
+    return "owner" if not mode & 0o040 else "group" if not mode & 0o004 else None
 
 
 def listing(files: Files) -> bytes:

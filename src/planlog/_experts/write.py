@@ -23,7 +23,7 @@ def stated_action(args: Args, view: View) -> EditAction | None:
     basis = view.digest(place_path(place))
     if isinstance(content, str):
         return EditAction(place, "replace", content, basis)
-    [form] = content
+    form = next(iter(content))
     if form == "instruction":
         return None
     return (

@@ -31,6 +31,7 @@ FLAGS = (
     "host tool",
     "merged",
     "ignored",
+    "private",
 )
 """Why something deserves a look, in the order in which it is put first."""
 
@@ -221,12 +222,12 @@ def _mark_landing(entries: Sequence[Entry], landing: Landing) -> None:
         entry.lands, line = True, lines.get(entry.path or "")
         if entry.path not in paths:
             entry.patches, entry.empties = [], True
-        elif line and not line.origin:
-            for patch in entry.patches:
-                patch.circumstances = [note for note in line.note.split(", ") if note in ("merged", "ignored")]
         elif line and line.origin in deleted and [patch.verb for patch in entry.patches] == ["created"]:
             modes = deleted[line.origin].old_mode, entry.patches[0].mode
             entry.patches = [Patch(line.path, "moved", line.origin, *modes)]
+        notes = line.note.split(", ") if line else ()
+        for patch in entry.patches:
+            patch.circumstances = [note for note in notes if note in ("merged", "ignored", "private")]
 
 
 def _is_plain(entry: Entry) -> bool:
@@ -314,4 +315,5 @@ def _moved(old: Patch, new: Patch) -> Patch:
     before, after = (text.encode(errors="backslashreplace") for text in texts)
     patch = next(iter(patches_of(unified(before, after, old.path, new.path, written=texts))), Patch())
     patch.path, patch.origin, patch.old_mode, patch.mode = new.path, old.path, old.old_mode, new.mode
+    patch.circumstances = new.circumstances
     return patch

@@ -50,7 +50,7 @@ class Patch:
     commit: Commit | None = None
     """For a push: the commit that it is part of."""
     circumstances: Sequence[str] = ()
-    """For a landing: whether it is merged with the person's own edits, or ignored."""
+    """For a landing: whether it is merged with the person's own edits, ignored, or kept private."""
     source: list[str] = field(default_factory=list)
     """The lines of the diff that it was read from."""
 

@@ -10,7 +10,7 @@ from planlog._adapters.changes.adapter import FileAdapter
 from planlog._adapters.changes.trees import measure
 from planlog._adapters.drafts.offers import offered
 from planlog._adapters.view import Overlay, new_file_mode
-from planlog._core.changes import Change, ChangeSet, FileState, spelled
+from planlog._core.changes import READERS, Change, ChangeSet, FileState, spelled
 from planlog._core.diffs import copy_diff, git_header, unified
 from planlog._core.edits import edited
 from planlog._core.effects import ABSENT, Effect, Json, Preview
@@ -88,7 +88,10 @@ class _Change(FileAdapter):
         diff, note = self._diffs[key]
         if (modes := [old and old.mode, new.mode])[0] == modes[1]:
             return _with_result(seen, path, change.digests, diff, note)
-        note += ", executable" if new.executable else ", no longer executable"
+        if new.executable != bool(old and old.executable):
+            note += ", executable" if new.executable else ", no longer executable"
+        if _readers(content):
+            note += f", mode {new.mode:o}"
         return _with_result(seen, path, change.digests, diff, note, modes=modes)
 
     def _offered(self, stored: str) -> bytes:
@@ -173,7 +176,8 @@ class CreateAdapter(_Change):
                 return _with_link(seen, path, target, view)
             case {"copy": source}:
                 return _with_copy(seen, path, source, view)
-        mode = None if _unwrapped(content) is content else new_file_mode(executable=True)
+        executable, readers = _unwrapped(content) is not content, _readers(content)
+        mode = new_file_mode(executable=executable) & READERS[readers] if executable or readers else None
         data = self._bytes(content)
         new = self._play(path, data, content, mode, view)
         return self._with_change(seen, Change(path, None, new), None, data, view)
@@ -206,8 +210,8 @@ class CreateAdapter(_Change):
                 from planlog._adapters.changes.copies import put_copy
 
                 put_copy(self._root, source, entry, evidence["path"], evidence["after"], attempt, self._store)
-            case {"executable": _}:
-                put_new(entry, self._bytes(content), attempt, 0o777)
+            case _ if "modes" in evidence:
+                put_new(entry, self._bytes(content), attempt, evidence["modes"][1])
                 # A folder's default ACL takes the place of the umask, by which the mode was foretold.
                 sync_path(os.path.join(self._root, evidence["path"]), evidence["modes"][1])
             case _:
@@ -273,8 +277,14 @@ def _stored(content: str | Args) -> str | None:
     return None if isinstance(plain, str) else plain.get("stored")
 
 
+def _readers(content: str | Args) -> str | None:
+    plain = _unwrapped(content)
+    return None if isinstance(plain, str) else plain.get("readers")
+
+
 def _with_mode(mode: int, content: str | Args) -> int:
     """Whoever may read a file may then run it. One that its owner can run already stays as it is."""
+    mode &= READERS[_readers(content)]
     match content:
         case {"mode": "plain"}:
             return mode & ~0o111

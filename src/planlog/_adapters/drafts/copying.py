@@ -11,12 +11,18 @@ MANY_FILES = 1000
 """Fewer take too short a time to tell of."""
 
 
+def make_folder(path: str, mode: int, within: int | None = None) -> None:
+    """Others get what its original gives them, whatever the umask, since a landing compares the two."""
+    os.mkdir(path, stat.S_IRWXU, dir_fd=within)
+    os.chmod(path, mode & 0o777 | stat.S_IRWXU, dir_fd=within)
+
+
 def copy_watched(
     folders: Mapping[str, int], files: Collection[str], source: str, target: str, progress: Progress
 ) -> None:
     os.makedirs(target)
     for folder, mode in sorted(folders.items()):
-        os.mkdir(f"{target}/{folder}", mode | stat.S_IRWXU)
+        make_folder(f"{target}/{folder}", mode)
     for done, path in enumerate(sorted(files), 1):
         copy_file(f"{source}/{path}", f"{target}/{path}")
         if len(files) >= MANY_FILES:

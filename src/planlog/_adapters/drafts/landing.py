@@ -1,7 +1,8 @@
 """Landing: a function from a draft's changes to an ordinary plan for its workspace."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from planlog._adapters.changes.scan import Scan, scan
@@ -10,8 +11,10 @@ from planlog._adapters.changes.trees import EMPTY_FOLDER, measure
 from planlog._adapters.drafts.journal import Offer
 from planlog._adapters.drafts.merging import Clash, merged
 from planlog._adapters.drafts.offers import offer
+from planlog._adapters.drafts.shelf import Draft
 from planlog._adapters.drafts.states import (
     FOLDER,
+    State,
     differing,
     is_under,
     lineage,
@@ -20,8 +23,9 @@ from planlog._adapters.drafts.states import (
     state_at,
 )
 from planlog._adapters.drafts.work import Work
+from planlog._adapters.folders import is_folder
 from planlog._adapters.view import Overlay
-from planlog._core.changes import Change, ChangeSet, FileState, files_digest
+from planlog._core.changes import Change, ChangeSet, FileState, files_digest, readers_of
 from planlog._core.drafts import FileLine
 from planlog._core.patches import line_counts
 from planlog._core.problems import PlanError, refusal
@@ -67,9 +71,10 @@ def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
         work.journal.write(draft, store)
     offer(draft.home, draft.workspace, [change.after.digest for change in changes if change.after])
     merges = {change.path for change in changes if not same(change.after, drafted[change.path])}
+    private = dict(_private(work.draft, changes, drafted, deleted))
     return Prepared(
-        list(_ops(work, changes, deleted, folders)),
-        tuple(_lines(work, changes, merges)),
+        list(_ops(work, changes, deleted, folders, private)),
+        tuple(_lines(work, changes, merges, private)),
         len(work.pending) - len(chosen),
         present.digest,
         _digest_after(work, present, changes),
@@ -129,7 +134,36 @@ def _obstructed(root: str, changes: ChangeSet, emptied: Sequence[str]) -> Iterat
                 yield change.path
 
 
-def _ops(work: Work, changes: ChangeSet, deleted: Collection[str], emptied: Sequence[str]) -> Iterator[Op]:
+def _private(
+    draft: Draft, changes: ChangeSet, drafted: Mapping[str, State], deleted: Collection[str]
+) -> Iterator[tuple[str, str]]:
+    """The files that would gain readers by landing, each with those that it is to have."""
+
+    @cache
+    def shut_out(folder: str) -> int:
+        """Folders do not land, so a file loses the read bits of those whom only the draft's folders keep away."""
+        if not folder:
+            return 0
+        own, theirs = (os.path.join(root, folder) for root in (draft.root, draft.workspace))
+        opened = (os.lstat(theirs).st_mode if is_folder(theirs) else 0o777) & ~os.lstat(own).st_mode
+        return (opened & 0o011) << 2 | shut_out(os.path.dirname(folder))
+
+    origins, olds = changes.moves(), {change.path: change.before for change in changes}
+    for path, before, after, _ in changes:
+        if after and after.kind == "file":
+            mode = _mode(drafted[path]) & _mode(olds[origins.get(path, path)]) & ~shut_out(os.path.dirname(path))
+            unasked = None if path in deleted else readers_of(_mode(before))
+            if (readers := readers_of(mode)) and readers != unasked:
+                yield path, readers
+
+
+def _mode(state: State) -> int:
+    return 0o777 if state is None or state.mode is None else state.mode
+
+
+def _ops(
+    work: Work, changes: ChangeSet, deleted: Collection[str], emptied: Sequence[str], private: Mapping[str, str]
+) -> Iterator[Op]:
     """What goes makes room first. Every op that replaces something names its version."""
     for path, before, _, _ in changes:
         if before and path in deleted:
@@ -139,12 +173,11 @@ def _ops(work: Work, changes: ChangeSet, deleted: Collection[str], emptied: Sequ
         yield "delete", {"path": folder, "basis": EMPTY_FOLDER}
     for path, before, after, _ in changes:
         if after and before and path not in deleted:
-            yield from _edits(path, before, after)
+            yield from _edits(path, before, after, private.get(path))
         elif after and after.kind == "link":
             yield "create", {"path": path, "content": {"link": os.fsdecode(work.store.read(after.digest))}}
         elif after:
-            stored = {"stored": after.digest}
-            yield "create", {"path": path, "content": {"executable": stored} if after.executable else stored}
+            yield "create", {"path": path, "content": _content(after, private.get(path), executable=after.executable)}
 
 
 def _is_deleted_first(change: Change, root: str) -> bool:
@@ -155,17 +188,22 @@ def _is_deleted_first(change: Change, root: str) -> bool:
     return old is not None
 
 
-def _edits(path: str, before: FileState, after: FileState) -> Iterator[Op]:
+def _edits(path: str, before: FileState, after: FileState, readers: str | None) -> Iterator[Op]:
     """The content comes last, since the path counts as landed once it has that."""
     place, gains = {"path": path, "basis": before.digest}, after.executable and not before.executable
-    if before.executable != after.executable and not (gains and before.digest != after.digest):
+    is_written = before.digest != after.digest or readers is not None
+    if before.executable != after.executable and not (gains and is_written):
         yield "edit", {"target": place, "content": {"mode": "executable" if gains else "plain"}}
-    if before.digest != after.digest:
-        stored = {"stored": after.digest}
-        yield "edit", {"target": place, "content": {"executable": stored} if gains else stored}
+    if is_written:
+        yield "edit", {"target": place, "content": _content(after, readers, executable=gains)}
 
 
-def _lines(work: Work, changes: ChangeSet, merges: Collection[str]) -> Iterator[FileLine]:
+def _content(state: FileState, readers: str | None, *, executable: bool) -> dict[str, Any]:
+    stored = {"stored": state.digest} | ({"readers": readers} if readers else {})
+    return {"executable": stored} if executable else stored
+
+
+def _lines(work: Work, changes: ChangeSet, merges: Collection[str], private: Collection[str]) -> Iterator[FileLine]:
     shown = ChangeSet(change._replace(ignored=False) for change in changes)
     moves, ignored = shown.moves(), {change.path for change in changes if change.ignored}
     for change, diff in shown.diffs(work.read, authored=True):
@@ -174,6 +212,7 @@ def _lines(work: Work, changes: ChangeSet, merges: Collection[str]) -> Iterator[
             f"from {moves.get(path)}": path in moves,
             "merged": path in merges,
             "ignored": path in ignored,
+            "private": path in private,
             "link": after and after.kind == "link",
             "executable": after and after.executable and not (before and before.executable),
             "no longer executable": before and after and before.executable and not after.executable,

@@ -11,7 +11,7 @@ from planlog._adapters.changes.scan import Scan, scan, stored_scan
 from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.store import Store
 from planlog._adapters.copying import copy_file
-from planlog._adapters.drafts.copying import MANY_FILES, Progress
+from planlog._adapters.drafts.copying import MANY_FILES, Progress, make_folder
 from planlog._adapters.drafts.journal import Journal, held_as
 from planlog._adapters.drafts.merging import Clash, merged
 from planlog._adapters.drafts.opening import ignored_folders
@@ -29,7 +29,7 @@ from planlog._adapters.drafts.states import (
 )
 from planlog._adapters.drafts.work import Work
 from planlog._adapters.sandbox.lending import Lent
-from planlog._core.changes import Change, ChangeSet
+from planlog._core.changes import READERS, Change, ChangeSet, readers_of
 from planlog._core.drafts import Updated
 from planlog._disk import entry_at, put_new, remove_empty_folders, scratch_name
 
@@ -80,13 +80,13 @@ def finish_update(draft: Draft, progress: Progress) -> Draft:
             if not change.after:
                 _remove(draft, change.path)
         remove_empty_folders(draft.root, journal.update["removed"])
+        for folder in journal.update["made"]:
+            with suppress(OSError), entry_at(draft.root, folder) as entry:
+                make_folder(entry.name, present.folders[folder], entry.folder)
         for done, change in enumerate(changes, 1):
             _put(draft, change, store)
             if len(changes) >= MANY_FILES:
                 progress(done, len(changes))
-        for folder in journal.update["made"]:
-            with suppress(OSError), entry_at(draft.root, folder) as entry:
-                os.mkdir(entry.name, dir_fd=entry.folder)
         draft, journal.git = mirror_git(draft, present, journal.git)
         lent.lend([folder for folder in ignored_folders(present) if _is_new(draft, folder, lent)], progress)
         draft._replace(updating=True).label()
@@ -131,7 +131,14 @@ def _incoming(
             path = clashes[obstacle] + path.removeprefix(obstacle)
         before = work.state(path)
         if not same(before := None if before == FOLDER else before, state):
-            yield Change(path, before, state, path in present.ignored)
+            yield Change(path, before, _as_private(state, before), path in present.ignored)
+
+
+def _as_private(new: State, old: State) -> State:
+    """A file of the draft gains no readers by an update."""
+    if new and old and new.mode is not None and old.mode is not None:
+        return new._replace(mode=new.mode & READERS[readers_of(old.mode)])
+    return new
 
 
 def _theirs(work: Work, present: Scan, path: str) -> State:
