@@ -1,4 +1,4 @@
-"""Kills, a full disk and an ordinary user's permissions. The last two get a mount namespace of their own."""
+"""Kills, a full disk, an ordinary user's permissions and a power cut. The last three get their own mount namespace."""
 
 import os
 import shutil
@@ -12,6 +12,7 @@ import pytest
 from support.draft_crashes import at_random
 from support.drafts import Drafting, files_in
 from support.project import Project, kinds
+from support.repositories import commit, git, init
 
 import planlog
 
@@ -67,7 +68,33 @@ def test_on_a_real_file_system(tmp_path, scene):
     sandbox += ["--bind", tmp_path, tmp_path, "--size", str(4 << 20), "--tmpfs", tmp_path / "home"]
     if not shutil.which("bwrap") or subprocess.run([*sandbox, "true"], capture_output=True).returncode:
         pytest.skip("bubblewrap cannot make these mounts here")
-    ours = {"PYTHONPATH": Path(__file__).parents[1], "PLANLOG_HOME": tmp_path / "home", "TMPDIR": tmp_path}
+    play(scene, sandbox, tmp_path)
+
+
+def power_cut(project):
+    """The home is on a disk image. A copy of that has only what was synced."""
+    image, home = project.base / "image", project.home
+    commit(init(project.root), "f")
+    draft = Drafting(project)
+    for call in (f"open {draft.name}", f"update {draft.name}"):
+        last = commit(project.root, call)
+        script = f"{sys.executable} -m planlog draft {call}; cp {image} {image}.cut; umount {home}"
+        script += f"; mv {image}.cut {image}; mount -o loop {image} {home}"
+        subprocess.run(["sh", "-ec", script], check=True, cwd=project.root)
+        assert (files_in(draft.tree), git(draft.tree, "rev-parse", "HEAD")) == (files_in(project.root), last)
+
+
+def test_a_power_cut_empties_no_copy(tmp_path):
+    script = f"cd {tmp_path}; truncate -s 32M image; mkfs.ext4 -qF image; mkdir -p home; mount -o loop image home"
+    mounted = ["unshare", "--mount", "sh", "-ec", script + '; exec "$@"', "sh"]
+    if not shutil.which("unshare") or subprocess.run([*mounted, "true"], capture_output=True).returncode:
+        pytest.skip("a disk image cannot be mounted here")
+    play(power_cut, mounted, tmp_path)
+
+
+def play(scene, sandbox, tmp_path):
+    folders = f"{Path(__file__).parents[1]}:{Path(planlog.__file__).parents[1]}"
+    ours = {"PYTHONPATH": folders, "PLANLOG_HOME": tmp_path / "home", "TMPDIR": tmp_path}
     command = [*sandbox, sys.executable, __file__, scene.__name__, tmp_path]
     done = subprocess.run(command, env={**os.environ, **ours}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -1,5 +1,6 @@
 """Copy a workspace's watched files into a draft."""
 
+import ctypes
 import os
 import stat
 from collections.abc import Callable, Collection, Mapping
@@ -15,6 +16,19 @@ def make_folder(path: str, mode: int, within: int | None = None) -> None:
     """Others get what its original gives them, whatever the umask, since a landing compares the two."""
     os.mkdir(path, stat.S_IRWXU, dir_fd=within)
     os.chmod(path, mode & 0o777 | stat.S_IRWXU, dir_fd=within)
+
+
+def sync_copies(folder: str) -> None:
+    """Sync the whole file system that it is on, since a sync for each file would take many times as long."""
+    syncfs = getattr(ctypes.CDLL(None, use_errno=True), "syncfs", None)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        if syncfs is None:
+            os.sync()
+        elif syncfs(descriptor):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), folder)
+    finally:
+        os.close(descriptor)
 
 
 def copy_watched(

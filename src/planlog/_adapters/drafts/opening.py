@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from planlog._adapters.changes.scan import LAST_SCAN, Scan, scan
 from planlog._adapters.changes.store import Store
-from planlog._adapters.drafts.copying import Progress, copy_watched
+from planlog._adapters.drafts.copying import Progress, copy_watched, sync_copies
 from planlog._adapters.drafts.journal import Journal, held_as
 from planlog._adapters.drafts.repositories import git_entries, mirror_git
 from planlog._adapters.drafts.shelf import Draft, Shelf, leftovers, unlabel, with_clear_errors
@@ -62,6 +62,7 @@ def _made(draft: Draft, store: Store, progress: Progress) -> Draft:
     known = {path: state for path, state in before.files.items() if path not in raced}
     with store.saving():
         Journal(scan(draft.root, store, known=known).record, refs).write(draft, store)
+    sync_copies(draft.folder)  # A copy that a power cut had emptied would land as an edit.
     draft.label()
     return draft
 

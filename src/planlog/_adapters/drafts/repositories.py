@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from planlog._adapters.changes.scan import Scan
 from planlog._adapters.copying import copy_file
+from planlog._adapters.drafts.copying import sync_copies
 from planlog._adapters.drafts.shelf import Draft
 from planlog._adapters.folders import remove_tree
 from planlog._adapters.git.folders import common_folder, git_folders, own_folder, small_file
@@ -116,6 +117,7 @@ def _replace(draft: Draft, folder: str, borrowed: dict[str, str]) -> None:
         if has_objects and os.path.realpath(f"{earlier}/objects") == f"{earlier}/objects":
             _keep_commits(earlier, above)
     if old == place:
+        sync_copies(fresh)  # The old one is about to go, with the commits that were made in the draft.
         remove_tree(aside)
         os.rename(place, aside)
     os.rename(fresh, place)

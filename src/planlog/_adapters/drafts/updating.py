@@ -11,7 +11,7 @@ from planlog._adapters.changes.scan import Scan, scan, stored_scan
 from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.store import Store
 from planlog._adapters.copying import copy_file
-from planlog._adapters.drafts.copying import MANY_FILES, Progress, make_folder
+from planlog._adapters.drafts.copying import MANY_FILES, Progress, make_folder, sync_copies
 from planlog._adapters.drafts.journal import Journal, held_as
 from planlog._adapters.drafts.merging import Clash, merged
 from planlog._adapters.drafts.opening import ignored_folders
@@ -89,6 +89,7 @@ def finish_update(draft: Draft, progress: Progress) -> Draft:
                 progress(done, len(changes))
         draft, journal.git = mirror_git(draft, present, journal.git)
         lent.lend([folder for folder in ignored_folders(present) if _is_new(draft, folder, lent)], progress)
+        sync_copies(draft.folder)
         draft._replace(updating=True).label()
         journal.update = None
         with store.saving():
