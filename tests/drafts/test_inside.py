@@ -69,6 +69,25 @@ def test_git_works_on_the_drafts_own_state(project, make):
     assert (project.read("a.txt"), head(project.root)) == ("two\n", later)
 
 
+@pytest.mark.parametrize("packed", [False, True])
+def test_git_works_after_the_workspace_has_pruned_what_the_draft_stands_on(project, draft, packed):
+    first = commit(init(project.root), "a.txt", "one\n")
+    if packed:
+        git(project.root, "gc", "-q")
+    draft.sh("git checkout -qb work; git -c user.name=t -c user.email=t@example.org commit -qm inside --allow-empty")
+    before = snapshot(project.root)
+    write = 'for file in $(find "$folder/" -type f); do echo tried; chmod u+w $file; echo x >> $file; done'
+    assert "tried" in draft.sh(f"tail -n 1 .git/objects/info/alternates | while read folder; do {write}; done; true")
+    assert snapshot(project.root) == before
+    project.write("a.txt", "two\n")
+    for words in ("commit -qa --amend -m other", "reflog expire --expire=now --all", "gc -q --prune=now"):
+        git(project.root, *words.split())
+    assert first not in git(project.root, "cat-file", "--batch-all-objects", "--batch-check")
+    for _ in range(2):
+        assert draft.sh("git fsck --no-dangling && git show work~:a.txt") == "one\n"
+        assert draft.workspace.update_draft().passed
+
+
 def test_an_update_writes_through_no_link_that_a_command_left(project, draft):
     outside = project.base / "outside"
     outside.mkdir()

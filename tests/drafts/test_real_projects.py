@@ -124,6 +124,9 @@ def test_nothing_reaches_the_workspace_its_ignored_folders_its_git_or_another_dr
     )
     other = Drafting(project, "other")
     before = state(other.tree), state(project.root)
+    assert draft.pending() == {}
+    # Opening gives git's objects a hard link, which counts as a change.
+    before[1].update({path: at for path, at in state(project.root / ".git/objects").items() if path.is_file()})
     draft.sh(f"""
         for name in lib/f absolute twin; do echo more >> deps/$name; done; chmod 600 deps/lib/g
         git -c user.name=t -c user.email=t@example.org commit -qam inside && git gc -q --prune=now || exit

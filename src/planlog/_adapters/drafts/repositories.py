@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -15,6 +16,7 @@ from planlog._adapters.git.program import Git
 from planlog._adapters.paths import parents, within
 
 _REFS = ("HEAD", "packed-refs", "tables.list")
+_OBJECTS = re.compile(r"/[0-9a-f]{2}/[0-9a-f]+|/pack/\w+-[0-9a-f]+\.(pack|idx|promisor)")
 
 
 def git_entries(scanned: Scan) -> list[str]:
@@ -125,15 +127,31 @@ def _replace(draft: Draft, folder: str, borrowed: dict[str, str]) -> None:
 
 
 def _borrow(draft: Draft, objects: str, copy: str, borrowed: dict[str, str]) -> None:
-    """A command sees the draft's objects at the workspace's path, so the workspace's need another."""
+    """A command sees the draft's objects at the workspace's path, so the workspace's need another.
+
+    All that is in `borrowed` is read-only to a command, which keeps it from writing through a hard link.
+    """
     link = borrowed[objects] = os.path.join(draft.folder, "borrowed", _key(objects))
-    os.makedirs(os.path.dirname(link), exist_ok=True)
+    held = borrowed[f"{link}.held"] = f"{link}.held"
+    os.makedirs(held, exist_ok=True)
+    _hold(objects, held)
     with suppress(FileExistsError):
         os.symlink(objects, link)
     for name in ("info", "pack"):
         os.makedirs(os.path.join(copy, name))
     with open(os.path.join(copy, "info", "alternates"), "wb") as file:
-        file.write(os.fsencode(link) + b"\n")
+        file.write(os.fsencode(f"{link}\n{held}\n"))
+
+
+def _hold(objects: str, held: str) -> None:
+    """Give each object a hard link, where one can be made, so that it outlasts a `git gc` in the workspace."""
+    for above, _, names in os.walk(objects):
+        inner = above.removeprefix(objects)
+        os.makedirs(held + inner, exist_ok=True)
+        for name in names:
+            if _OBJECTS.fullmatch(f"{inner}/{name}"):
+                with suppress(OSError):
+                    os.link(f"{above}/{name}", f"{held}{inner}/{name}", follow_symlinks=False)
 
 
 def _keep_commits(old: str, fresh: str) -> None:
