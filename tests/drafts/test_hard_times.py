@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -10,8 +11,8 @@ from pathlib import Path
 
 import pytest
 from support.draft_crashes import at_random
-from support.drafts import Drafting, files_in
-from support.project import Project, kinds
+from support.drafts import LINES, Drafting, files_in
+from support.project import PLANLOG, Project, kinds
 from support.repositories import commit, git, init
 
 import planlog
@@ -20,6 +21,24 @@ import planlog
 @pytest.mark.parametrize(("call", "points"), [("open", 40), ("update", 40), ("drop", 20), ("land", 40)])
 def test_a_kill_loses_nothing(tmp_path, call, points):
     assert at_random(tmp_path, call, 3, points) == 3
+
+
+@pytest.mark.parametrize("upkeep", [["prune", "--older-than", "30d"], ["draft", "drop", "t", "--yes"]])
+def test_upkeep_removes_the_files_of_a_killed_merge(project, draft, upkeep, monkeypatch):
+    project.write("f", LINES)
+    draft.run("edit(lines(f, 2, 2), draft).")
+    project.write("f", LINES.replace("line 19", "person"))
+    programs = project.base / "programs"
+    programs.mkdir()
+    script = f'#!/bin/sh\ncase "$*" in *merge-file*) pwd > {programs}/place; kill -9 $PPID; exit;; esac\n'
+    (programs / "git").write_text(f'{script}exec {shutil.which("git")} "$@"\n')
+    (programs / "git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(programs), prepend=":")
+    assert subprocess.run([*PLANLOG, "land", "t"], cwd=project.root, check=False).returncode == -signal.SIGKILL
+    place = Path((programs / "place").read_text().strip())
+    assert "person" in (place / "workspace").read_text()
+    subprocess.run([*PLANLOG, *upkeep], cwd=project.root, check=True)
+    assert not place.exists()
 
 
 def full_home(project):

@@ -1,19 +1,20 @@
 """Merge the changes that a draft and its workspace have made to one path."""
 
+import fcntl
 import os
 import re
 import tempfile
+from contextlib import suppress
 
 from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.store import Store
-from planlog._adapters.drafts.states import (
-    State,
-    same,
-)
+from planlog._adapters.drafts.states import State, same
+from planlog._adapters.folders import locked, remove_tree
 from planlog._adapters.git.program import Git
 from planlog._core.changes import FileState
 
 _MARKER = re.compile(rb"^(<{7} draft|>{7} workspace)\r?$", re.MULTILINE)
+_FOLDER = "merges"
 _MOST_CONFLICTS = 127
 """`git merge-file` exits with their number, and with more than this if it cannot merge at all."""
 
@@ -41,7 +42,8 @@ def merged(base: State, drafted: State, present: State, store: Store) -> State:
         return drafted._replace(mode=mode)
     if base and base.digest == drafted.digest:
         return present._replace(mode=mode)
-    text, is_clean = _merged_text([store.read(state.digest) if state else b"" for state in (drafted, base, present)])
+    texts = [store.read(state.digest) if state else b"" for state in (drafted, base, present)]
+    text, is_clean = _merged_text(texts, store.home)
     result = None if text is None else _holding(text, drafted._replace(mode=mode), store)
     if not is_clean:
         raise Clash(result)
@@ -52,9 +54,18 @@ def has_markers(data: bytes) -> bool:
     return _MARKER.search(data) is not None
 
 
-def _merged_text(sides: list[bytes]) -> tuple[bytes | None, bool]:
-    labels = ("draft", "base", "workspace")
-    with tempfile.TemporaryDirectory(prefix="planlog-merge-") as folder:
+def clear_merges(home: str) -> None:
+    """Remove the files of merges that were killed, unless one is going on."""
+    top = os.path.join(home, _FOLDER)
+    with suppress(FileNotFoundError, BlockingIOError), locked(top, fcntl.LOCK_EX | fcntl.LOCK_NB):
+        for name in set(os.listdir(top)) - {"lock"}:
+            remove_tree(os.path.join(top, name))
+
+
+def _merged_text(sides: list[bytes], home: str) -> tuple[bytes | None, bool]:
+    labels, top = ("draft", "base", "workspace"), os.path.join(home, _FOLDER)
+    os.makedirs(top, 0o700, exist_ok=True)
+    with locked(top, fcntl.LOCK_SH), tempfile.TemporaryDirectory(dir=top) as folder:
         for label, data in zip(labels, sides, strict=True):
             with open(os.path.join(folder, label), "wb") as file:
                 file.write(data)

@@ -7,6 +7,7 @@ from planlog._adapters.changes.scan import LAST_SCAN, Scan, scan
 from planlog._adapters.changes.store import Store
 from planlog._adapters.drafts.copying import Progress, copy_watched, sync_copies
 from planlog._adapters.drafts.journal import Journal, held_as
+from planlog._adapters.drafts.merging import clear_merges
 from planlog._adapters.drafts.repositories import git_entries, mirror_git
 from planlog._adapters.drafts.shelf import Draft, Shelf, leftovers, unlabel, with_clear_errors
 from planlog._adapters.folders import remove_tree
@@ -69,6 +70,7 @@ def _made(draft: Draft, store: Store, progress: Progress) -> Draft:
 
 def clear_leftovers(shelf: str, store: Store) -> None:
     """The caller holds the shelf's lock."""
+    clear_merges(store.home)
     for folder in leftovers(shelf):
         token = os.path.basename(folder)
         # The files first, since the store cannot be written on a full disk.
