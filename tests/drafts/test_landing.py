@@ -1,6 +1,9 @@
+import cProfile
 import os
+import pstats
 import shutil
 import time
+from functools import partial
 
 import pytest
 from support.drafts import LINES, files_in, sh
@@ -398,6 +401,29 @@ def test_many_files_land_and_are_undone(project, draft):
     assert files_in(project.root) == files_in(draft.tree)
     assert project.operator().undo(done.run).passed
     assert files_in(project.root) == before
+
+
+def profile_of(work):
+    with cProfile.Profile() as profile:
+        work()
+    return pstats.Stats(profile)
+
+
+def test_the_work_of_landing_a_part_grows_no_faster_than_its_files(project, draft):
+    paths = [f"src/{number}" for number in range(400)]
+    for path in paths:
+        project.write(path, "old\n")
+    draft.sh("sed -i s/old/new/ src/*")
+    calls = [profile_of(partial(draft.workspace.landing_plan, only=paths[:count])).total_calls for count in (100, 400)]
+    assert calls[1] < 4 * calls[0]
+
+
+def test_each_file_is_merged_once(project, draft):
+    project.write("f", LINES)
+    draft.run("edit(lines(f, 2, 2), draft).")
+    project.write("f", LINES.replace("line 19", "person"))
+    profile = profile_of(draft.workspace.landing_plan).get_stats_profile()
+    assert profile.func_profiles["_merged_text"].ncalls == "1"
 
 
 def test_a_policy_issues_a_landing_only_while_the_test_holds_for_it(project, draft):

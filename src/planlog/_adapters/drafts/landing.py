@@ -9,7 +9,7 @@ from planlog._adapters.changes.scan import Scan, scan
 from planlog._adapters.changes.stamps import is_saved
 from planlog._adapters.changes.trees import EMPTY_FOLDER, measure
 from planlog._adapters.drafts.journal import Offer
-from planlog._adapters.drafts.merging import Clash, merged
+from planlog._adapters.drafts.merging import Clash
 from planlog._adapters.drafts.offers import offer
 from planlog._adapters.drafts.shelf import Draft
 from planlog._adapters.drafts.states import (
@@ -47,12 +47,12 @@ class Prepared(NamedTuple):
 
 def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
     """The bytes that the ops name are offered to the workspace, whose ledger has `seq` rows."""
-    draft, store = work.draft, work.store
-    chosen = [change for change in work.pending if _is_chosen(change.path, only)]
-    if marked := [pair for pair in work.unsettled.items() if any(_is_chosen(path, only) for path in pair)]:
-        raise _still_marked(dict(marked))
-    _require_whole_swaps(work, chosen)
-    with store.saving():
+    draft, store, wanted = work.draft, work.store, set(only)
+    with store.saving():  # From the first merge on, which no prune may take before the journal holds it.
+        chosen = [change for change in work.pending if _is_chosen(change.path, wanted)]
+        if marked := [pair for pair in work.unsettled.items() if any(_is_chosen(path, wanted) for path in pair)]:
+            raise _still_marked(dict(marked))
+        _require_whole_swaps(work, chosen)
         present = scan(draft.workspace, store)
         changes, clashes = _merge(work, chosen, present)
         folders = _emptied(work, changes)
@@ -72,13 +72,14 @@ def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
     offer(draft.home, draft.workspace, [change.after.digest for change in changes if change.after])
     merges = {change.path for change in changes if not same(change.after, drafted[change.path])}
     private = dict(_private(work.draft, changes, drafted, deleted))
+    reached = {path for change in chosen for path in (".", *lineage(change.path))}
     return Prepared(
         list(_ops(work, changes, deleted, folders, private)),
         tuple(_lines(work, changes, merges, private)),
         len(work.pending) - len(chosen),
         present.digest,
         _digest_after(work, present, changes),
-        [path for path in only if not any(_is_chosen(change.path, [path]) for change in chosen)],
+        [path for path in only if path not in reached],
     )
 
 
@@ -101,7 +102,7 @@ def _merge(work: Work, chosen: Sequence[Change], present: Scan) -> tuple[ChangeS
     for change in chosen:
         now = present.state(change.path) or work.present_state(change)
         try:
-            changes.append(change._replace(before=now, after=merged(change.before, change.after, now, work.store)))
+            changes.append(change._replace(before=now, after=work.merged(change.before, change.after, now)))
         except Clash:
             clashes.append(change.path)
     return ChangeSet.of(change for change in changes if not same(change.before, change.after)), clashes
@@ -111,7 +112,8 @@ def _emptied(work: Work, changes: ChangeSet) -> list[str]:
     """The folders that the draft has removed and the deletions leave empty, innermost first."""
     root, gone = work.draft.workspace, {change.path for change in changes if not change.after}
     kept = {folder for change in changes if change.after for folder in lineage(change.path)[:-1]}
-    above = {folder for path in gone for folder in lineage(path)[:-1]} | {change.path for change in changes}
+    above = {folder for path in gone for folder in lineage(path)[:-1]}
+    above |= {change.path for change in changes if not change.before or change.before == FOLDER}
     above = {folder for folder in above - gone - kept if work.state(folder) != FOLDER}
     candidates = above | {folder for folder in work.base.folders if is_under(folder, above)}
     emptied = []

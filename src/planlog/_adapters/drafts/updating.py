@@ -13,7 +13,7 @@ from planlog._adapters.changes.store import Store
 from planlog._adapters.copying import copy_file
 from planlog._adapters.drafts.copying import MANY_FILES, Progress, make_folder, sync_copies
 from planlog._adapters.drafts.journal import Journal, held_as
-from planlog._adapters.drafts.merging import Clash, merged
+from planlog._adapters.drafts.merging import Clash
 from planlog._adapters.drafts.opening import ignored_folders
 from planlog._adapters.drafts.repositories import mirror_git
 from planlog._adapters.drafts.shelf import Draft
@@ -119,7 +119,7 @@ def _incoming(
         if same(base, theirs):
             continue
         try:
-            results[path] = merged(base, drafted, theirs, work.store)
+            results[path] = work.merged(base, drafted, theirs)
         except Clash as clash:
             if (path in present.ignored or path in work.now.ignored) and not work.is_named(path):
                 passed_over.add(path)

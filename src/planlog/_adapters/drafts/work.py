@@ -44,6 +44,7 @@ class Work:
     ) -> None:
         self.draft, self._attempts, self.store = draft, attempts, Store(draft.home)
         self.journal, self._lent = Journal.read(draft, self.store), Lent(draft.roots)
+        self._merges: dict[tuple[State, ...], State | Clash] = {}
         self.now = scan(draft.root, self.store)
         self.base = self.now if self.now.record == self.journal.base else stored_scan(self.store, self.journal.base)
         if self.journal.offers:
@@ -97,6 +98,17 @@ class Work:
 
     def state(self, path: str) -> State:
         return self.now.state(path) or state_at(self.draft.root, path, self.store)
+
+    def merged(self, base: State, drafted: State, present: State) -> State:
+        """As `merging.merged`. Sorting out the changes asks first, and each merge of two texts starts git."""
+        if (sides := (base, drafted, present)) not in self._merges:
+            try:
+                self._merges[sides] = merged(*sides, self.store)
+            except Clash as clash:
+                self._merges[sides] = clash
+        if isinstance(result := self._merges[sides], Clash):
+            raise result
+        return result
 
     def is_named(self, path: str) -> bool:
         """Whether an `edit`, `create` or `delete` named it, or copied or deleted a folder that held it."""
@@ -161,7 +173,7 @@ class Work:
         """Whether the workspace has made the same change, among others."""
         with suppress(Clash, PlanError):
             present = self.present_state(change)
-            return same(merged(change.before, change.after, present, self.store), present)
+            return same(self.merged(change.before, change.after, present), present)
         return False
 
     def _can_be_stated(self, change: Change) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from planlog._api.inspection import RunDetails
@@ -163,6 +163,7 @@ def receipt_rows(receipts: Sequence[Mapping[str, Any]], nodes: Sequence[Node], *
     ]
 
 
+@lru_cache(1 << 15)  # A running page asks for the key of every step, several times a second.
 def key_of(step: str) -> str:
     """What stands for a step in ids, addresses and forms, which could not carry every name unchanged."""
     return "step-" + digest(step)[:16]
