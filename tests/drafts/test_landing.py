@@ -57,7 +57,7 @@ def modes_in(root):
 
 def test_no_file_gains_readers_by_landing(project, draft):
     before = {"key": 0o600, "other_key": 0o600, "shared": 0o640, "linked": 0o600, "late": 0o644, "vault/key": 0o644}
-    before |= {"public": 0o644, "script": 0o644, "program": 0o755, "opened": 0o600, "closed/f": 0o644}
+    before |= {"public": 0o604, "script": 0o644, "program": 0o755, "opened": 0o600, "closed/f": 0o644}
     for name, mode in before.items():
         project.write(name, f"{name}\n" * 9).chmod(mode)
     for name in ("vault", "closed"):

@@ -154,8 +154,8 @@ def _private(
     for path, before, after, _ in changes:
         if after and after.kind == "file":
             mode = _mode(drafted[path]) & _mode(olds[origins.get(path, path)]) & ~shut_out(os.path.dirname(path))
-            unasked = None if path in deleted else readers_of(_mode(before))
-            if (readers := readers_of(mode)) and readers != unasked:
+            unasked = _mode(None if path in deleted else before)
+            if unasked & ~mode & 0o044 and (readers := readers_of(mode)):
                 yield path, readers
 
 
