@@ -35,7 +35,7 @@ class RunDetails(NamedTuple):
     origin: Origin = Origin()
     history: Report | None = None
     """How the run stands in the ledger."""
-    tried: bool = False
+    receipts: Sequence[Json] = ()
     here: bool = True
     """Whether it is a run of this workspace or of one of its drafts."""
     diffs: Mapping[str, str] = NOTHING
@@ -78,7 +78,8 @@ class Inspector:
                     outputs.setdefault(step, []).append((_ending(attempt, running), _printed(now, attempt)))
             here = root.workspace == now.workspace.id
             history = report_run(now.ports, root, running=running)
-            details = RunDetails(root.origin, history, bool(tried), here, diffs, outputs, _closed_by_undo(root))
+            receipts = [attempt.to_json() for _, attempt in root.family_attempts()]
+            details = RunDetails(root.origin, history, receipts, here, diffs, outputs, _closed_by_undo(root))
             if running or not here or not tried:
                 return details
             try:

@@ -176,8 +176,7 @@ class Actions:
         if report.run is None:
             return PageModel(report)
         details = self.inspector.details(report.run)
-        receipts = self.operator.receipts(report.run) if details.tried else ()
-        model = PageModel(report, receipts, details=details, streamed=bool(self.job_of(report.run)))
+        model = PageModel(report, details=details, streamed=bool(self.job_of(report.run)))
         if model.here and model.can_decline and model.origin.file:
             model.file_changed = self.inspector.changed_plan_file(report.run)
         return model

@@ -20,7 +20,6 @@ from planlog._frontends.overview import Overview, overview
 class PageModel:
     report: Report
     """What is still to do, as it would be done now."""
-    receipts: Sequence[Mapping[str, Any]] = ()
     source: bytes | None = None
     """The plan file, as it was read for this page."""
     details: RunDetails = field(default_factory=RunDetails)
@@ -39,6 +38,10 @@ class PageModel:
     def history(self) -> Report | None:
         """How the run stands, if it is one."""
         return self.details.history
+
+    @property
+    def receipts(self) -> Sequence[Mapping[str, Any]]:
+        return self.details.receipts
 
     @property
     def here(self) -> bool:
