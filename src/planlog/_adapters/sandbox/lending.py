@@ -20,7 +20,7 @@ from planlog._adapters.sandbox import working_sandbox
 from planlog._adapters.sandbox.credentials import credential_paths
 from planlog._core.ports import Roots
 from planlog._core.problems import PlanError, refusal
-from planlog._disk import put_unsynced
+from planlog._disk import entry_at, put_new
 
 Progress = Callable[[int, int], None]
 
@@ -281,7 +281,8 @@ class Lent:
             "owned": sorted(self._owned),
             "watched": sorted(self._watched),
         }
-        put_unsynced(f"{self._folder}/state.json", json.dumps(state).encode())
+        with entry_at(self._folder, "state.json") as entry:
+            put_new(entry, json.dumps(state).encode(), os.urandom(6).hex(), 0o600, replace=True)
 
 
 def _downwards(path: str) -> Iterator[str]:
