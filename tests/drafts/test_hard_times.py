@@ -1,4 +1,4 @@
-"""Kills, a full disk, an ordinary user's permissions and a power cut. The last three get their own mount namespace."""
+"""Kills, power cuts, a full disk and an ordinary user's permissions. The last two get their own mount namespace."""
 
 import os
 import shutil
@@ -16,11 +16,31 @@ from support.project import PLANLOG, Project, kinds
 from support.repositories import commit, git, init
 
 import planlog
+from planlog._adapters.drafts import opening, updating
+from planlog._adapters.drafts.shelf import Shelf
 
 
 @pytest.mark.parametrize(("call", "points"), [("open", 40), ("update", 40), ("drop", 20), ("land", 40)])
 def test_a_kill_loses_nothing(tmp_path, call, points):
     assert at_random(tmp_path, call, 3, points) == 3
+
+
+@pytest.mark.parametrize("module", [opening, updating])
+def test_the_whole_copies_are_synced_before_the_draft_can_be_used(project, draft, module, monkeypatch):
+    commit(init(project.root), "f")
+    if module is updating:
+        project.operator().open_draft(draft.name)
+    last, synced, sync = commit(project.root, "g"), [], module.sync_copies
+
+    def noting(folder):
+        sync(folder)
+        tree = Path(f"{folder}/fs{project.root}")
+        usable = [one for one in Shelf(str(project.home), str(project.root)).drafts() if not one.updating]
+        synced.append((files_in(tree), git(tree, "rev-parse", "HEAD"), usable))
+
+    monkeypatch.setattr(module, "sync_copies", noting)
+    draft.workspace.update_draft() if module is updating else project.operator().open_draft(draft.name)
+    assert synced == [(files_in(project.root), last, [])]
 
 
 @pytest.mark.parametrize("upkeep", [["prune", "--older-than", "30d"], ["draft", "drop", "t", "--yes"]])
@@ -87,31 +107,6 @@ def test_on_a_real_file_system(tmp_path, scene):
     sandbox += ["--bind", tmp_path, tmp_path, "--size", str(4 << 20), "--tmpfs", tmp_path / "home"]
     if not shutil.which("bwrap") or subprocess.run([*sandbox, "true"], capture_output=True).returncode:
         pytest.skip("bubblewrap cannot make these mounts here")
-    play(scene, sandbox, tmp_path)
-
-
-def power_cut(project):
-    """The home is on a disk image. A copy of that has only what was synced."""
-    image, home = project.base / "image", project.home
-    commit(init(project.root), "f")
-    draft = Drafting(project)
-    for call in (f"open {draft.name}", f"update {draft.name}"):
-        last = commit(project.root, call)
-        script = f"{sys.executable} -m planlog draft {call}; cp {image} {image}.cut; umount {home}"
-        script += f"; mv {image}.cut {image}; mount -o loop {image} {home}"
-        subprocess.run(["sh", "-ec", script], check=True, cwd=project.root)
-        assert (files_in(draft.tree), git(draft.tree, "rev-parse", "HEAD")) == (files_in(project.root), last)
-
-
-def test_a_power_cut_empties_no_copy(tmp_path):
-    script = f"cd {tmp_path}; truncate -s 32M image; mkfs.ext4 -qF image; mkdir -p home; mount -o loop image home"
-    mounted = ["unshare", "--mount", "sh", "-ec", script + '; exec "$@"', "sh"]
-    if not shutil.which("unshare") or subprocess.run([*mounted, "true"], capture_output=True).returncode:
-        pytest.skip("a disk image cannot be mounted here")
-    play(power_cut, mounted, tmp_path)
-
-
-def play(scene, sandbox, tmp_path):
     folders = f"{Path(__file__).parents[1]}:{Path(planlog.__file__).parents[1]}"
     ours = {"PYTHONPATH": folders, "PLANLOG_HOME": tmp_path / "home", "TMPDIR": tmp_path}
     command = [*sandbox, sys.executable, __file__, scene.__name__, tmp_path]
