@@ -84,6 +84,20 @@ def test_memory_does_not_follow_the_size_of_a_file(project):
     assert (project.root / "big").stat().st_size == 40 << 20
 
 
+def test_a_run_holds_a_file_only_twice_however_often_it_edits_it(project):
+    size, workspace = 16 << 20, project.workspace(releases=[("edit", "big")])
+    plan = " ".join(f'edit(lines(big, {line}, {line}), "x").' for line in range(1, 6))
+    project.write("big", "small\n" * 5)
+    assert workspace.run(plan).passed
+    project.write("big", ("y" * 63 + "\n") * (size // 64))
+    tracemalloc.start()
+    try:
+        assert workspace.run(plan).passed
+        assert tracemalloc.get_traced_memory()[1] < 2.7 * size
+    finally:
+        tracemalloc.stop()
+
+
 def test_many_edits_of_a_large_file_keep_little_more_than_one_copy_and_prune_frees_it(project):
     size = project.write("big", original := text(30_000)).stat().st_size
     plan = "".join(f'edit(lines(big, {n}, {n}), "a line of another length"). ' for n in range(1, 30_000, 3000))

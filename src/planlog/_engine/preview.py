@@ -5,6 +5,7 @@ A plan's own edits are played over one view, so each step is seen as the earlier
 
 import json
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from planlog._core.diffs import unified
@@ -12,7 +13,7 @@ from planlog._core.edits import INSERTIONS
 from planlog._core.effects import Json, Preview
 from planlog._core.expressions import fill
 from planlog._core.fingerprints import digest
-from planlog._core.footprints import Footprint, Meaning, footprint, lexically
+from planlog._core.footprints import Footprint, Meaning, Resolve, footprint, lexically
 from planlog._core.places import place_path, sought_text
 from planlog._core.plan import Args, Step
 from planlog._core.ports import View
@@ -46,7 +47,8 @@ class Previewer:
         self._ports, self._meaning = ports, ports.knowledge.meaning
         self._view = ports.local.workspace.view() if ports.local else None
         self._sees = self._view is not None and not blind
-        self._resolve = self._resolve_in_view if self._view else lexically
+        # A bound method here would be a cycle, and keep the previewed files in memory until the collector runs.
+        self._resolve: Resolve = partial(_resolve_in, self._view) if self._view else lexically
         # Asking git takes a process, and one preview would get the same answer each time.
         self._completions: dict[Args, Args] = {}
         self._git_previews: dict[tuple[str | None, bool], Preview] = {}
@@ -255,16 +257,6 @@ class Previewer:
             self._find_spec(previewed)
         return previewed
 
-    def _resolve_in_view(self, path: str, follow: bool) -> str:
-        assert self._view is not None
-        try:
-            real = self._view.resolve(path, follow=follow)
-        except UnicodeEncodeError as error:
-            raise refusal("setup", f"This locale cannot name the file {path}.", "Set PYTHONUTF8=1.") from error
-        if not real.isascii() and real.encode(errors="ignore").decode() != real:
-            raise refusal("unsupported", f"{path} leads to a name that is not UTF-8.", "Rename it with a command.")
-        return real
-
 
 def missing_inputs(run: Run) -> list[Problem]:
     def missing(index: int, step: Step, name: str) -> Problem:
@@ -276,6 +268,16 @@ def missing_inputs(run: Run) -> list[Problem]:
     return [
         missing(index, step, name) for index, step in steps for name in step.inputs if name not in run.options.inputs
     ]
+
+
+def _resolve_in(view: View, path: str, follow: bool) -> str:
+    try:
+        real = view.resolve(path, follow=follow)
+    except UnicodeEncodeError as error:
+        raise refusal("setup", f"This locale cannot name the file {path}.", "Set PYTHONUTF8=1.") from error
+    if not real.isascii() and real.encode(errors="ignore").decode() != real:
+        raise refusal("unsupported", f"{path} leads to a name that is not UTF-8.", "Rename it with a command.")
+    return real
 
 
 def _holds_expression(value: Any) -> bool:
