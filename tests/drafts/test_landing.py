@@ -91,15 +91,51 @@ def test_a_private_file_stays_so_through_an_update(project, draft):
     assert modes_in(project.root) == {"f": 0o600, "safe/key": 0o600}
 
 
-def test_a_strict_umask_takes_no_readers_from_an_edited_file(project, draft):
+@pytest.mark.parametrize("updates", [False, True])
+def test_what_the_person_has_opened_since_stays_open(project, draft, updates):
+    for name, mode in {"conf": 0o600, "both": 0o600, "old": 0o600, "site/index": 0o644, "key": 0o640}.items():
+        project.write(name, name + LINES).chmod(mode)
+    (project.root / "site").chmod(0o700)
+    draft.sh("for name in conf both key site/index site/new; do echo more >> $name; done; mv old new; chmod 600 key")
+    project.write("both", "person" + LINES)
+    for name, mode in {"conf": 0o644, "both": 0o644, "old": 0o644, "site": 0o755, "key": 0o644}.items():
+        (project.root / name).chmod(mode)
+    assert not updates or draft.workspace.update_draft().passed
+    draft.land()
+    opened = dict.fromkeys(["conf", "both", "site/index", "site/new"], 0o644)
+    assert modes_in(project.root) == opened | {"new": 0o600 if updates else 0o644, "key": 0o600}
+
+
+def test_an_update_closes_what_the_person_has_closed(project, draft):
+    project.write("key", "key")
+    project.write("vault/f", "f")
+    draft.sh("true")
+    (project.root / "key").chmod(0o600)
+    (project.root / "vault").chmod(0o700)
+    assert draft.workspace.update_draft().passed
+    draft.sh("cp -p key copy; cp -pr vault safe")
+    draft.land()
+    assert modes_in(project.root) == {"key": 0o600, "copy": 0o600, "vault/f": 0o644, "safe/f": 0o600}
+
+
+def test_a_closed_folder_in_the_place_of_a_link_keeps_its_files_private(project, draft):
+    (project.root / "elsewhere/inner").mkdir(0o700, parents=True)
+    (project.root / "way").symlink_to("elsewhere")
+    draft.sh("rm way; mkdir -p way/inner; chmod 700 way/inner; echo secret > way/inner/key")
+    draft.land()
+    assert modes_in(project.root) == {"way/inner/key": 0o600}
+
+
+def test_a_strict_umask_takes_no_readers_from_an_edited_file_and_marks_no_new_one(project, draft):
     project.write("src/f", "old")
     usual = os.umask(0o077)
     try:
-        draft.run("edit('src/f', new).")
+        draft.run("edit('src/f', new). create('more/g', new).")
+        assert [line.flags for line in overview(draft.workspace.land()).files] == [[], []]
         draft.land()
     finally:
         os.umask(usual)
-    assert modes_in(project.root) == {"src/f": 0o644}
+    assert modes_in(project.root) == {"src/f": 0o644, "more/g": 0o600}
 
 
 def test_a_folder_that_the_person_has_added_to_stays(project, draft):

@@ -11,7 +11,6 @@ from planlog._adapters.changes.trees import EMPTY_FOLDER, measure
 from planlog._adapters.drafts.journal import Offer
 from planlog._adapters.drafts.merging import Clash
 from planlog._adapters.drafts.offers import offer
-from planlog._adapters.drafts.shelf import Draft
 from planlog._adapters.drafts.states import (
     FOLDER,
     State,
@@ -23,9 +22,8 @@ from planlog._adapters.drafts.states import (
     state_at,
 )
 from planlog._adapters.drafts.work import Work
-from planlog._adapters.folders import is_folder
-from planlog._adapters.view import Overlay
-from planlog._core.changes import Change, ChangeSet, FileState, files_digest, readers_of
+from planlog._adapters.view import Overlay, new_file_mode
+from planlog._core.changes import READERS, Change, ChangeSet, FileState, files_digest, readers_of
 from planlog._core.drafts import FileLine
 from planlog._core.patches import line_counts
 from planlog._core.problems import PlanError, refusal
@@ -71,7 +69,7 @@ def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
         work.journal.write(draft, store)
     offer(draft.home, draft.workspace, [change.after.digest for change in changes if change.after])
     merges = {change.path for change in changes if not same(change.after, drafted[change.path])}
-    private = dict(_private(work.draft, changes, drafted, deleted))
+    private = dict(_private(work, changes, drafted, deleted))
     reached = {path for change in chosen for path in (".", *lineage(change.path))}
     return Prepared(
         list(_ops(work, changes, deleted, folders, private)),
@@ -137,23 +135,30 @@ def _obstructed(root: str, changes: ChangeSet, emptied: Sequence[str]) -> Iterat
 
 
 def _private(
-    draft: Draft, changes: ChangeSet, drafted: Mapping[str, State], deleted: Collection[str]
+    work: Work, changes: ChangeSet, drafted: Mapping[str, State], deleted: Collection[str]
 ) -> Iterator[tuple[str, str]]:
-    """The files that would gain readers by landing, each with those that it is to have."""
+    """The files that would gain readers by landing, each with those that it is to have.
+
+    What the draft only inherited closed, and the person has opened since, stays open.
+    """
+    root, workspace = work.draft.root, work.draft.workspace
 
     @cache
     def shut_out(folder: str) -> int:
         """Folders do not land, so a file loses the read bits of those whom only the draft's folders keep away."""
         if not folder:
             return 0
-        own, theirs = (os.path.join(root, folder) for root in (draft.root, draft.workspace))
-        opened = (os.lstat(theirs).st_mode if is_folder(theirs) else 0o777) & ~os.lstat(own).st_mode
+        opened = ~os.lstat(os.path.join(root, folder)).st_mode
+        if state_at(workspace, folder) == FOLDER:
+            opened &= os.lstat(os.path.join(workspace, folder)).st_mode & work.base.folders.get(folder, 0o777)
         return (opened & 0o011) << 2 | shut_out(os.path.dirname(folder))
 
     origins, olds = changes.moves(), {change.path: change.before for change in changes}
     for path, before, after, _ in changes:
         if after and after.kind == "file":
-            mode = _mode(drafted[path]) & _mode(olds[origins.get(path, path)]) & ~shut_out(os.path.dirname(path))
+            origin = origins.get(path, path)
+            closed = _mode(work.base_state(origin)) & ~_mode(drafted[path]) | shut_out(os.path.dirname(path))
+            mode = _mode(olds[origin]) & ~closed
             unasked = _mode(None if path in deleted else before)
             if unasked & ~mode & 0o044 and (readers := readers_of(mode)):
                 yield path, readers
@@ -205,8 +210,8 @@ def _content(state: FileState, readers: str | None, *, executable: bool) -> dict
     return {"executable": stored} if executable else stored
 
 
-def _lines(work: Work, changes: ChangeSet, merges: Collection[str], private: Collection[str]) -> Iterator[FileLine]:
-    shown = ChangeSet(change._replace(ignored=False) for change in changes)
+def _lines(work: Work, changes: ChangeSet, merges: Collection[str], private: Mapping[str, str]) -> Iterator[FileLine]:
+    shown, usual = ChangeSet(change._replace(ignored=False) for change in changes), new_file_mode(executable=False)
     moves, ignored = shown.moves(), {change.path for change in changes if change.ignored}
     for change, diff in shown.diffs(work.read, authored=True):
         path, before, after, _ = change
@@ -214,7 +219,7 @@ def _lines(work: Work, changes: ChangeSet, merges: Collection[str], private: Col
             f"from {moves.get(path)}": path in moves,
             "merged": path in merges,
             "ignored": path in ignored,
-            "private": path in private,
+            "private": path in private and (before or usual & ~READERS[private[path]]),
             "link": after and after.kind == "link",
             "executable": after and after.executable and not (before and before.executable),
             "no longer executable": before and after and before.executable and not after.executable,

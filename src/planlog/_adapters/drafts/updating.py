@@ -4,6 +4,7 @@ All that is to be done is first written into the journal, so whoever finds an up
 """
 
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -36,6 +37,7 @@ from planlog._disk import entry_at, put_new, remove_empty_folders, scratch_name
 _BESIDE = "~workspace"
 """What cannot have markers, such as a binary file, gets the workspace's version beside it under this ending."""
 _WRITER = "update"
+_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 def update(work: Work, progress: Progress) -> Updated:
@@ -56,6 +58,7 @@ def update(work: Work, progress: Progress) -> Updated:
             "outdated": [folder for folder in work.outdated_copies() if folder not in present.folders],
             "made": sorted(present.folders.keys() - work.base.folders.keys()),
             "removed": sorted(work.base.folders.keys() - present.folders.keys()),
+            "modes": _chmods(work, present, paths - passed_over),
         }
         journal.moved = {path: _theirs(work, present, path) for path in paths if is_under(path, present.unwatched)}
         journal.moved |= bases
@@ -87,6 +90,8 @@ def finish_update(draft: Draft, progress: Progress) -> Draft:
             _put(draft, change, store)
             if len(changes) >= MANY_FILES:
                 progress(done, len(changes))
+        for path, (old, new) in journal.update.get("modes", {}).items():
+            _follow_chmod(draft, path, old, new)
         draft, journal.git = mirror_git(draft, present, journal.git)
         lent.lend([folder for folder in ignored_folders(present) if _is_new(draft, folder, lent)], progress)
         sync_copies(draft.folder)
@@ -136,10 +141,29 @@ def _incoming(
 
 
 def _as_private(new: State, old: State) -> State:
-    """A file of the draft gains no readers by an update."""
+    """A file of the draft gains no readers by the workspace's content."""
     if new and old and new.mode is not None and old.mode is not None:
         return new._replace(mode=new.mode & READERS[readers_of(old.mode)])
     return new
+
+
+def _chmods(work: Work, present: Scan, paths: set[str]) -> dict[str, tuple[int, int]]:
+    """The files and folders that the person has opened or closed to others, each with its old and new mode."""
+    shared = work.base.folders.keys() & present.folders.keys() & work.now.folders.keys()
+    modes = {folder: (work.base.folders[folder], present.folders[folder]) for folder in shared}
+    for path in paths & work.now.contents.keys():
+        old, new = work.base_state(path), present.state(path)
+        if old and new and old.kind == new.kind == "file" and old.mode is not None and new.mode is not None:
+            modes[path] = old.mode, new.mode
+    return {path: (old, new) for path, (old, new) in modes.items() if (old ^ new) & _OTHERS}
+
+
+def _follow_chmod(draft: Draft, path: str, old: int, new: int) -> None:
+    """Otherwise the next landing would take the difference for the draft's wish, and reverse it."""
+    changed = (old ^ new) & _OTHERS
+    with suppress(OSError), entry_at(draft.root, path) as entry:
+        if (status := entry.status()) and not stat.S_ISLNK(status.st_mode):
+            os.chmod(entry.name, stat.S_IMODE(status.st_mode) & ~changed | new & changed, dir_fd=entry.folder)
 
 
 def _theirs(work: Work, present: Scan, path: str) -> State:
