@@ -65,6 +65,7 @@ def test_content_cannot_pass_for_a_remark_or_a_header():
         ("settings.py", f'KEY = "sk-{SECRET * 2}"'),
         ("compose.yml", f"url: postgres://me:{SECRET}@db/app"),
         ("compose.yml", f"  POSTGRES_PASSWORD: {SECRET}  # the database"),
+        ("config/database.yml.erb", f"  - password: {SECRET}"),
         ("settings.py", f'SECRET_KEY = "{SECRET}"'),
         ("config.json", f'  "apiKey": "{SECRET}",'),
         ("config/dev", f"API_TOKEN={SECRET}"),
@@ -86,14 +87,31 @@ def test_a_secret_is_masked_beside_an_edit_and_in_a_deletion(path, line, ending)
         "password: ${DB_PASSWORD_2}",
         "password: *database1",
         "password = hash_with_sha256",
-        "    secret: Ed25519PrivateKey",
+        "  existingSecret: postgres2024",
+        "  - secret: admin-root-2024",
+        'secretKey: "db-password-v2"',
         "    password: password1,",
         'API_KEY = "your-key-here"',
         "arn:aws:secretsmanager:secret:name-a1b2c3",
     ],
 )
 def test_a_name_or_a_placeholder_is_no_secret(line):
-    assert f"-{line}\n" in unified(f"{line}\n".encode(), None, "app.txt")
+    assert f"-{line}\n" in unified(f"{line}\n".encode(), None, "app.yml")
+
+
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [
+        ("app.py", "    password: Argon2Hash"),
+        ("app.py", "    secret_key: Ed25519Signer"),
+        ("s.sh", "echo secret: v1&&/some/path/other-script"),
+        ("s.sh", 'echo "password="&&/bin/other1&&echo"'),
+        ("s.sh", 'echo "password=" /bin/other1'),
+        ("ci.yml", "  - run: echo secret: /some/path/script1"),
+    ],
+)
+def test_code_is_never_hidden_from_a_review(path, line):
+    assert f"+{line}\n" in unified(None, f"{line}\n".encode(), path)
 
 
 @pytest.mark.parametrize("path", [".env.example", "secrets.py", "docs/secrets/index.md", "environment.yml"])

@@ -153,7 +153,7 @@ invalid(fetch_branch, _, "fetch takes a remote but no branch.", "Leave the branc
 invalid(no_remote, about(Style, _, _, _), "A branch is named without its remote.",
         "Name both, as in ~w, or neither for the branch's upstream."-[Example]) :-
     example(sync_remote, Style, Example).
-invalid(partial_text, _, "This text is cut short or was not UTF-8, so writing it would lose data.",
+invalid(partial_text, _, "This text is cut short, masked or was not UTF-8, so writing it would lose data.",
         "Copy a whole file with create(To, copy(From)), have a command write it, or take a smaller part.").
 invalid(bad(empty, Shape), about(_, _, At, _), "~w is empty."-[Subject], Hint) :-
     subject(At, Subject),

@@ -14,17 +14,25 @@ _SECRET_FILE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _EXAMPLE_FILE = re.compile(r"(^|[/._-])(example|sample|template|dist)(\.\w+)?$", re.IGNORECASE)
+_YAML_FILE = re.compile(r"\.ya?ml(\.\w+)?$", re.IGNORECASE)
+_SECRET_NAME = r"""(?i: passw(?:or)?d | (?<!existing)secret(?:[_-]?access)?(?:[_-]?key)? | api[_-]?key
+    | (?:access|api|auth)[_-]?token )"""
+_SECRET_VALUE = r"(?![a-z]{2,40}-) (?=[^\s\d]{0,80}\d) (?=[^\sa-zA-Z]{0,80}[a-zA-Z]) [\w+/=!@\#%^*~-]{8,200}"
+"""Letters with a digit are neither a placeholder nor a number. A word and a dash start a secret's name: `db-v2`."""
+_LINE_END = r"(?: [ \t]{1,8}\# | [ \t\r]{0,8}$ )"
 _TOKEN = re.compile(
     r"""\b(?P<token>(gh[oprsu]_|github_pat_|glpat-|xox[abprs]-|sk-|[rs]k_live_|hf_|npm_|pypi-)
         (?=[\w-]{0,80}\d)[\w-]{20,} | A[KS]IA[A-Z0-9]{16}\b)
     | PRIVATE\ KEY-----\\n(?P<key>[A-Za-z0-9+/=\\]{16,})
     | ://[^/\s:@]{0,80}:(?P<password>[\w.~%+=!*-]{6,200})@
     | \b[A-Z0-9_]{0,40}(TOKEN|SECRET|PASSWORD|API_KEY)=["']?(?P<value>[\w+/=-]{12,})["']?\s*$
-    # A setting, quoted or as YAML has it. Letters with a digit are neither a placeholder nor a number.
-    | (?=[APSaps])(?i:passw(?:or)?d|secret(?:[_-]?access)?(?:[_-]?key)?|api[_-]?key|(?:access|api|auth)[_-]?token)
-        (["']?[ \t]{0,8}[:=][ \t]{0,8}["'] | :[ \t]{1,8}(?![*&!]|\w{0,80}Key\b))
-        (?=[^\s\d]{0,80}\d) (?=[^\sa-zA-Z]{0,80}[a-zA-Z]) (?P<setting>[\w+/=!@\#%^&*~-]{8,200})
-        (["'][,;]?)? ([ \t]{1,8}\#|[ \t\r]{0,8}$)""",
+    | (?=[APSaps])"""
+    rf"""{_SECRET_NAME} ["']?[ \t]{{0,8}}[:=][ \t]{{0,8}}["'] (?P<setting>{_SECRET_VALUE}) ["'][,;]? {_LINE_END}""",
+    re.VERBOSE | re.MULTILINE,
+)
+# In any other kind of file such a line may be a type's name, or a command.
+_YAML_SECRET = re.compile(
+    rf"^[ \t+-]{{0,80}}+ [\w.-]{{0,80}}? {_SECRET_NAME} :[ \t]{{1,8}} (?![*!]) (?P<bare>{_SECRET_VALUE}) {_LINE_END}",
     re.VERBOSE | re.MULTILINE,
 )
 _SETTING = re.compile(
@@ -47,21 +55,21 @@ def holds_secrets(path: str) -> bool:
 
 
 def masked_line(path: str, line: str) -> str:
-    return _covered(line, _values(line) if holds_secrets(path) else _tokens(line))
+    return _covered(line, _values(path, line) if holds_secrets(path) else _tokens(path, line))
 
 
 def may_hold_a_token(text: str) -> bool:
-    return "PRIVATE KEY-----" in text or _TOKEN.search(text) is not None
+    return "PRIVATE KEY-----" in text or any(pattern.search(text) for pattern in (_TOKEN, _YAML_SECRET))
 
 
-def masked_lines(lines: list[str], written: Sequence[str] | None, whole_file: bool) -> list[str]:
+def masked_lines(path: str, lines: list[str], written: Sequence[str] | None, whole_file: bool) -> list[str]:
     """The lines of a file's hunks, each with its mark. The lines that need no mask are given back as they are.
 
     `written` is what a plan states, which is never masked. Of added lines, only what they took over from removed ones
     is then masked. With None nobody wrote them, and they are masked like the rest.
     """
     stated = "\n".join(written or ())
-    found = list(_secrets(lines, whole_file))
+    found = list(_secrets(path, lines, whole_file))
     old = {line[a:b] for line, spans in zip(lines, found, strict=True) if line[:1] == "-" for a, b in spans}
     fragments = {value[at : at + _FRAGMENT] for value in old for at in range(max(len(value) - _FRAGMENT, 0) + 1)}
     shown = []
@@ -73,7 +81,7 @@ def masked_lines(lines: list[str], written: Sequence[str] | None, whole_file: bo
     return shown
 
 
-def _secrets(lines: list[str], whole_file: bool) -> Iterator[list[_Span]]:
+def _secrets(path: str, lines: list[str], whole_file: bool) -> Iterator[list[_Span]]:
     in_key = False
     for line in lines:
         body = line[1:]
@@ -84,21 +92,22 @@ def _secrets(lines: list[str], whole_file: bool) -> Iterator[list[_Span]]:
         elif in_key and _KEY_LINE.fullmatch(body.strip()):
             yield [(1, len(line))]
         else:
-            yield [(a + 1, b + 1) for a, b in (_values(body) if whole_file else _tokens(body))]
+            yield [(a + 1, b + 1) for a, b in (_values if whole_file else _tokens)(path, body)]
 
 
-def _tokens(line: str) -> list[_Span]:
-    """What is a secret in any file, by its look."""
-    return [next(filter(lambda span: span[0] >= 0, map(each.span, each.groupdict()))) for each in _TOKEN.finditer(line)]
+def _tokens(path: str, line: str) -> list[_Span]:
+    """What is a secret by its look."""
+    found = [*_TOKEN.finditer(line), *(_YAML_SECRET.finditer(line) if _YAML_FILE.search(path) else ())]
+    return sorted(next(span for span in map(each.span, each.groupdict()) if span[0] >= 0) for each in found)
 
 
-def _values(line: str) -> list[_Span]:
+def _values(path: str, line: str) -> list[_Span]:
     """All of a line but its key. A line that is not understood is masked whole."""
     line = line.rstrip()
     if setting := _SETTING.fullmatch(line):
         harmless = _HARMLESS.fullmatch(setting["value"]) and not _SECRET_KEY.search(setting["key"])
         return [] if harmless else [setting.span("value")]
-    return _tokens(line) if _NO_VALUE.fullmatch(line) else [(0, len(line))]
+    return _tokens(path, line) if _NO_VALUE.fullmatch(line) else [(0, len(line))]
 
 
 def _taken_over(line: str, span: _Span, fragments: set[str]) -> list[_Span]:
@@ -112,5 +121,5 @@ def _covered(line: str, spans: list[_Span]) -> str:
     for start, end in spans:
         if start > at:
             parts += [line[max(at, 0) : start], MASK]
-        at = end
+        at = max(at, end)
     return "".join(parts) + line[max(at, 0) :]

@@ -118,7 +118,7 @@ def _masked(diff: str, written: Sequence[str] | None, holds_secrets: bool) -> st
         return diff
     lines, changed = [], False
     for path, head, hunks in _sections(diff):
-        shown = masked_lines(hunks, written, holds_secrets)
+        shown = masked_lines(path, hunks, written, holds_secrets)
         shown = [old if old[:1] == "@" else new for old, new in zip(hunks, shown, strict=True)]
         lines += [*head, *shown]
         if shown != hunks:
