@@ -60,6 +60,17 @@ print(next(Prolog.query("aggregate_all(count, (thread_property(T, status(_)), T 
     assert python(code).split() == ["covered"] * 10 + ["2"]
 
 
+def test_a_wide_object_is_not_read_on_a_small_stack():
+    code = """
+import planlog, resource
+resource.setrlimit(resource.RLIMIT_STACK, (1 << 20, 1 << 20))
+planlog.parse("read(a).")
+keys = ", ".join(f"k{number}: 1" for number in range(6000))
+print(planlog.check("tool(t, x, _{" + keys + "}).", capabilities=["tool(t)"]).status)
+"""
+    assert python(code) == "held"
+
+
 def test_a_host_may_have_a_query_of_its_own_open():
     code = """
 from pyswip import Prolog

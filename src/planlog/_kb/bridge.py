@@ -6,6 +6,7 @@ whoever waits for it can be interrupted.
 
 import json
 import os
+import resource
 import threading
 from functools import cache
 from queue import SimpleQueue
@@ -18,6 +19,8 @@ from planlog._kb.libswipl import Library
 from planlog._resources import resource_path
 
 _STACK_BYTES = 64 << 20
+_STACK_BYTES_PER_KEY = 1 << 10
+_MOST_DIRECT_BYTES = 256 << 10
 
 
 def ask(question: str, request: Any) -> Any:
@@ -30,12 +33,19 @@ def ask_term(question: str, term: str) -> Any:
     return _answer(_prolog.submit(question, *_utf8(term, "")).get(), question)
 
 
-def ask_directly(question: str, request: Any, attached: str) -> Any:
-    """`ask`, but the main thread answers for itself, since waking another can take longer than the answer.
+def ask_directly(question: str, term: str, attached: str = "") -> Any:
+    """`ask_term`, but the main thread answers a small request itself, since waking another can take longer.
 
-    Ctrl-C has to wait for it, and it has another engine. So the question must be flat and quick, and stand alone.
+    Ctrl-C has to wait for it, and it has another engine. So the question must be quick, and stand alone.
     """
-    return _answer(_prolog.reply_directly(question, *_utf8(wire.encode(request), attached)), question)
+    return _answer(_prolog.reply_directly(question, *_utf8(term, attached)), question)
+
+
+def _is_small(request: bytes, attached: bytes) -> bool:
+    """Prolog reads the keys of an object by recursion, and the main thread's stack is not ours to choose."""
+    stack, _ = resource.getrlimit(resource.RLIMIT_STACK)
+    has_room = stack == resource.RLIM_INFINITY or request.count(b":") * _STACK_BYTES_PER_KEY <= stack // 2
+    return has_room and len(request) + len(attached) <= _MOST_DIRECT_BYTES
 
 
 def _utf8(term: str, attached: str) -> tuple[bytes, bytes]:
@@ -106,7 +116,8 @@ class _PrologThread:
 
     def reply_directly(self, question: str, request: bytes, attached: bytes) -> bytes | Exception:
         # Each other thread would leak an engine, and one that is passed from thread to thread aborts SWI-Prolog 9.0.
-        if not (self._library and self._has_answered and threading.current_thread() is threading.main_thread()):
+        is_main = threading.current_thread() is threading.main_thread()
+        if not (self._library and self._has_answered and is_main and _is_small(request, attached)):
             return self.submit(question, request, attached).get()
         with self._working_directly:
             self._library.attach()

@@ -15,7 +15,7 @@ from planlog._core.syntax.raw_plan import RawPlan
 from planlog._core.syntax.source import all_of
 from planlog._core.syntax.terms import Numeral, Term
 from planlog._core.teaching.language import Language, Op, Shape
-from planlog._kb.bridge import ask, ask_term
+from planlog._kb.bridge import ask, ask_directly, ask_term
 from planlog._kb.routing import route
 from planlog._kb.wire import encode
 
@@ -24,7 +24,7 @@ _text = json.encoder.encode_basestring
 
 def checked(raw: RawPlan) -> Plan:
     """The plan, or a PlanError with the draft's own faults and all that Prolog finds."""
-    verdict, *answer = ask_term("checked_plan", _request(raw))
+    verdict, *answer = ask_directly("checked_plan", _request(raw))
     if verdict == "faults" or raw.faults:
         found = [_located(raw, *fault) for fault in answer[0]] if verdict == "faults" else []
         # A word that lacks its quotes has been reported, and what it is taken for meanwhile is no second fault.

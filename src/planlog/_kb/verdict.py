@@ -7,14 +7,15 @@ from planlog._core.cases import Case, Cover, Fault, Row, Verdict, scope_row
 from planlog._core.pushes import Sending
 from planlog._core.releases import Release, ReleaseState
 from planlog._kb.bridge import ask, ask_directly
-from planlog._kb.wire import with_pairs_attached
+from planlog._kb.wire import encode, with_pairs_attached
 
 _PAIRS = (Case._fields.index("pairs"), Case._fields.index("vouched"))
 
 
 def judge(case: Case) -> Verdict:
     request = [*case[:-3], [_release_row(release) for release in case.stored], case.now, case.unconfined]
-    outcome, summary, faults, clumps = ask_directly("judged", *with_pairs_attached(request, _PAIRS))
+    members, attached = with_pairs_attached(request, _PAIRS)
+    outcome, summary, faults, clumps = ask_directly("judged", encode(members), attached)
     covers: list[Cover] = []
     for count, *cover in clumps:
         covers += [Cover(*cover)] * count
