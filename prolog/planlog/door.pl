@@ -1,4 +1,4 @@
-:- module(planlog_door, [answer/4]).
+:- module(planlog_door, []).
 :- encoding(utf8).
 
 /** <module> Python's one door into the knowledge base
@@ -14,8 +14,12 @@ A request and an answer are ground terms in the part of Prolog's syntax that is 
           erase(Clause)).
 
 :- dynamic sources/1.
+:- public answer/4.
 
-%!  answer(+Question:atom, +Request, +Attached:string, -Text:string) is det.
+%!  answer(+Question:string, +Written:string, +Attached:string, -Text:string) is det.
+%
+%   Written is the text of a term Request. Both it and Text have the syntax of the module system, since a program that
+%   uses Prolog itself may have changed that of user.
 %
 %   Text is ["ok", Answer] when Question(Request, Answer) holds. Failure and every
 %   exception give another first element, so nothing that goes wrong here can be taken for an answer.
@@ -23,10 +27,14 @@ A request and an answer are ground terms in the part of Prolog's syntax that is 
 %   A member {"attached": N} of Request stands for N pairs Left-Right, which are the next lines of Attached. Splitting
 %   lines is several times faster than reading the same pairs as a term.
 
-answer(Question, Sent, Attached, Text) :-
-    catch(( whole_request(Sent, Attached, Request), reply(Question, Request, Reply) ),
+answer(Question, Written, Attached, Text) :-
+    atom_string(Name, Question),
+    catch(( read_term_from_atom(Written, Sent, [module(system)]),
+            whole_request(Sent, Attached, Request),
+            reply(Name, Request, Reply)
+          ),
           Error, error_reply(Error, Reply)),
-    format(string(Text), '~W', [Reply, [quoted(true)]]).
+    format(string(Text), '~W', [Reply, [quoted(true), module(system)]]).
 
 whole_request(Request, "", Request) :-
     !.

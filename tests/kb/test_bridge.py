@@ -71,6 +71,19 @@ print(planlog.check("tool(t, x, _{" + keys + "}).", capabilities=["tool(t)"]).st
     assert python(code) == "held"
 
 
+@pytest.mark.parametrize("flag", ["double_quotes, codes", "double_quotes, atom", "character_escapes, false"])
+def test_a_hosts_own_syntax_changes_no_verdict(flag):
+    code = f"""
+from pyswip import Prolog
+import planlog
+list(Prolog.query("set_prolog_flag({flag})"))
+for path in ["a\\nb", "c", ".git/config"]:
+    plan = {{"steps": [{{"id": "s", "op": "delete", "args": {{"path": path}}}}]}}
+    print(planlog.check(plan, releases=[("delete", "a\\nb"), ("delete", ".git/config")]).status)
+"""
+    assert python(code).split() == ["covered", "held", "denied"]
+
+
 def test_a_host_may_have_a_query_of_its_own_open():
     code = """
 from pyswip import Prolog

@@ -152,14 +152,13 @@ class _PrologThread:
             self._library = Library(find_installation())
         if not self._attached:
             self._library.attach()
-            source = wire.encode(resource_path("prolog", "planlog", "door.pl")).encode()
-            self._library.call("system", "load_files", source, b"[if(not_loaded), imports([])]")
+            self._library.call("system", "ensure_loaded", resource_path("prolog", "planlog", "door.pl").encode())
             self._attached = True
         return self._library
 
 
 def _reply(library: Library, question: str, request: bytes, attached: bytes) -> bytes:
-    return library.call("planlog_door", "answer", f"'{question}'".encode(), request, text=attached)
+    return library.call("planlog_door", "answer", question.encode(), request, attached, answers=True)
 
 
 _prolog = _PrologThread()

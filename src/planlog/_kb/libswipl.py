@@ -23,7 +23,6 @@ _PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {
     "PL_mark_string_buffers": (None, [POINTER(c_size_t)]),
     "PL_release_string_buffers_from_mark": (None, [c_size_t]),
     "PL_new_term_refs": (c_size_t, [c_int]),
-    "PL_put_term_from_chars": (c_int, [c_size_t, c_int, c_size_t, c_char_p]),
     "PL_put_chars": (c_int, [c_size_t, c_int, c_size_t, c_char_p]),
     "PL_predicate": (c_void_p, [c_char_p, c_int, c_char_p]),
     "PL_call_predicate": (c_int, [c_void_p, c_int, c_void_p, c_size_t]),
@@ -35,7 +34,7 @@ _START_FLAGS = ["-q", "--no-signals", "--no-packs", "--no-tty", "-f", "none", "-
 
 
 class Library:
-    """A started SWI-Prolog. It can call a named predicate on ground terms, and has no way to run goal text."""
+    """A started SWI-Prolog. It can call a named predicate on strings, and has no way to run goal text."""
 
     def __init__(self, installation: Installation) -> None:
         with _environment(LIBSWIPL_PATH=installation.library, SWI_HOME_DIR=installation.home, LC_ALL="C.UTF-8"):
@@ -51,22 +50,20 @@ class Library:
         if self._c["PL_thread_self"]() < 0 and self._c["PL_thread_attach_engine"](None) < 0:
             raise not_installed("SWI-Prolog could not make an engine for planlog's thread.")
 
-    def call(self, module: str, name: str, *terms: bytes, text: bytes | None = None) -> bytes:
-        """Call a predicate once. With `text` it has two more arguments: that string, and another that is returned."""
+    def call(self, module: str, name: str, *texts: bytes, answers: bool = False) -> bytes:
+        """Call a predicate once, on strings. If it `answers`, it has one more argument, whose text is returned."""
         c = self._c
         mark = c_size_t()
         c["PL_mark_string_buffers"](byref(mark))
         frame = c["PL_open_foreign_frame"]()
         try:
-            arity = len(terms) + (0 if text is None else 2)
+            arity = len(texts) + answers
             first = c["PL_new_term_refs"](arity)
             predicate = c["PL_predicate"](name.encode(), arity, module.encode())
-            read = all(c["PL_put_term_from_chars"](first + i, _REP_UTF8, len(t), t) for i, t in enumerate(terms))
-            if text is not None:
-                read = read and c["PL_put_chars"](first + len(terms), _PL_STRING | _REP_UTF8, len(text), text)
+            read = all(c["PL_put_chars"](first + i, _PL_STRING | _REP_UTF8, len(t), t) for i, t in enumerate(texts))
             if not (read and c["PL_call_predicate"](None, _PL_Q_NODEBUG | _PL_Q_CATCH_EXCEPTION, predicate, first)):
                 raise refusal("setup", f"The knowledge base failed in {name}/{arity}.", "Run `planlog doctor`.")
-            return b"" if text is None else self._text(first + arity - 1)
+            return self._text(first + arity - 1) if answers else b""
         finally:
             c["PL_discard_foreign_frame"](frame)
             c["PL_release_string_buffers_from_mark"](mark)
