@@ -69,7 +69,7 @@ def _located(raw: RawPlan, kind: str, message: str, hint: str, index: int | None
 
 
 def _plan(raw: RawPlan, normal: list[Any], shape: list[Any] | None, flows: list[Any]) -> Plan:
-    count, locate = len(raw.ids), raw.locate
+    count = len(raw.ids)
     if shape is None:
         requires, order, is_chain = [(), *zip(range(count - 1))], range(count), True
     else:
@@ -84,7 +84,7 @@ def _plan(raw: RawPlan, normal: list[Any], shape: list[Any] | None, flows: list[
         tuple(order),
         is_chain,
         tuple(raw.obligations),
-        lambda at: locate(["steps", at]),
+        raw.locate_step,
         comment=raw.comment,
         as_terms=as_terms,
     )

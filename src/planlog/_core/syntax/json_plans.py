@@ -47,7 +47,7 @@ def _as_dict(value: object) -> dict[Any, Any]:
 
 
 def _raw_plan(document: Document, locate: Callable[[Way], Position | None]) -> RawPlan:
-    raw = RawPlan("json", locate)
+    raw = RawPlan("json", locate, lambda at: locate(["steps", at]))
     frame = Frame(locate, raw.faults)
     plan = frame.members(document.value, [], _PLAN, {"steps": LIST}, {"depends_on": LIST, "obligations": LIST})
     steps = plan.get("steps", [])

@@ -16,6 +16,8 @@ class RawPlan:
     spelling: Literal["term", "json"]
     locate: Callable[[Way], Position | None]
     """Finds a part by its way through the JSON spelling, whichever spelling was read."""
+    locate_step: Callable[[int], Position | None]
+    """Finds a step by its index. The plan keeps this, so it holds on to no term."""
     ids: list[str] = field(default_factory=list)
     binds: list[str] = field(default_factory=list)
     ops: list[str | None] = field(default_factory=list)

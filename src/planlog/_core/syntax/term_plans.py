@@ -22,7 +22,9 @@ class _Reader:
     def __init__(self, source: Source, reading: Reading) -> None:
         self._source = source
         self._places: dict[str, list[Term]] = {"steps": [], "depends_on": [], "obligations": []}
-        self.raw = RawPlan("term", partial(_locate, source, self._places), faults=list(reading.faults))
+        self._spans: list[tuple[int, int]] = []
+        locators = partial(_locate, source, self._places), partial(_locate_step, source, self._spans)
+        self.raw = RawPlan("term", *locators, faults=list(reading.faults))
 
     def fault(self, term: Term, message: str, hint: str) -> None:
         if len(self.raw.faults) <= MAX_FAULTS:
@@ -36,7 +38,8 @@ class _Reader:
         return fault._replace(step=self.raw.ids[index]) if is_inside else fault
 
     def short_form(self, clauses: list[Term]) -> None:
-        self._places["steps"], self.raw.is_short_form = clauses, True
+        self._place("steps", clauses)
+        self.raw.is_short_form = True
         for number, clause in enumerate(clauses, 1):
             name, op = f"s{number}", clause
             if clause.kind == "pair" and clause.value == "=":
@@ -44,6 +47,11 @@ class _Reader:
             elif clause.kind == "broken":
                 name = clause.value or name
             self.raw.add_step(name, name, self._op(op), op)
+
+    def _place(self, part: str, terms: list[Term]) -> None:
+        self._places[part] = terms
+        if part == "steps":
+            self._spans += [(term.start, term.end) for term in terms]
 
     def _op(self, term: Term) -> str | None:
         if term.kind == "compound" and term.value == "plan_graph":
@@ -70,7 +78,7 @@ class _Reader:
                 self.fault(part, "This is not a part of a plan_graph, or it is given twice.", f"Write {_GRAPH}.")
                 continue
             read = readers.pop(part.value)
-            self._places[part.value] = [item for item in part.parts[0].parts if read(item)]
+            self._place(part.value, [item for item in part.parts[0].parts if read(item)])
         if not self.raw.ids:
             self.raw.dependents, self.raw.requirements, self.raw.obligations = [], [], []
             if not self.raw.faults:
@@ -122,6 +130,10 @@ def _locate(source: Source, places: dict[str, list[Term]], way: Way) -> Position
         term = term.parts[turn] if isinstance(turn, int) and turn < len(term.parts) else term
     end = term.start + len(term.value) if rest == ["op"] and term.kind == "compound" else term.end
     return source.position(term.start, end)
+
+
+def _locate_step(source: Source, spans: list[tuple[int, int]], index: int) -> Position:
+    return source.position(*spans[index])
 
 
 def _part_named(term: Term, key: str) -> Term:
