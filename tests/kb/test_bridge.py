@@ -84,6 +84,18 @@ for path in ["a\\nb", "c", ".git/config"]:
     assert python(code).split() == ["covered", "held", "denied"]
 
 
+def test_no_second_prolog_is_loaded_beside_a_hosts(tmp_path):
+    code = f"""
+from pyswip import Prolog
+import planlog, shutil
+from planlog._kb import bridge
+found = bridge.find_installation()
+bridge.find_installation = lambda: found._replace(library=shutil.copy(found.library, {str(tmp_path)!r}))
+print(planlog.check("delete(a).").status, {str(tmp_path)!r} in open("/proc/self/maps").read())
+"""
+    assert python(code) == "held False"
+
+
 def test_a_host_may_have_a_query_of_its_own_open():
     code = """
 from pyswip import Prolog

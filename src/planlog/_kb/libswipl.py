@@ -38,7 +38,8 @@ class Library:
 
     def __init__(self, installation: Installation) -> None:
         with _environment(LIBSWIPL_PATH=installation.library, SWI_HOME_DIR=installation.home, LC_ALL="C.UTF-8"):
-            self._arguments = _initialise(installation)
+            # A host's pyswip may have started another SWI-Prolog, and two in one process crash.
+            self._arguments = None if "pyswip" in sys.modules else _initialise(installation)
             handle = _pyswip_handle()
         # Indexing makes new function objects, so the prototypes do not disturb a host that uses pyswip itself.
         self._c = {name: handle[name] for name in _PROTOTYPES}
