@@ -106,6 +106,30 @@ def test_what_the_person_has_opened_since_stays_open(project, draft, updates):
     assert modes_in(project.root) == opened | {"new": 0o600 if updates else 0o644, "key": 0o600}
 
 
+@pytest.mark.parametrize("updates", [False, True])
+def test_a_folder_that_a_landing_made_again_was_not_opened_by_the_person(project, draft, updates):
+    project.write("vault/old").parent.chmod(0o700)
+    for script in ("rm -r vault", "mkdir -m 700 vault; echo one > vault/a"):
+        draft.sh(script)
+        draft.land()
+    assert not updates or draft.workspace.update_draft().passed
+    draft.sh("echo two > vault/b")
+    draft.land()
+    assert modes_in(project.root) == {"vault/a": 0o600, "vault/b": 0o600}
+
+
+def test_no_update_opens_what_the_draft_has_closed(project, draft):
+    key, vault = project.write("key"), project.write("vault/old").parent
+    draft.sh("chmod 600 key; chmod 700 vault; echo secret | tee key > vault/new")
+    for modes in ((0o600, 0o700), (0o664, 0o775)):
+        key.chmod(modes[0])
+        vault.chmod(modes[1])
+        assert draft.workspace.update_draft().passed
+    assert modes_in(draft.tree)["key"] == 0o600
+    draft.land()
+    assert modes_in(project.root) == {"key": 0o600, "vault/old": 0o644, "vault/new": 0o600}
+
+
 def test_an_update_closes_what_the_person_has_closed(project, draft):
     project.write("key", "key")
     project.write("vault/f", "f")

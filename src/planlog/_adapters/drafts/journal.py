@@ -42,6 +42,8 @@ class Journal:
     """Each path that an update could not merge, and the file that shows this while it is unsettled."""
     update: dict[str, Any] | None = None
     """All that is left to do of an update."""
+    own_modes: list[str] = field(default_factory=list)
+    """The paths that the draft has closed itself, or made again, where the base no longer shows that."""
 
     @classmethod
     def read(cls, draft: Draft, store: Store) -> Self:

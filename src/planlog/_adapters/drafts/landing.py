@@ -66,6 +66,7 @@ def prepare(work: Work, only: Collection[str], seq: int) -> Prepared:
                 # If the landing stops in between, what is left to land is the new file.
                 work.journal.offer(change.path, Offer(seq, None, None))
             work.journal.offer(change.path, Offer(seq, change.after, drafted[change.path]))
+        work.journal.own_modes = sorted({*work.journal.own_modes, *_made_again(work, changes)})
         work.journal.write(draft, store)
     offer(draft.home, draft.workspace, [change.after.digest for change in changes if change.after])
     merges = {change.path for change in changes if not same(change.after, drafted[change.path])}
@@ -134,6 +135,12 @@ def _obstructed(root: str, changes: ChangeSet, emptied: Sequence[str]) -> Iterat
                 yield change.path
 
 
+def _made_again(work: Work, changes: ChangeSet) -> Iterator[str]:
+    """The folders of the base that a landing has to make. They get the usual mode, which nobody has chosen."""
+    above = {folder for change in changes if change.after for folder in lineage(change.path)[:-1]}
+    return (folder for folder in above & work.base.folders.keys() if state_at(work.draft.workspace, folder) != FOLDER)
+
+
 def _private(
     work: Work, changes: ChangeSet, drafted: Mapping[str, State], deleted: Collection[str]
 ) -> Iterator[tuple[str, str]]:
@@ -141,7 +148,7 @@ def _private(
 
     What the draft only inherited closed, and the person has opened since, stays open.
     """
-    root, workspace = work.draft.root, work.draft.workspace
+    root, workspace, own = work.draft.root, work.draft.workspace, set(work.journal.own_modes)
 
     @cache
     def shut_out(folder: str) -> int:
@@ -150,14 +157,16 @@ def _private(
             return 0
         opened = ~os.lstat(os.path.join(root, folder)).st_mode
         if state_at(workspace, folder) == FOLDER:
-            opened &= os.lstat(os.path.join(workspace, folder)).st_mode & work.base.folders.get(folder, 0o777)
+            opened &= os.lstat(os.path.join(workspace, folder)).st_mode
+            opened &= 0o777 if folder in own else work.base.folders.get(folder, 0o777)
         return (opened & 0o011) << 2 | shut_out(os.path.dirname(folder))
 
     origins, olds = changes.moves(), {change.path: change.before for change in changes}
     for path, before, after, _ in changes:
         if after and after.kind == "file":
             origin = origins.get(path, path)
-            closed = _mode(work.base_state(origin)) & ~_mode(drafted[path]) | shut_out(os.path.dirname(path))
+            inherited = _mode(None if origin in own else work.base_state(origin))
+            closed = inherited & ~_mode(drafted[path]) | shut_out(os.path.dirname(path))
             mode = _mode(olds[origin]) & ~closed
             unasked = _mode(None if path in deleted else before)
             if unasked & ~mode & 0o044 and (readers := readers_of(mode)):

@@ -148,14 +148,16 @@ def _as_private(new: State, old: State) -> State:
 
 
 def _chmods(work: Work, present: Scan, paths: set[str]) -> dict[str, tuple[int, int]]:
-    """The files and folders that the person has opened or closed to others, each with its old and new mode."""
-    shared = work.base.folders.keys() & present.folders.keys() & work.now.folders.keys()
-    modes = {folder: (work.base.folders[folder], present.folders[folder]) for folder in shared}
-    for path in paths & work.now.contents.keys():
-        old, new = work.base_state(path), present.state(path)
-        if old and new and old.kind == new.kind == "file" and old.mode is not None and new.mode is not None:
-            modes[path] = old.mode, new.mode
-    return {path: (old, new) for path, (old, new) in modes.items() if (old ^ new) & _OTHERS}
+    """The old and new mode of what the person has opened or closed to others. What the draft closed is not opened."""
+    sides = work.base.folders, work.now.folders, present.folders
+    modes = {path: [side[path] for side in sides] for path in set(sides[0]).intersection(*sides)}
+    for path in paths:
+        states = work.base_state(path), work.now.state(path), present.state(path)
+        modes.setdefault(path, [state.mode for state in states if state and state.kind == "file" and state.mode])
+    changed = {path: each for path, each in modes.items() if len(each) == len(sides) and (each[0] ^ each[2]) & _OTHERS}
+    own = {*work.journal.own_modes, *(path for path, (old, drafted, _) in changed.items() if old & ~drafted & _OTHERS)}
+    work.journal.own_modes = sorted(own)
+    return {path: (old, new & old if path in own else new) for path, (old, _, new) in changed.items()}
 
 
 def _follow_chmod(draft: Draft, path: str, old: int, new: int) -> None:
