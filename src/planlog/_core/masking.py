@@ -15,10 +15,12 @@ _SECRET_FILE = re.compile(
 )
 _EXAMPLE_FILE = re.compile(r"(^|[/._-])(example|sample|template|dist)(\.\w+)?$", re.IGNORECASE)
 _YAML_FILE = re.compile(r"\.ya?ml(\.\w+)?$", re.IGNORECASE)
-_SECRET_NAME = r"""(?i: passw(?:or)?d | (?<!existing)secret(?:[_-]?access)?(?:[_-]?key)? | api[_-]?key
-    | (?:access|api|auth)[_-]?token )"""
-_SECRET_VALUE = r"(?![a-z]{2,40}-) (?=[^\s\d]{0,80}\d) (?=[^\sa-zA-Z]{0,80}[a-zA-Z]) [\w+/=!@\#%^*~-]{8,200}"
-"""Letters with a digit are neither a placeholder nor a number. A word and a dash start a secret's name: `db-v2`."""
+_NOT_A_NAME = r"""(?! ["']?[ \t]{0,8}[:=][ \t]{0,8}["']? [a-z]{2,20} (?:-[a-z]{0,20}\d{0,4}){1,8} (?![\w-]) )"""
+"""Kubernetes and its like refer to a secret by such a name as `postgres-prod-v2`."""
+_SECRET_NAME = rf"""(?: (?i: passw(?:or)?d | api[_-]?key | (?:access|api|auth)[_-]?token )
+    | (?i: (?<!existing)secret(?:[_-]?access)?(?:[_-]?key)? ) {_NOT_A_NAME} )"""
+_SECRET_VALUE = r"(?=[^\s\d]{0,80}\d) (?=[^\sa-zA-Z]{0,80}[a-zA-Z]) [\w+/=!@\#%^*~-]{8,200}"
+"""Letters with a digit are neither a placeholder nor a number. With `&` or `;` a mask could hide a command."""
 _LINE_END = r"(?: [ \t]{1,8}\# | [ \t\r]{0,8}$ )"
 _TOKEN = re.compile(
     r"""\b(?P<token>(gh[oprsu]_|github_pat_|glpat-|xox[abprs]-|sk-|[rs]k_live_|hf_|npm_|pypi-)
@@ -32,7 +34,8 @@ _TOKEN = re.compile(
 )
 # In any other kind of file such a line may be a type's name, or a command.
 _YAML_SECRET = re.compile(
-    rf"^[ \t+-]{{0,80}}+ [\w.-]{{0,80}}? {_SECRET_NAME} :[ \t]{{1,8}} (?![*!]) (?P<bare>{_SECRET_VALUE}) {_LINE_END}",
+    rf"""^[\ufeff \t\#:+-]{{0,80}}+ [\w./-]{{0,80}}? {_SECRET_NAME} :[ \t]{{1,8}}
+    (?![*!]) (?P<bare>{_SECRET_VALUE}) {_LINE_END}""",
     re.VERBOSE | re.MULTILINE,
 )
 _SETTING = re.compile(
