@@ -221,6 +221,18 @@ def test_a_tag_of_a_blob_is_not_sent(project, remote):
     assert project.workspace().plan("sync_remote(push(origin, tag(blob))).").warnings[0].kind == "unsupported"
 
 
+def test_the_rehearsal_of_a_push_sends_no_options_to_a_remote_that_has_hung_up(project, remote):
+    """They are more than a pipe holds, so git cannot be done writing them in time."""
+    commit(project.root)
+    for letter in "ab":
+        git(project.root, "config", "--add", "push.pushOption", letter * 50_000)
+    refused = project.release_and_run(PUSH)
+    assert refused.status == "failed" and "does not support push options" in refused.errors[0].message
+    git(remote, "config", "receive.advertisePushOptions", "true")
+    script(remote / "hooks/pre-receive", 'echo "$GIT_PUSH_OPTION_COUNT" > options')
+    assert project.release_and_run(PUSH).passed and (remote / "options").read_text() == "2\n"
+
+
 def test_push_options_are_shown_and_pinned(project, remote):
     git(remote, "config", "receive.advertisePushOptions", "true"), commit(project.root)
     script(remote / "hooks/pre-receive", 'echo "$GIT_PUSH_OPTION_0" > options')

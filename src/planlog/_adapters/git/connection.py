@@ -86,11 +86,11 @@ class Connection:
         """How to ask each repository that a push goes to. By its name, a remote is asked at its fetch URL."""
         return [self.remote] if self._urls == self.repository.urls(self.remote, "fetch") else self._urls
 
-    def contact(self, *words: str) -> Ended:
+    def contact(self, *words: str, git: Git | None = None) -> Ended:
         """Run a command that changes nothing, to learn within seconds whether the remote will talk to us."""
         self.require_wanted()
         seconds = _contact_seconds()
-        ended = self.git.run(*words, limits=Limits(seconds, cancelled=self.cancelled))
+        ended = (git or self.git).run(*words, limits=Limits(seconds, cancelled=self.cancelled))
         if ended.stop == "timeout":
             hint = f"Check the network. For a slow remote, set {_CONTACT_VARIABLE} to more seconds."
             raise refusal("sync_failed", f"The remote {self.remote} did not answer within {seconds:g} seconds.", hint)

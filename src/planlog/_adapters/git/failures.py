@@ -83,5 +83,5 @@ def explain(ended: Ended, op: str, remote: str, remote_urls: Sequence[str]) -> P
         ((message, hint) for words, message, hint in _CAUSES if re.search(words, said)),
         ("The {op} failed.", "Mend what git or its hook reports, then resume the run."),
     )
-    message = f"{message.format(op=op, remote=remote)} {names.quotation(said, remote_urls)}"
-    return Problem("sync_failed", message.strip(), hint.format(remote=remote))
+    told = names.quotation(said, remote_urls) or f"git ended by signal {-ended.code}." * (ended.code < 0)
+    return Problem("sync_failed", f"{message.format(op=op, remote=remote)} {told}".strip(), hint.format(remote=remote))

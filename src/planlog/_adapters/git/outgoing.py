@@ -12,6 +12,8 @@ from planlog._core.problems import PlanError, Problem
 
 _PUSH = ("push", "--porcelain", "--no-follow-tags")
 _REHEARSAL = ("--dry-run", "--no-verify")
+_NO_OPTIONS = {"push.pushOption": ""}
+"""In a dry run git writes them when the remote may have hung up already, and then dies of SIGPIPE."""
 _VERDICT = re.compile(r"^([ *=!])\t[0-9a-f]+:refs/\S+\t(.*)$", re.MULTILINE)
 _PACK_STARTED = re.compile(r"Writing objects|Total \d+ \(delta")
 _TURNED_AWAY = re.compile(r"^error: RPC failed; HTTP 4(?!08)\d\d", re.MULTILINE)
@@ -24,7 +26,8 @@ def push(connection: Connection, trace: Trace) -> Outcome:
     commit, ref = _sent(connection)
     connection.git = connection.git.configured(_settings(connection))
     # A rehearsal that fails has certainly sent nothing, which cannot be said of a push that is cut short.
-    trace.note_before(_before(connection.contact(*_words(connection, *_REHEARSAL)), commit))
+    rehearsed = connection.contact(*_words(connection, *_REHEARSAL), git=connection.git.configured(_NO_OPTIONS))
+    trace.note_before(_before(rehearsed, commit))
     verify = "--verify" if connection.git.hooks else "--no-verify"
     ended = connection.transfer(*_words(connection, verify, "--progress"))
     if ended.ok:
@@ -48,7 +51,7 @@ def settle(connection: Connection, trace: Trace) -> Outcome | None:
     Anything else proves nothing: the remote may yet be working on the push, or have taken it and moved on.
     """
     # Not ls-remote, which asks the fetch URL.
-    git = replace(connection.git, hooks=False).configured(_settings(connection))
+    git = replace(connection.git, hooks=False).configured(_settings(connection) | _NO_OPTIONS)
     ended = git.run(*_words(connection, *_REHEARSAL), limits=Limits(_CHECK_SECONDS))
     arrived = ended.ok and {flag for flag, _ in _verdicts(ended)} == {"="}
     return connection.observed(trace.before(), _sent(connection)[0]) if arrived else None
